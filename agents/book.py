@@ -1,0 +1,50 @@
+"""What the control topic says so far, folded into the answers that the stages need."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from trotline.agents.web.scope import Scope
+from trotline.schemas.control import Attend, Definition, Order, Reach, Worker
+
+
+@dataclass
+class Crawl:
+    definition: Definition
+    scope: Scope
+
+
+class Book:
+    def __init__(self, entries: Iterable[object] = ()) -> None:
+        self.crawls: dict[str, Crawl] = {}  # by id, oldest first
+        self.workers: dict[str, Worker] = {}
+        self.paused: set[str] = set()
+        self._attended: set[tuple[str, str]] = set()
+        for entry in entries:
+            self.apply(entry)
+
+    def apply(self, entry: object) -> None:
+        match entry:
+            case Definition() if entry.crawl_id in self.crawls:
+                self.crawls[entry.crawl_id].definition = entry
+            case Definition():
+                self.crawls[entry.crawl_id] = Crawl(entry, Scope(entry.options))
+            case Reach() if entry.crawl_id in self.crawls:
+                self.crawls[entry.crawl_id].scope.roots.update(entry.roots)
+            case Order(action="pause"):
+                self.paused.add(entry.crawl_id)
+            case Order():
+                self.paused.discard(entry.crawl_id)
+            case Attend():
+                self._attended.add((entry.crew, entry.crawl_id))
+            case Worker():
+                self.workers[entry.id] = entry
+
+    def runs(self, crawl_id: str, worker: Worker) -> bool:
+        attended = worker.crew is None or (worker.crew, crawl_id) in self._attended
+        return attended and crawl_id not in self.paused
+
+    def find(self, name: str) -> Definition | None:
+        """The newest crawl of this name, or else the crawl with this id."""
+        definitions = [crawl.definition for crawl in reversed(self.crawls.values())]
+        by_id = self.crawls[name].definition if name in self.crawls else None
+        return next((each for each in definitions if each.name == name), by_id)

@@ -1,0 +1,1 @@
+"""Holds each crawl's definition, budget and end, across partitions."""

@@ -1,0 +1,160 @@
+"""The coordinator of the crawls whose names hash to one partition. It alone defines and reopens them."""
+
+import math
+
+from msgspec.structs import replace
+
+from trotline.agents.book import Book
+from trotline.agents.coordinator.keeper import Keeper
+from trotline.agents.coordinator.run import Run
+from trotline.agents.intake.seeds import check_crawl_name
+from trotline.agents.step import Step
+from trotline.agents.web.scope import root_of
+from trotline.agents.web.urls import check_seed_url
+from trotline.schemas.control import Control, Definition, Order, Worker
+from trotline.schemas.errors import BadMessage, UsageError
+from trotline.schemas.options import CrawlOptions, contradiction, with_options
+from trotline.schemas.progress import Offer, Report
+from trotline.schemas.wire import digest, dump
+from trotline.streams.state import State
+from trotline.streams.topics import to_dead_letters
+
+# How long a crawl waits for seeds that were announced with `more`, in case their publisher has died.
+HOLD_SECONDS = 10.0
+_OPEN = b"coordinator/open/"
+
+
+def _run_key(crawl_id: str) -> bytes:
+    return f"coordinator/crawl/{crawl_id}".encode()
+
+
+def _name_key(name: str) -> bytes:
+    return f"coordinator/name/{name}".encode()
+
+
+class Coordinator:
+    def __init__(self, state: State, book: Book, worker: Worker) -> None:
+        self._state, self._book, self._worker = state, book, worker
+        self._keepers: dict[str, Keeper] = {}
+
+    def wake_at(self) -> float:
+        return min((keeper.wake_at() for keeper in self._keepers.values()), default=math.inf)
+
+    def take_over(self, step: Step) -> None:
+        for key in list(self._state.scan(_OPEN)):
+            if keeper := self._keeper(step, key.removeprefix(_OPEN).decode()):
+                keeper.resend_grants()
+                if keeper.run.held_until:
+                    keeper.run.held_until = step.now + HOLD_SECONDS
+
+    def begin(self, step: Step) -> None:
+        for crawl_id, keeper in list(self._keepers.items()):
+            if keeper.dormant:  # only now is it certain that its last promises were sent
+                del self._keepers[crawl_id]
+                self._state.put(_OPEN + crawl_id.encode(), None)
+            else:
+                keeper.keep_time(step.now)
+                keeper.publish_events(step)
+
+    def _keeper(self, step: Step, crawl_id: str) -> Keeper | None:
+        if crawl_id not in self._keepers and (run := self._state.load(_run_key(crawl_id), Run)):
+            self._keep(step, run)
+        return self._keepers.get(crawl_id)
+
+    def _keep(self, step: Step, run: Run) -> Keeper:
+        self._state.put(_OPEN + run.crawl_id.encode(), b"1")
+        keeper = self._keepers[run.crawl_id] = Keeper(run, step.now)
+        return keeper
+
+    def on_control(self, step: Step, entry: Control) -> None:
+        if isinstance(entry, Order) and (keeper := self._keepers.get(entry.crawl_id)):
+            keeper.touch(urgent=True)
+            if entry.action == "stop":
+                keeper.close("stopped")
+
+    def on_report(self, step: Step, report: Report) -> None:
+        keeper = self._keeper(step, report.crawl_id)
+        if not keeper or not 0 <= report.partition < step.partitions:
+            raise BadMessage(
+                f"a report from an unknown partition, or for an unknown crawl {report.crawl_id!r}"
+            )
+        keeper.take_report(step, report)
+
+    def on_offer(self, step: Step, offer: Offer) -> None:
+        url = check_seed_url(offer.url)
+        check_crawl_name(offer.crawl)
+        # Intake repeats itself after a crash, and a repeated seed must not reopen its crawl.
+        taken = f"coordinator/seeds/{offer.origin.partition}".encode()
+        if offer.origin.offset < (self._state.load(taken, int) or 0):
+            return
+        self._state.save(taken, offer.origin.offset + 1)
+        try:
+            keeper = self._crawl_for(step, offer)
+        except UsageError as error:
+            seed = {"url": url, "crawl": offer.crawl, **offer.options}
+            step.outputs.main.append(to_dead_letters(offer.origin, error, dump(seed)))
+            return
+        if not keeper.run.ended:
+            root = root_of(url, keeper.run.definition.options.scope)
+            known = self._book.crawls.get(keeper.run.crawl_id)
+            keeper.add_seed(step, url, offer.meta, None if known and root in known.scope.roots else root)
+            keeper.run.held_until = step.now + HOLD_SECONDS if offer.more else 0.0
+
+    def _crawl_for(self, step: Step, offer: Offer) -> Keeper:
+        current_id = self._state.load(_name_key(offer.crawl), str)
+        current = self._keeper(step, current_id) if current_id else None
+        if current is None or offer.crawl_id not in (None, current_id):
+            return self._define(step, offer, current)
+        run, before = current.run, current.run.definition.options
+        options = with_options(before, offer.options)
+        if not offer.crawl_id and run.ended and not before.same_crawl(options):
+            return self._define(step, offer, current)
+        may_set_limits = bool(offer.crawl_id or run.ended)
+        if not before.same_crawl(options) or (before.differences(options) and not may_set_limits):
+            raise BadMessage(contradiction(offer.crawl, before, options))
+        if amended := bool(before.differences(options)):
+            run.definition = replace(run.definition, options=options)
+            step.announce(run.definition)
+            current.call_the_roll()
+        if run.ended and (amended or not offer.crawl_id):
+            current.open(step, fresh_budget=not offer.crawl_id)
+            if run.crawl_id in self._book.paused:
+                step.announce(Order(crawl_id=run.crawl_id, action="resume"))
+        return current
+
+    def _define(self, step: Step, offer: Offer, replaced: Keeper | None) -> Keeper:
+        # Made from the seed alone, so that a commit which is done again gives the same id.
+        crawl_id = offer.crawl_id or digest(offer.crawl, offer.origin, offer.published_at, size=8)
+        other = self._book.crawls.get(crawl_id)
+        if (
+            self._state.get(_run_key(crawl_id))
+            or crawl_id in self._keepers
+            or (other and other.definition.name != offer.crawl)
+        ):
+            raise BadMessage(
+                f"the id {crawl_id} belongs to a crawl that has been replaced or has another name"
+            )
+        options = with_options(CrawlOptions(), offer.options)
+        definition = Definition(
+            crawl_id=crawl_id, name=offer.crawl, options=options, seeds_digest=offer.seeds_digest
+        )
+        if replaced:
+            replaced.close("replaced")
+        step.announce(definition)
+        self._state.save(_name_key(offer.crawl), crawl_id)
+        keeper = self._keep(step, Run(definition=definition, created_at=step.now))
+        keeper.open(step, fresh_budget=True)
+        return keeper
+
+    def decide(self, step: Step) -> None:
+        for keeper in self._keepers.values():
+            keeper.send_seeds(step)
+
+    def seal(self, step: Step) -> None:
+        for crawl_id, keeper in self._keepers.items():
+            keeper.advance(
+                step, ticking=self._book.runs(crawl_id, self._worker), paused=crawl_id in self._book.paused
+            )
+            if keeper.changed:
+                self._state.save(_run_key(crawl_id), keeper.run)
+                keeper.changed = False

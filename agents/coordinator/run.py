@@ -1,0 +1,92 @@
+"""One crawl as its coordinator holds it, and the test of whether it is over.
+
+A crawl is over when every partition says that it has nothing left to do, and has applied all the URLs that
+any other says it has sent. The reports are not simultaneous, but a partition can get new work only by a
+message from one that has work, and such a message shows as an offset that is sent and not yet applied.
+"""
+
+import msgspec
+from msgspec import field
+
+from trotline.agents.coordinator.budget import Partner
+from trotline.schemas.control import Definition
+from trotline.schemas.progress import MAX_WAITS, CrawlStatus, Note, Tally, add_tallies, most_telling
+from trotline.schemas.public import EndReason, Event
+
+NO_LIMIT = 10**15
+
+
+class Run(msgspec.Struct, kw_only=True):
+    definition: Definition
+    created_at: float
+    number: int = 0
+    closing: EndReason | None = None
+    ended: EndReason | None = None
+    pages_before: int = 0  # spent before the present budget began
+    seconds: float = 0.0  # for which a worker has been running it
+    seconds_before: float = 0.0
+    held_until: float = 0.0  # more seeds have been announced
+    sent: dict[int, int] = field(default_factory=dict)
+    partners: dict[int, Partner] = field(default_factory=dict)
+    # Events are published by the commit after the one that decided them, so that a crash takes none back.
+    outbox: list[Event] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    note_count: int = 0
+
+    @property
+    def crawl_id(self) -> str:
+        return self.definition.crawl_id
+
+    @property
+    def page_limit(self) -> int:
+        max_pages = self.definition.options.max_pages
+        return self.pages_before + max_pages if max_pages else NO_LIMIT
+
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds_before + (self.definition.options.max_time or NO_LIMIT) - self.seconds
+
+    def tally(self) -> Tally:
+        return add_tallies(partner.report.tally for partner in self.partners.values())
+
+    def _all_heard(self) -> bool:
+        partners = self.partners
+        ledgers = [self.sent, *(partner.report.sent for partner in partners.values())]
+        return all(partner.report.grant >= partner.must_see for partner in partners.values()) and all(
+            partition in partners and partners[partition].report.applied >= offset
+            for ledger in ledgers
+            for partition, offset in ledger.items()
+        )
+
+    def over(self) -> EndReason | None:
+        partners = self.partners.values()
+        if self.held_until or not self._all_heard():
+            return None
+        if self.closing:
+            return None if any(partner.report.in_flight for partner in partners) else self.closing
+        tallies = [partner.report.tally for partner in partners]
+        if any(tally.pending for tally in tallies):
+            return None
+        if not any(tally.queued for tally in tallies):
+            return "done"
+        spent = sum(tally.pages for tally in tallies) >= self.page_limit
+        return "max-pages" if spent and not any(partner.unspent for partner in partners) else None
+
+    def status(self, paused: bool) -> CrawlStatus:
+        reports = [partner.report for partner in self.partners.values() if not self.ended]
+        return CrawlStatus(
+            name=self.definition.name,
+            id=self.crawl_id,
+            state="finished" if self.ended else "paused" if paused else "running",
+            reason=self.ended,
+            run=self.number,
+            created_at=self.created_at,
+            seconds=round(self.seconds, 3),
+            options=self.definition.options,
+            page_limit=self.page_limit if self.definition.options.max_pages else None,
+            tally=self.tally(),
+            sites=sum(report.sites for report in reports),
+            waits=sorted((wait for report in reports for wait in report.waits), key=most_telling)[:MAX_WAITS],
+            notes=self.notes,
+            note_count=self.note_count,
+        )

@@ -1,0 +1,1 @@
+"""Makes the requests that the scheduler has committed."""

@@ -1,0 +1,112 @@
+"""Reads a message of the public seeds topic."""
+
+import codecs
+import re
+from typing import Any
+
+import msgspec
+import orjson
+
+from trotline.agents.web.terms import pieces
+from trotline.agents.web.urls import check_seed_url
+from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
+from trotline.schemas.options import Bounds, CrawlOptions, with_options
+from trotline.schemas.progress import Offer
+from trotline.schemas.public import Seed
+from trotline.schemas.wire import check_version, encode
+from trotline.streams.topics import Incoming, Outgoing, Topic, partition_of, to_dead_letters
+
+MAX_SEED_BYTES = 256 << 10
+MAX_META_BYTES = 4096  # it is stored with every URL that the seed leads to
+MAX_META_DEPTH = 16
+_CRAWL_NAME = re.compile(r"\w[\w .:@+/-]{0,99}")
+_HEX_ID = re.compile(r"[0-9a-f]{16}")
+
+
+def check_crawl_name(name: str) -> str:
+    if not _CRAWL_NAME.fullmatch(name):
+        raise UsageError(
+            f"{name[:120]!r} cannot name a crawl: use up to 100 letters, digits, spaces and . _ - : @ + /, "
+            "starting with a letter or digit"
+        )
+    return name
+
+
+def check_options(given: dict[str, Any]) -> CrawlOptions:
+    options = with_options(CrawlOptions(), given)
+    for term in options.about:
+        if not pieces(term):
+            raise UsageError(f"the term {term!r} has no letters or digits, so it can match nothing")
+    return options
+
+
+def options_of(seed: Seed) -> dict[str, Any]:
+    """The crawl options that the seed gives."""
+    return {
+        name: value for name in CrawlOptions.__struct_fields__ if (value := getattr(seed, name)) is not None
+    }
+
+
+def _deeper_than(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_deeper_than(each, levels - 1) for each in inner)
+
+
+def _parse_json(text: str) -> Seed:
+    try:
+        fields = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise BadMessage(f"the message starts like JSON but is not: {error}") from None
+    check_version(fields)
+    for name in fields:
+        if name in Bounds.__struct_fields__:
+            raise BadMessage(f"{name!r} is a bound, which only the operator sets; remove it from the seed")
+        if name not in Seed.__struct_fields__:
+            raise BadMessage(f"unknown field {name!r}{did_you_mean(name, Seed.__struct_fields__)}")
+    try:
+        return msgspec.convert(fields, Seed)
+    except msgspec.ValidationError as error:
+        raise BadMessage(str(error)) from None
+
+
+def parse_seed(value: bytes) -> Seed:
+    if len(value) > MAX_SEED_BYTES:
+        raise BadMessage(f"the seed is larger than the limit of {MAX_SEED_BYTES >> 10} KiB")
+    try:
+        text = value.removeprefix(codecs.BOM_UTF8).decode().strip()
+    except UnicodeDecodeError:
+        raise BadMessage("the message is not UTF-8; send a URL or JSON as UTF-8 text") from None
+    if not text:
+        raise BadMessage('the message is empty; send a URL, or JSON like {"url": "https://example.org/"}')
+    seed = _parse_json(text) if text.startswith("{") else Seed(url=text)
+    seed.url = check_seed_url(seed.url)
+    check_crawl_name(seed.crawl)
+    check_options(options_of(seed))
+    if _deeper_than(seed.meta, MAX_META_DEPTH) or len(orjson.dumps(seed.meta)) > MAX_META_BYTES:
+        raise BadMessage(
+            f"meta may hold up to {MAX_META_BYTES:,} bytes of JSON, {MAX_META_DEPTH} levels deep"
+        )
+    if not all(each is None or _HEX_ID.fullmatch(each) for each in (seed.crawl_id, seed.seeds_digest)):
+        raise BadMessage("crawl_id and seeds_digest are 16 lower-case hexadecimal digits")
+    return seed
+
+
+def take_in(message: Incoming, partitions: int) -> Outgoing:
+    try:
+        seed = parse_seed(message.value)
+    except UsageError as error:
+        return to_dead_letters(message.origin, error, message.value)
+    offer = Offer(
+        origin=message.origin,
+        published_at=message.published_at,
+        url=seed.url,
+        crawl=seed.crawl,
+        options=options_of(seed),
+        meta=seed.meta,
+        more=seed.more,
+        crawl_id=seed.crawl_id,
+        seeds_digest=seed.seeds_digest,
+    )
+    return Outgoing(Topic.PROGRESS, partition_of(seed.crawl, partitions), seed.crawl, encode(offer))

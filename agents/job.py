@@ -1,0 +1,16 @@
+"""What a supervisor and its worker process tell each other."""
+
+import msgspec
+
+from trotline.schemas.control import Worker
+
+BEAT_SECONDS = 0.5
+READY, WAITING = b"ready\n", b"waiting\n"
+
+
+class Job(msgspec.Struct, kw_only=True):
+    worker: Worker
+    broker: str
+    prefix: str
+    folder: str
+    member: str  # its lasting name in the consumer group

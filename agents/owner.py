@@ -1,0 +1,73 @@
+"""The Faust agents of the scheduler and the coordinator, which share each partition's state and commit."""
+
+import asyncio
+import secrets
+import time
+
+from trotline.agents.fetcher.agent import Fetcher
+from trotline.agents.host import Host
+from trotline.agents.shard import Shard
+from trotline.schemas.control import Worker
+from trotline.streams.commit import Log
+from trotline.streams.control_log import ControlLog
+from trotline.streams.faust_app import App
+from trotline.streams.tasks import spawn
+from trotline.streams.topics import Incoming, Topic
+
+# How long requests in flight are waited for. A rebalance waits longer, so that it repeats fewer.
+STOP_DRAIN_SECONDS = 2.0
+REBALANCE_DRAIN_SECONDS = 8.0
+
+
+class PartitionOwner:
+    def __init__(self, app: App, worker: Worker, control: ControlLog, fetcher: Fetcher) -> None:
+        self._app, self._worker, self._control, self._fetcher = app, worker, control, fetcher
+        self._host = Host(
+            Log(app.cluster.send, app.write, app.cluster.tails),
+            time.time,
+            fetcher.start,
+            worker.bounds.concurrency,
+        )
+        self._ticks: dict[int, asyncio.Task[None]] = {}
+        self._alarm: asyncio.TimerHandle | None = None
+        app.add_agent("scheduler", [Topic.URLS, Topic.VERDICTS], self._handle)
+        app.add_agent("coordinator", [Topic.PROGRESS], self._handle)
+
+    async def _handle(self, batch: list[Incoming]) -> None:
+        await self._control.reach(max(message.control for message in batch))
+        await self._host.handle(batch)
+        self.wake()
+
+    def wake(self) -> None:
+        """Starts the steps that are due without input, and sets the alarm for the next."""
+        if self._alarm:
+            self._alarm.cancel()
+        if self._host.draining:
+            return
+        now, soonest = time.time(), time.time() + 60
+        for partition in self._host.shards.keys() - self._ticks.keys():
+            if (due_at := self._host.wake_at(partition)) <= now:
+                self._ticks[partition] = spawn(self._tick(partition))
+            else:
+                soonest = min(soonest, due_at)
+        self._alarm = asyncio.get_running_loop().call_later(soonest - now + 0.001, self.wake)
+
+    async def _tick(self, partition: int) -> None:
+        await self._host.tick(partition)
+        del self._ticks[partition]
+        self.wake()
+
+    async def acquire(self, partitions: list[int]) -> None:
+        cluster = self._app.cluster
+        await self._control.reach((await cluster.ends(Topic.CONTROL))[0])
+        entries = self._control.entries
+        shards = [Shard(p, cluster.partitions, self._app.store(p), self._worker, entries) for p in partitions]
+        await self._host.take_over(shards, secrets.token_hex(8))
+        self.wake()
+
+    async def release(self, stopping: bool) -> None:
+        self._host.draining = True
+        await asyncio.gather(*self._ticks.values())
+        await self._fetcher.drain(STOP_DRAIN_SECONDS if stopping else REBALANCE_DRAIN_SECONDS)
+        if not stopping:  # while stopping, inputs that have begun are still finished
+            self._host.release()

@@ -1,0 +1,1 @@
+"""Turns each fetch into a verdict. Keeps no state."""

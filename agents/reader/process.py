@@ -1,0 +1,80 @@
+"""The reader runs in a child process, so that a page which crashes or hangs the parser costs only itself.
+
+It also keeps parsing off the event loop that paces the requests. Messages cross the pipes as frames: a
+flag that says whether all went well, a length, and the bytes.
+"""
+
+import asyncio
+import contextlib
+import signal
+import struct
+import sys
+
+MAX_CPU_SECONDS = 10  # for one page
+_FRAME = struct.Struct(">?I")
+
+
+class Unreadable(Exception):
+    pass
+
+
+class ReaderProcess:
+    def __init__(self) -> None:
+        self._child: asyncio.subprocess.Process | None = None
+
+    async def start(self) -> asyncio.subprocess.Process:
+        if self._child is None or self._child.returncode is not None:
+            pipe = asyncio.subprocess.PIPE
+            self._child = await asyncio.create_subprocess_exec(
+                sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, limit=1 << 20
+            )
+        return self._child
+
+    async def stop(self) -> None:
+        if self._child:
+            with contextlib.suppress(ProcessLookupError):
+                self._child.kill()
+            await self._child.wait()
+
+    async def judge(self, value: bytes) -> bytes:
+        status = 0
+        # A second try tells a page that kills the parser from a parser that something else has killed.
+        for _ in range(2):
+            child = await self.start()
+            assert child.stdin and child.stdout
+            try:
+                child.stdin.write(_FRAME.pack(True, len(value)) + value)
+                well, size = _FRAME.unpack(await child.stdout.readexactly(_FRAME.size))
+                answer = await child.stdout.readexactly(size)
+            except (asyncio.IncompleteReadError, ConnectionError):
+                if (status := await child.wait()) == -signal.SIGPROF:
+                    raise Unreadable(
+                        f"the parser did not finish in {MAX_CPU_SECONDS} s of CPU time"
+                    ) from None
+            else:
+                if well:
+                    return answer
+                raise Unreadable(answer.decode())
+        if status > 0:
+            raise RuntimeError(f"the reader cannot start (exit status {status})")
+        raise Unreadable(f"the parser crashed (signal {-status})")
+
+
+def serve() -> None:
+    from trotline.agents.reader.verdict import judge_message  # only the child needs the parser
+
+    while header := sys.stdin.buffer.read(_FRAME.size):
+        value = sys.stdin.buffer.read(_FRAME.unpack(header)[1])
+        signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)  # its default action stops even C code
+        try:
+            well, answer = True, judge_message(value)
+        except Exception as error:
+            well, answer = False, f"{type(error).__name__}: {error}".encode(errors="replace")[:1000]
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        sys.stdout.buffer.write(_FRAME.pack(well, len(answer)) + answer)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # the worker has gone: leave quietly
+    serve()

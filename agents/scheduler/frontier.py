@@ -1,0 +1,248 @@
+"""The URLs of one crawl on one site, on disk, best first.
+
+Each directory has a queue, ordered by the links' own scores. The directories are themselves queued, by
+their best link's score times the directory's factor. The site's factor is applied last. So a verdict moves
+a whole directory or site with a few writes, however many URLs are queued there.
+
+    queued ─► pending ─► fetched, skipped or failed      (pending: asked for, or waiting to be asked again)
+      ▲ └──────────────► skipped or failed               (robots.txt; a site that cannot be reached)
+    too-deep                                             (until a shorter way is found, or the limit raised)
+"""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import field
+
+from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
+from trotline.agents.scheduler.scoring import Evidence, Harvest, link_score
+from trotline.agents.web.terms import Terms
+from trotline.agents.web.urls import split
+from trotline.schemas.journal import Score
+from trotline.schemas.pages import Link, Page, Urls
+from trotline.schemas.progress import Tally, count_problem
+from trotline.schemas.wire import digest
+from trotline.streams.state import State
+
+Ending = Literal["fetched", "skipped", "failed"]
+TOO_DEEP = "max-depth"
+_SEEDS = ""  # seeds have a directory of their own, which no verdict moves
+
+
+class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+    id: str
+    url: str
+    state: Literal["queued", "too-deep", "pending"] | Ending
+    order: int
+    depth: int = 0
+    evidence: Evidence = field(default_factory=Evidence)
+    meta: dict[str, Any] = field(default_factory=dict)
+    rank: str = ""  # in the queue that its state puts it in
+    attempts: int = 0  # that failed
+    redirects: int = 0
+    run: int = 0
+    reason: str = ""
+
+    @property
+    def is_seed(self) -> bool:
+        return not self.evidence.sources
+
+    @property
+    def directory(self) -> str:
+        return _SEEDS if self.is_seed else split(self.url).directory
+
+
+class Directory(msgspec.Struct, kw_only=True):
+    queue: DiskQueue = field(default_factory=DiskQueue)
+    harvest: Harvest = field(default_factory=Harvest)
+    rank: str = ""
+
+
+class Heads(msgspec.Struct, kw_only=True):
+    """The part of a frontier that its owner keeps in memory and saves."""
+
+    directories: DiskQueue = field(default_factory=DiskQueue)
+    retries: DiskQueue = field(default_factory=DiskQueue)
+    too_deep: DiskQueue = field(default_factory=DiskQueue)
+    harvest: Harvest = field(default_factory=Harvest)
+    found: int = 0
+    asked: int = 0
+
+
+def record_id(crawl_id: str, url: str) -> str:
+    return digest(crawl_id, split(url).key)
+
+
+class Frontier:
+    def __init__(
+        self, state: State, crawl_id: str, site: str, heads: Heads, terms: Terms, tally: Tally
+    ) -> None:
+        self._state, self._crawl_id, self._terms, self._tally = state, crawl_id, terms, tally
+        self.heads = heads
+        self._urls = f"crawl/{crawl_id}/url/"
+        self._prefix = f"crawl/{crawl_id}/site/{site}/"
+        self._ranked, self._retries, self._deep = (f"{self._prefix}{q}/" for q in ("ranked", "retry", "deep"))
+
+    def entry(self, entry_id: str) -> Entry:
+        return self._state.require(f"{self._urls}{entry_id}".encode(), Entry)
+
+    def _save(self, entry: Entry) -> None:
+        self._state.save(f"{self._urls}{entry.id}".encode(), entry)
+
+    def add(self, link: Link, found: Urls, max_depth: int) -> float:
+        """Queues a new URL or rescores a known one. Returns how much a queued URL's score rose."""
+        entry_id = record_id(self._crawl_id, link.url)
+        entry = self._state.load(f"{self._urls}{entry_id}".encode(), Entry)
+        if entry and entry.state == "failed" and found.run > entry.run > 0:
+            count_problem(self._tally.failed, entry.reason, entry.url, "", -1)
+            entry = None
+        if entry is None:
+            self.heads.found += 1
+            entry = Entry(
+                id=entry_id, url=link.url, state="queued", order=self.heads.found, depth=found.depth
+            )
+            entry.meta, entry.redirects, entry.run = found.meta, found.redirects, found.run
+            if found.source:
+                entry.evidence = entry.evidence.with_link(link.url, link.anchor, found.source, self._terms)
+            self._place(entry, max_depth)
+        elif entry.state in ("queued", "too-deep"):
+            return 0.0 if entry.is_seed else self._revise(entry, link, found, max_depth)
+        elif entry.state == "pending" and found.depth < entry.depth:
+            entry.depth = found.depth
+            self._save(entry)
+        return 0.0
+
+    def _revise(self, entry: Entry, link: Link, found: Urls, max_depth: int) -> float:
+        after = msgspec.structs.replace(entry, depth=min(entry.depth, found.depth))
+        if found.source:
+            after.evidence = entry.evidence.with_link(entry.url, link.anchor, found.source, self._terms)
+        else:
+            after.evidence, after.meta, after.run = Evidence(), found.meta, found.run
+        if after == entry:
+            return 0.0
+        rise = self._own_score(after).own - self._own_score(entry).own
+        if rise == 0 and after.depth == entry.depth:
+            self._save(after)
+        else:
+            self._lift(entry)
+            self._place(after, max_depth)
+        return rise
+
+    def _own_score(self, entry: Entry) -> Score:
+        return link_score(entry.url, entry.depth, entry.evidence, self._terms)
+
+    def _place(self, entry: Entry, max_depth: int) -> None:
+        if max_depth and entry.depth > max_depth:
+            entry.state, entry.rank = "too-deep", f"{entry.depth:08x}{entry.order:010x}"
+            self.heads.too_deep.push(self._state, self._deep, entry.rank, entry.id)
+            count_problem(self._tally.skipped, TOO_DEEP, entry.url, "")
+        else:
+            entry.state, entry.rank = "queued", rank(self._own_score(entry).own, entry.order)
+            directory = self._directory(entry.directory)
+            directory.queue.push(self._state, self._links_of(entry.directory), entry.rank, entry.id)
+            self._refile(entry.directory, directory)
+            self._tally.queued += 1
+        self._save(entry)
+
+    def _lift(self, entry: Entry) -> None:
+        """Takes an entry out of whichever queue holds it."""
+        if entry.state == "queued":
+            directory = self._directory(entry.directory)
+            directory.queue.remove(self._state, self._links_of(entry.directory), entry.rank)
+            self._refile(entry.directory, directory)
+            self._tally.queued -= 1
+        elif entry.state == "too-deep":
+            self.heads.too_deep.remove(self._state, self._deep, entry.rank)
+            count_problem(self._tally.skipped, TOO_DEEP, entry.url, "", -1)
+        elif entry.rank:
+            self.heads.retries.remove(self._state, self._retries, entry.rank)
+        entry.rank = ""
+
+    def _links_of(self, name: str) -> str:
+        return f"{self._prefix}links/{digest(name, size=8)}/"
+
+    def _directory_key(self, name: str) -> bytes:
+        return f"{self._prefix}directory/{digest(name, size=8)}".encode()
+
+    def _directory(self, name: str) -> Directory:
+        return self._state.load(self._directory_key(name), Directory) or Directory()
+
+    def _refile(self, name: str, directory: Directory) -> None:
+        new = ""
+        if directory.queue.size:
+            score, order = unrank(directory.queue.first)
+            new = rank(score * directory.harvest.factor(self._terms), order)
+        if new != directory.rank:
+            if new:
+                self.heads.directories.push(self._state, self._ranked, new, name)
+            if directory.rank:
+                self.heads.directories.remove(self._state, self._ranked, directory.rank)
+            directory.rank = new
+        self._state.save(self._directory_key(name), directory)
+
+    def best(self) -> tuple[Entry, Score] | None:
+        if not self.heads.directories.size:
+            return None
+        name = self.heads.directories.peek(self._state, self._ranked)
+        directory = self._directory(name)
+        entry = self.entry(directory.queue.peek(self._state, self._links_of(name)))
+        score = self._own_score(entry)
+        if not entry.is_seed:
+            score.directory = directory.harvest.factor(self._terms)
+            score.site = self.heads.harvest.factor(self._terms)
+        return entry, score
+
+    def next_retry(self) -> Entry | None:
+        return (
+            self.entry(self.heads.retries.peek(self._state, self._retries))
+            if self.heads.retries.size
+            else None
+        )
+
+    def has_waited(self, retry: Entry) -> bool:
+        """Whether the URLs that a retry was put behind have had their turn."""
+        return int(retry.rank[:10], 16) <= self.heads.asked
+
+    def ask(self, entry: Entry) -> None:
+        if entry.state == "queued":
+            self._tally.pages += 1
+            self._tally.pending += 1
+        self._lift(entry)
+        entry.state = "pending"
+        self.heads.asked += 1
+        self._save(entry)
+
+    def retry(self, entry: Entry, behind: int) -> None:
+        entry.rank = f"{self.heads.asked + behind:010x}{entry.order:010x}"
+        self.heads.retries.push(self._state, self._retries, entry.rank, entry.id)
+        self._save(entry)
+
+    def settle(self, entry: Entry, ending: Ending, reason: str = "", detail: str = "") -> None:
+        self._tally.pending -= entry.state == "pending"
+        self._lift(entry)
+        if ending == "fetched":
+            self._tally.fetched += 1
+        else:
+            problems = self._tally.failed if ending == "failed" else self._tally.skipped
+            count_problem(problems, reason, entry.url, detail)
+        # From here on it only has to be recognised.
+        self._save(Entry(id=entry.id, url=entry.url, state=ending, order=0, run=entry.run, reason=reason))
+
+    def admit_one(self, max_depth: int) -> bool:
+        """Queues one URL that a raised limit now allows. Returns whether there was one."""
+        waiting = self.heads.too_deep
+        if not waiting.size or 0 < max_depth < int(waiting.first[:8], 16):
+            return False
+        self._lift(entry := self.entry(waiting.peek(self._state, self._deep)))
+        self._place(entry, max_depth)
+        return True
+
+    def learn(self, url: str, page: Page) -> int:
+        """Applies a verdict to its directory and site. Returns how many queued URLs it sank as junk."""
+        name = split(url).directory
+        directory = self._directory(name)
+        was_junk = directory.harvest.mostly_junk
+        directory.harvest.add(page.page_class, page.relevance)
+        self.heads.harvest.add(page.page_class, page.relevance)
+        self._refile(name, directory)
+        return directory.queue.size if directory.harvest.mostly_junk and not was_junk else 0

@@ -1,0 +1,243 @@
+"""The scheduler of one partition.
+
+Inputs change the frontier and the throttles. `decide` then asks the sites that are due for their best URLs,
+as far as the budget and the worker's slots go. A site that is waiting holds no slot.
+"""
+
+import heapq
+import math
+
+import msgspec
+
+from trotline.agents.book import Book
+from trotline.agents.scheduler.lane import Lane, busy_lanes_prefix
+from trotline.agents.scheduler.queues import Ranking
+from trotline.agents.scheduler.robots import Robots
+from trotline.agents.scheduler.share import AWAKE, Share
+from trotline.agents.scheduler.site import Site
+from trotline.agents.scheduler.verdicts import Outcome
+from trotline.agents.step import LINKS_PER_MESSAGE, Step
+from trotline.agents.web.urls import split
+from trotline.schemas.control import Control, Definition, Worker
+from trotline.schemas.errors import BadMessage
+from trotline.schemas.journal import Met
+from trotline.schemas.pages import Barrier, Urls, Verdict
+from trotline.schemas.progress import MAX_WAITS, Grant, Wait, most_telling
+from trotline.streams.state import State
+from trotline.streams.topics import Topic, partition_of
+
+
+class Scheduler:
+    def __init__(self, state: State, book: Book, worker: Worker) -> None:
+        self._state, self._book, self._worker = state, book, worker
+        self._shares: dict[str, Share] = {}
+        self._sites: dict[str, Site] = {}
+        self._alarms = Ranking()  # sites by when their outlook changes
+        self._stale: dict[str, None] = {}  # sites to screen and file again
+        self._unsaved: dict[Lane, None] = {}
+        self._barrier: str | None = None
+        self.starved = False  # a request is due, but the worker has no slot for it
+
+    @property
+    def in_flight(self) -> int:
+        return sum(share.in_flight for share in self._shares.values())
+
+    def wake_at(self) -> float:
+        if self._barrier:
+            return math.inf
+        if self._stale:
+            return 0.0
+        alarm = self._alarms.first()[0] if self._alarms else math.inf
+        return min([alarm, *(share.report_at() for share in self._shares.values())])
+
+    def take_over(self, step: Step, token: str) -> None:
+        for key in list(self._state.scan(AWAKE)):
+            self._share(step, key.removeprefix(AWAKE).decode())
+        self._barrier = token
+        step.promise(Topic.FETCHES, step.journal.partition, None, Barrier(token=token))
+
+    def on_barrier(self, step: Step, barrier: Barrier) -> None:
+        if barrier.token != self._barrier:
+            return
+        self._barrier = None
+        for share in self._shares.values():
+            share.in_flight = 0
+            for lane in list(share.lanes.values()):
+                if lane.flights:
+                    self._lane(step, share, lane.site).abandon_flights()
+                    # The former owner may have sent them at any time up to now.
+                    site = self._sites[lane.site]
+                    site.throttle = site.throttle.sent(step.now)
+
+    def on_control(self, step: Step, entry: Control) -> None:
+        if isinstance(entry, Definition) and entry.crawl_id in self._shares:
+            self._load_lanes(step, self._shares[entry.crawl_id])  # max_depth may have been raised
+
+    def on_grant(self, step: Step, grant: Grant) -> None:
+        share = self._share(step, grant.crawl_id)
+        if share.account.grant.closed and not grant.closed:
+            self._stale.update(dict.fromkeys(share.lanes))
+        share.take_grant(grant)
+
+    def on_urls(self, step: Step, urls: Urls, offset: int) -> None:
+        sites = [split(link.url).site for link in urls.links]
+        if len(sites) > LINKS_PER_MESSAGE:
+            raise BadMessage(f"more than {LINKS_PER_MESSAGE} links in one message")
+        if any(partition_of(site, step.partitions) != step.journal.partition for site in sites):
+            raise BadMessage("a link is not on its site's partition; publish URLs to the seeds topic")
+        share = self._share(step, urls.crawl_id)
+        share.account.applied, share.changed = offset + 1, True
+        for link, site in zip(urls.links, sites, strict=True):
+            lane = self._lane(step, share, site)
+            if urls.source is None and lane.robots(origin := split(link.url).origin).failure:
+                lane.set_robots(origin, Robots())  # a seed asks for a fresh try
+            lane.frontier.add(link, urls, share.crawl.definition.options.max_depth)
+
+    def on_verdict(self, step: Step, verdict: Verdict) -> None:
+        request = verdict.request
+        share = self._shares.get(request.crawl_id)
+        if (
+            not share
+            or request.site not in share.lanes
+            or request.id not in share.lanes[request.site].flights
+        ):
+            return  # a repeat, or the late answer to a request that has been made again
+        links = [link.url for link in verdict.page.links] if verdict.page else []
+        for url in filter(None, (verdict.location, *links)):
+            split(url)  # refuses a bad one before anything has changed
+        lane = self._lane(step, share, request.site)
+        share.in_flight -= 1
+        Outcome(step, share, self._sites[request.site], lane, verdict).apply(
+            lane.flights.pop(request.id).entry_id
+        )
+
+    def _share(self, step: Step, crawl_id: str) -> Share:
+        if crawl_id not in self._shares:
+            if crawl_id not in self._book.crawls:
+                raise BadMessage(f"no crawl has the id {crawl_id!r}; publish URLs to the seeds topic")
+            share = self._shares[crawl_id] = Share(self._state, self._book.crawls[crawl_id])
+            self._state.put(AWAKE + crawl_id.encode(), b"1")
+            self._load_lanes(step, share)
+        return self._shares[crawl_id]
+
+    def _load_lanes(self, step: Step, share: Share) -> None:
+        prefix = busy_lanes_prefix(share.crawl_id)
+        for key in list(self._state.scan(prefix)):
+            self._load_lane(step, share, key.removeprefix(prefix).decode())
+
+    def _load_lane(self, step: Step, share: Share, name: str) -> Lane:
+        self._stale[name] = None
+        if name not in share.lanes:
+            if name not in self._sites:
+                self._sites[name] = Site(self._state, name, self._worker.bounds)
+            site, lane = self._sites[name], Lane(self._state, share.crawl, name, share.account.tally)
+            share.lanes[name] = site.lanes[share.crawl_id] = lane
+            share.in_flight += len(lane.flights)
+            if lane.is_new:
+                state = msgspec.to_builtins(site.throttle)
+                step.journal.decisions.append(Met(crawl_id=share.crawl_id, site=name, state=state))
+        return share.lanes[name]
+
+    def _lane(self, step: Step, share: Share, name: str) -> Lane:
+        """The lane, about to be changed."""
+        self._unsaved[lane := self._load_lane(step, share, name)] = None
+        return lane
+
+    def decide(self, step: Step) -> None:
+        self.starved = False
+        if self._barrier:
+            return
+        while self._alarms and self._alarms.first()[0] <= step.now:
+            self._stale[name := self._alarms.first()[1]] = None
+            self._alarms.set(name, None)
+        for name in list(self._stale):
+            self._refile(step, self._sites[name])
+        while site := self._next_site():
+            if len(step.requests) >= step.journal.slots:
+                self.starved = True
+                return
+            self._ask(step, site)
+
+    def _refile(self, step: Step, site: Site) -> None:
+        ready, coming, changes_at = site.outlook(step.now)
+        self._alarms.set(site.name, changes_at)
+        screened = True
+        for crawl_id, lane in site.lanes.items():
+            share, before = self._shares[crawl_id], self._state.unwritten_bytes
+            if not share.account.grant.closed:
+                screened &= lane.screen(step, site.bounds.ceiling, site.given_up(step.now))
+            share.file(lane, ready=ready, coming=coming)
+            if self._state.unwritten_bytes != before or not lane.has_work:
+                self._unsaved[lane] = None
+        if screened:
+            self._stale.pop(site.name, None)
+        else:
+            self._stale[site.name] = None
+
+    def _runs(self, share: Share) -> bool:
+        return not share.account.grant.closed and self._book.runs(share.crawl_id, self._worker)
+
+    def _next_site(self) -> Site | None:
+        for share in sorted(filter(self._runs, self._shares.values()), key=lambda share: share.served_at):
+            if name := share.next_site():
+                return self._sites[name]
+        return None
+
+    def _ask(self, step: Step, site: Site) -> None:
+        """Of the crawls that have something for this site, serves the one that has waited longest."""
+        for lane in sorted(site.lanes.values(), key=lambda lane: lane.served_at):
+            share = self._shares[lane.crawl_id]
+            fresh = lane.fresh if lane.fresh and share.affords(lane.fresh[1].total) else None
+            if not self._runs(share) or lane.awaits_robots or not (fresh or lane.retry):
+                continue
+            # While the site is failing, an untried URL is the better probe.
+            overdue = lane.retry and lane.frontier.has_waited(lane.retry) and not site.throttle.failing_for
+            if fresh and not overdue:
+                lane.ask(step, *fresh)
+            elif lane.retry:
+                lane.ask(step, lane.retry, None)
+            share.in_flight += 1
+            share.served_at, site.throttle = step.now, site.throttle.sent(step.now)
+            self._unsaved[lane] = None
+            self._refile(step, site)
+            return
+        raise AssertionError(f"{site.name} was filed as ready with nothing to ask")
+
+    def seal(self, step: Step) -> None:
+        changed = {lane.crawl_id for lane in self._unsaved}
+        for lane in self._unsaved:
+            lane.save()
+            self._sites[lane.site].save()
+        for lane in self._unsaved:
+            if not lane.has_work and lane.site not in self._stale:
+                self._unload(lane)
+        self._unsaved.clear()
+        for share in list(self._shares.values()):
+            if share.changed or share.crawl_id in changed:
+                self._report_and_save(step, share)
+
+    def _report_and_save(self, step: Step, share: Share) -> None:
+        # A report must not say "idle" while a former owner's answers or unscreened URLs are outstanding.
+        settled = not self._barrier and not any(name in share.lanes for name in self._stale)
+        if settled and share.report_at() <= step.now:
+            share.report(step, self._waits(share, step.now))
+        share.save()
+        if share.account.grant.asleep and not share.changed:
+            for lane in list(share.lanes.values()):
+                self._unload(lane)
+            del self._shares[share.crawl_id]
+            self._state.put(AWAKE + share.crawl_id.encode(), None)
+
+    def _waits(self, share: Share, now: float) -> list[Wait]:
+        return heapq.nsmallest(
+            MAX_WAITS, (self._sites[name].wait(now) for name in share.lanes), key=most_telling
+        )
+
+    def _unload(self, lane: Lane) -> None:
+        share, site = self._shares[lane.crawl_id], self._sites[lane.site]
+        share.file(lane, ready=False, coming=False)
+        del share.lanes[lane.site], site.lanes[lane.crawl_id]
+        if not site.lanes:
+            del self._sites[lane.site]
+            self._alarms.set(lane.site, None)
+            self._stale.pop(lane.site, None)

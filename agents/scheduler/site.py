@@ -1,0 +1,66 @@
+"""One site: its throttle, and the lanes of the crawls that take turns at it."""
+
+import msgspec
+
+from trotline.agents.scheduler.lane import Lane
+from trotline.agents.scheduler.throttle import GIVE_UP_SECONDS, Throttle
+from trotline.schemas.options import Bounds
+from trotline.schemas.progress import Wait
+from trotline.streams.state import State
+
+# A site that will take longer than this, or than the slow gear, holds back no other by its good scores.
+_PATIENCE_SECONDS = 5.0
+
+
+class Site:
+    def __init__(self, state: State, name: str, bounds: Bounds) -> None:
+        self._state, self.name, self.bounds = state, name, bounds
+        self._key = f"throttle/{name}".encode()
+        self.throttle = self._saved = state.load(self._key, Throttle) or Throttle()
+        self.lanes: dict[str, Lane] = {}  # by crawl
+
+    def save(self) -> None:
+        if self.throttle != self._saved:
+            self._saved = self.throttle
+            self._state.save(self._key, self.throttle)
+
+    def take_crawl_delay(self, origin: str, delay: float) -> None:
+        """The longest delay that an origin asks for holds for the whole site, until that origin drops it."""
+        throttle = self.throttle
+        delay = delay if delay <= self.bounds.ceiling else 0.0  # such an origin is not crawled at all
+        if delay > throttle.crawl_delay or origin == throttle.crawl_delay_origin:
+            self.throttle = msgspec.structs.replace(throttle, crawl_delay=delay, crawl_delay_origin=origin)
+
+    def _flight_times(self) -> list[float]:
+        return [flight.at for lane in self.lanes.values() for flight in lane.flights.values()]
+
+    def outlook(self, now: float) -> tuple[bool, bool, float | None]:
+        """Whether it may be asked now; whether it can be expected soon; and when either may next change."""
+        due_at, flights = self.throttle.due_at(self.bounds), self._flight_times()
+        if len(flights) >= (1 if self.throttle.gear == "cool-down" else self.bounds.site_concurrency):
+            stalled_at = max(flights) + _PATIENCE_SECONDS
+            return False, now < stalled_at, stalled_at if now < stalled_at else None
+        if due_at <= now:
+            return True, True, None
+        return False, due_at - now <= max(_PATIENCE_SECONDS, 3 * self.bounds.delay), due_at
+
+    def given_up(self, now: float) -> str | None:
+        if self.throttle.given_up(self.bounds, now):
+            return f"{self.name} kept refusing, or asked us to wait, for over {GIVE_UP_SECONDS // 60} minutes"
+        return None
+
+    def wait(self, now: float) -> Wait:
+        throttle, bounds = self.throttle, self.bounds
+        due_at = throttle.due_at(bounds)
+        wait = Wait(
+            site=self.name, why="pace", at=due_at, gear=throttle.gear, interval=throttle.interval(bounds)
+        )
+        if flights := self._flight_times():
+            return msgspec.structs.replace(wait, why="answer", at=min(flights))
+        if due_at <= now:
+            wait.why = "turn"
+        elif due_at == throttle.retry_after:
+            wait.why = "retry-after"
+        elif throttle.crawl_delay > throttle.gear_interval(bounds):
+            wait.why = "crawl-delay"
+        return wait

@@ -1,0 +1,92 @@
+"""One site's pace: a state machine of four gears. Up slowly, down at once.
+
+Rules that this file keeps:
+- Every interval lies between the operator's floor and ceiling.
+- No request is due sooner than the floor after the one before it, as the server saw that one.
+- A site's own wishes (Crawl-delay, Retry-After) only ever lengthen a wait.
+"""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from trotline.schemas.options import Bounds
+from trotline.schemas.pages import Exchange
+
+Gear = Literal["fast", "normal", "slow", "cool-down"]
+
+
+class Rule(NamedTuple):
+    pace: float  # the interval, as a multiple of --delay
+    successes: int | None  # in a row, to move up
+    up: Gear
+    down: Gear  # on one refusal
+
+
+GEARS: dict[Gear, Rule] = {
+    "fast": Rule(pace=0.6, successes=None, up="fast", down="normal"),
+    "normal": Rule(pace=1, successes=20, up="fast", down="slow"),
+    "slow": Rule(pace=3, successes=50, up="normal", down="cool-down"),
+    "cool-down": Rule(pace=15, successes=1, up="slow", down="cool-down"),
+}
+GIVE_UP_SECONDS = 1800
+_MAX_DOUBLINGS = 40
+# A server sees a request no later than it answers. A slow one is taken to have seen it after this long.
+_TRANSIT_SECONDS = 0.05
+
+
+class Throttle(msgspec.Struct, frozen=True, kw_only=True):
+    gear: Gear = "normal"
+    streak: int = 0
+    doublings: int = 0
+    refused: bool = False  # since it was last in the fast gear
+    refusals: int = 0
+    refused_at: float = 0.0
+    failing_for: float = 0.0  # the waits since its last success, added up
+    sent_at: float = 0.0
+    seen_at: float = 0.0
+    retry_after: float = 0.0
+    crawl_delay: float = 0.0
+    crawl_delay_origin: str = ""
+
+    def gear_interval(self, bounds: Bounds) -> float:
+        # With no delay there is nothing to multiply, so a site that refuses gets the default gears.
+        delay = bounds.delay or (Bounds().delay if self.refused else 0)
+        return min(max(delay * GEARS[self.gear].pace * 2.0**self.doublings, bounds.floor), bounds.ceiling)
+
+    def interval(self, bounds: Bounds) -> float:
+        return max(self.gear_interval(bounds), min(self.crawl_delay, bounds.ceiling))
+
+    def due_at(self, bounds: Bounds) -> float:
+        least = max(bounds.floor, min(self.crawl_delay, bounds.ceiling))
+        return max(self.sent_at + self.interval(bounds), self.seen_at + least, self.retry_after)
+
+    def sent(self, at: float, answered_at: float | None = None) -> "Throttle":
+        seen_at = at if answered_at is None else min(answered_at, at + _TRANSIT_SECONDS)
+        return replace(self, sent_at=max(self.sent_at, at), seen_at=max(self.seen_at, seen_at))
+
+    def succeeded(self) -> "Throttle":
+        rule = GEARS[self.gear]
+        if rule.successes is None or self.streak + 1 < rule.successes:
+            return replace(self, streak=self.streak + 1, failing_for=0.0)
+        refused = self.refused and rule.up != "fast"
+        return replace(self, gear=rule.up, streak=0, doublings=0, refused=refused, failing_for=0.0)
+
+    def failed(self, exchange: Exchange, bounds: Bounds, *, again: bool, wait: float | None) -> "Throttle":
+        """`again` says that this URL has failed before: a broken URL moves the gear only once."""
+        after = replace(self, refusals=self.refusals + 1)
+        if wait:
+            after = replace(after, retry_after=max(self.retry_after, exchange.answered_at + wait))
+        if exchange.sent_at < self.refused_at:  # it was already on its way when we slowed down
+            return after
+        if self.gear == "cool-down":
+            after = replace(after, doublings=min(self.doublings + 1, _MAX_DOUBLINGS))
+        elif not again:
+            after = replace(after, gear=GEARS[self.gear].down, streak=0, refused=True)
+        waiting = after.due_at(bounds) - exchange.sent_at
+        return replace(after, refused_at=exchange.answered_at, failing_for=self.failing_for + waiting)
+
+    def given_up(self, bounds: Bounds, now: float) -> bool:
+        """Whether the site has kept refusing for so long that its URLs fail instead of waiting."""
+        return self.failing_for > GIVE_UP_SECONDS and now < self.due_at(bounds)

@@ -1,0 +1,1 @@
+"""What several stages need to know about the web: URLs, scope and search terms."""

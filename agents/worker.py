@@ -1,0 +1,81 @@
+"""A worker process: all the agents on one Faust application. Its supervisor starts it with `python -m`.
+
+The supervisor writes the job to its standard input, as one line, and closes that to stop it; so a worker
+never outlives its supervisor. The worker answers with a line at each beat, which says whether it is ready.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+
+import uvloop
+
+from trotline.agents.fetcher.agent import Fetcher
+from trotline.agents.intake import agent as intake
+from trotline.agents.job import BEAT_SECONDS, READY, WAITING, Job
+from trotline.agents.owner import PartitionOwner
+from trotline.agents.reader import agent as reader
+from trotline.agents.reader.process import ReaderProcess
+from trotline.schemas.errors import TrotlineError
+from trotline.schemas.wire import encode, load
+from trotline.streams.cluster import Address, Cluster
+from trotline.streams.control_log import ControlLog
+from trotline.streams.faust_app import App
+from trotline.streams.tasks import CRASH_STATUS, die, spawn
+from trotline.streams.topics import Outgoing, Topic
+
+STOP_SECONDS = 8
+
+
+async def _beat(app: App, stop: asyncio.Event) -> None:
+    try:
+        while True:
+            os.write(sys.stdout.fileno(), READY if app.healthy else WAITING)
+            await asyncio.sleep(BEAT_SECONDS if app.healthy else 0.05)
+    except BrokenPipeError:
+        stop.set()
+
+
+async def _stop_in_time(stop: asyncio.Event) -> None:
+    await stop.wait()
+    asyncio.get_running_loop().remove_reader(sys.stdin.fileno())
+    await asyncio.sleep(STOP_SECONDS)
+    die("a clean stop took too long")  # with no broker there is none; nothing is lost
+
+
+async def run(job: Job) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_signal_handler(signal.SIGTERM, stop.set)
+    loop.add_reader(sys.stdin.fileno(), stop.set)
+    spawn(_stop_in_time(stop))
+    parser = ReaderProcess()
+    await parser.start()
+    async with Cluster(Address(job.broker, job.prefix)) as cluster:
+        await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])
+        app = App(cluster, Path(job.folder), job.member, client_id=job.worker.id)
+        control, fetcher = ControlLog(cluster), Fetcher(app, job.worker.bounds)
+        owner = PartitionOwner(app, job.worker, control, fetcher)
+        intake.attach(app)
+        reader.attach(app, parser)
+        spawn(control.follow(owner.wake))
+        spawn(_beat(app, stop))
+        await app.run(owner, stop)
+        await parser.stop()
+        logging.shutdown()
+        os._exit(0)  # all is committed, and Faust's threads can take seconds to end
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    try:
+        uvloop.run(run(load(sys.stdin.buffer.readline(), Job)))
+    except TrotlineError as error:
+        logging.critical("exiting: %s", error)
+        os._exit(CRASH_STATUS)
+
+
+if __name__ == "__main__":
+    main()

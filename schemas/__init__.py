@@ -1,0 +1,1 @@
+"""The shapes of data: messages, settings and errors. Imports nothing else from Trotline."""

@@ -1,0 +1,48 @@
+"""The control topic: the facts that every worker needs. It has one partition and never expires."""
+
+from typing import Literal
+
+from trotline.schemas.options import Bounds, CrawlOptions
+from trotline.schemas.wire import Decoder, Message
+
+
+class Definition(Message, kw_only=True):
+    """A crawl's options. Sent again when its limits change."""
+
+    crawl_id: str
+    name: str
+    options: CrawlOptions
+    seeds_digest: str | None = None
+
+
+class Reach(Message, kw_only=True):
+    """The hosts, prefixes or sites that new seeds add to a crawl's scope."""
+
+    crawl_id: str
+    roots: list[str]
+
+
+class Order(Message, kw_only=True):
+    crawl_id: str
+    action: Literal["pause", "resume", "stop"]
+
+
+class Attend(Message, kw_only=True):
+    """A `trotline crawl` command is following this crawl, so the workers of `crew` are to run it."""
+
+    crawl_id: str
+    crew: str
+
+
+class Worker(Message, kw_only=True):
+    """A worker has started. One with a `crew` runs only the crawls that its crew attends."""
+
+    id: str
+    version: str
+    bounds: Bounds
+    crew: str | None = None
+    dashboard: str | None = None
+
+
+Control = Definition | Reach | Order | Attend | Worker
+decode_control: Decoder[Control] = Decoder([Definition, Reach, Order, Attend, Worker])

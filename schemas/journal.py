@@ -1,0 +1,97 @@
+"""The decisions topic: for each commit, all that the logic was given and what it decided."""
+
+import msgspec
+from msgspec import field
+
+from trotline.schemas.control import Worker
+from trotline.schemas.wire import Decoder, Message
+
+
+class Score(msgspec.Struct, kw_only=True):
+    """A URL's score by its parts: (base + match + path + source) x trust x directory x site."""
+
+    base: float = 0.0  # what any link starts from
+    match: float = 0.0  # the crawl's terms in the URL and the anchor
+    path: float = 0.0  # the cost of a long path
+    source: float = 0.0  # the relevance of the pages that link to it
+    trust: float = 1.0  # the class of those pages
+    directory: float = 1.0  # how the other pages of its directory turned out
+    site: float = 1.0  # and those of its site
+
+    @property
+    def own(self) -> float:
+        """The part that belongs to the link, and so is stored with it."""
+        return max(self.base + self.match + self.path + self.source, 0.001) * self.trust
+
+    @property
+    def total(self) -> float:
+        return self.own * self.directory * self.site
+
+
+class Decision(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
+    pass
+
+
+class Met(Decision, kw_only=True):
+    """A crawl's first sight of a site, with the state that earlier crawls left it in."""
+
+    crawl_id: str
+    site: str
+    state: dict[str, object]
+
+
+class Requested(Decision, kw_only=True):
+    id: str
+    crawl_id: str
+    url: str
+    attempt: int
+    score: Score | None = None  # none for robots.txt and for further attempts
+
+
+class Shifted(Decision, kw_only=True):
+    site: str
+    old: str
+    new: str
+    interval: float
+    cause: str
+
+
+class Settled(Decision, kw_only=True):
+    crawl_id: str
+    url: str
+    state: str
+    reason: str = ""
+    detail: str = ""
+
+
+class Announced(Decision, kw_only=True):
+    crawl_id: str
+    event: str
+    run: int
+
+
+class Takeover(msgspec.Struct, kw_only=True):
+    """A worker has become the owner of a partition."""
+
+    worker: Worker
+    token: str
+    # The ids that a commit which never landed has already published, and where those topics now end.
+    published: list[str] = field(default_factory=list)
+    ends: dict[str, int] = field(default_factory=dict)
+
+
+class Commit(Message, kw_only=True):
+    """An entry whose commit never landed is superseded by the next one with its number."""
+
+    partition: int
+    number: int
+    now: float
+    control: int  # the offset in `control` that follows the last entry taken
+    slots: int = 0  # how many requests the worker had room for
+    takeover: Takeover | None = None
+    inputs: list[tuple[str, int, int]] = field(default_factory=list)  # topic, first offset, last offset
+    receipts: list[int] = field(default_factory=list)  # the offsets of what it sent to `urls`
+    decisions: list[Met | Requested | Shifted | Settled | Announced] = field(default_factory=list)
+
+
+decode_commit: Decoder[Commit] = Decoder([Commit])

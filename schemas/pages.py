@@ -1,0 +1,122 @@
+"""The messages of one page's way: link, request, fetch, verdict."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from trotline.schemas.options import TextMode
+from trotline.schemas.public import PageClass
+from trotline.schemas.wire import Decoder, Message
+
+READER_VERSION = "rules-1"
+
+FailureKind = Literal[
+    "private-address",
+    "unknown-host",
+    "no-connection",
+    "tls",
+    "timeout",
+    "reset",
+    "cut-short",
+    "too-large",
+    "unreadable",
+]
+
+
+class Link(msgspec.Struct, array_like=True):
+    url: str
+    anchor: str = ""
+
+
+class Source(msgspec.Struct, array_like=True):
+    """The page that a link was found on."""
+
+    id: str
+    page_class: PageClass
+    relevance: float
+
+
+class Urls(Message, kw_only=True):
+    """URLs on their way to the frontiers of one partition. Seeds have no `source`."""
+
+    crawl_id: str
+    links: list[Link]
+    depth: int = 0
+    source: Source | None = None
+    meta: dict[str, Any] = msgspec.field(default_factory=dict)
+    redirects: int = 0
+    run: int = 0  # of the crawl, for seeds: a later run tries a failed seed again
+
+
+class Request(msgspec.Struct, kw_only=True):
+    """One HTTP request, with all that the reader needs to judge its answer."""
+
+    id: str
+    crawl_id: str
+    site: str
+    url: str
+    robots_for: str | None = None  # the origin whose robots.txt this asks for
+    about: tuple[str, ...] = ()
+    text: TextMode = "main"
+    control: int = 0
+
+
+class Failure(msgspec.Struct):
+    kind: FailureKind
+    detail: str
+
+
+class Exchange(msgspec.Struct, kw_only=True):
+    """What happened on the wire. Times are seconds since the epoch; `status` is 0 without an answer."""
+
+    sent_at: float
+    answered_at: float
+    status: int = 0
+    failure: Failure | None = None
+
+
+class Fetch(Message, kw_only=True):
+    """An answer as received. The body follows the header line, in zstd if `packed`."""
+
+    request: Request
+    exchange: Exchange
+    headers: list[tuple[str, str]] = msgspec.field(default_factory=list)
+    packed: bool = False
+
+
+class Page(msgspec.Struct, kw_only=True):
+    """What was read from one page."""
+
+    page_class: PageClass
+    confidence: float
+    reason: str
+    junk_kind: str | None = None
+    relevance: float = 0.0
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    language: str | None = None
+    text: str | None = None
+    links: list[Link] = msgspec.field(default_factory=list)
+    noindex: bool = False
+
+
+class Verdict(Message, kw_only=True):
+    request: Request
+    exchange: Exchange
+    reader: str  # the version of the rules that made it
+    media_type: str = ""
+    page: Page | None = None
+    location: str | None = None
+    retry_after: float | None = None
+    robots_txt: str | None = None
+
+
+class Barrier(Message, kw_only=True):
+    """Sent through fetches and verdicts by a new owner. Once it is back, every earlier fetch is settled."""
+
+    token: str
+
+
+decode_fetch: Decoder[Fetch | Barrier] = Decoder([Fetch, Barrier])
+decode_verdict: Decoder[Verdict | Barrier] = Decoder([Verdict, Barrier])

@@ -1,0 +1,116 @@
+"""The messages that other programs write and read: seeds, records, events and dead letters."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from trotline.schemas.options import ScopeKind, TextMode
+from trotline.schemas.wire import Decoder, Message, Versioned
+
+PageClass = Literal["content", "nav-shell", "junk"]
+EndReason = Literal["done", "max-pages", "max-time", "stopped", "replaced"]
+
+DEFAULT_CRAWL = "default"
+
+
+class Seed(Versioned, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The JSON form of a message on the seeds topic. An option left out takes the crawl's value."""
+
+    url: str
+    crawl: str = DEFAULT_CRAWL
+    about: list[str] | None = None
+    scope: ScopeKind | None = None
+    include: list[str] | None = None
+    exclude: list[str] | None = None
+    max_pages: int | None = None
+    max_depth: int | None = None
+    max_time: float | str | None = None
+    text: TextMode | None = None
+    meta: dict[str, Any] = msgspec.field(default_factory=dict)
+    more: bool = False
+    crawl_id: str | None = None
+    seeds_digest: str | None = None
+
+
+class Record(Versioned, kw_only=True):
+    """One page of one crawl."""
+
+    id: str
+    crawl: str
+    crawl_id: str
+    url: str
+    depth: int
+    fetched_at: str
+    status: int
+    page_class: PageClass
+    confidence: float
+    relevance: float
+    duplicate_of: str | None = None
+    title: str | None
+    author: str | None
+    published: str | None
+    language: str | None
+    text: str | None
+    schema: str | None = None
+    items: list[dict[str, Any]] = msgspec.field(default_factory=list)
+    meta: dict[str, Any]
+
+
+class CrawlEvent(Message, kw_only=True):
+    id: str
+    crawl: str
+    crawl_id: str
+    run: int
+    at: str
+
+
+class Started(CrawlEvent, kw_only=True):
+    """The crawl was defined or reopened."""
+
+
+class Finished(CrawlEvent, kw_only=True):
+    """The run is over and its last record is published. The counts cover all of the crawl's runs."""
+
+    reason: EndReason
+    pages: int
+    fetched: int
+    records: int
+    failed: int
+    skipped: int
+    queued: int
+
+
+class Alert(CrawlEvent, kw_only=True):
+    """A site is in cool-down, or cannot be crawled."""
+
+    grade: Literal["warning"] = "warning"
+    site: str
+    message: str
+
+
+Event = Started | Finished | Alert
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where a message stands in Kafka. The topic's name is given without the prefix."""
+
+    topic: str
+    partition: int
+    offset: int
+
+
+class DeadLetter(Versioned, kw_only=True):
+    """A message that could not be used. `message` shows its start; the whole of it is at `origin`."""
+
+    origin: Origin
+    reason: str
+    message: str
+
+
+def dead_letter(origin: Origin, reason: object, value: bytes | None) -> DeadLetter:
+    start = (value or b"")[:2000].decode(errors="replace")
+    return DeadLetter(origin=origin, reason=str(reason)[:2000], message=start)
+
+
+decode_event: Decoder[Event] = Decoder([Started, Finished, Alert])
+decode_dead_letter: Decoder[DeadLetter] = Decoder([DeadLetter])

@@ -1,0 +1,81 @@
+"""How messages become bytes: one line of JSON with a format version, then an optional raw body."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import orjson
+
+from trotline.schemas.errors import BadMessage
+
+FORMAT_VERSION = 1
+MAX_MESSAGE_BYTES = 32 << 20
+
+T = TypeVar("T")
+
+
+class Versioned(msgspec.Struct, kw_only=True):
+    v: int = FORMAT_VERSION
+
+
+class Message(Versioned, kw_only=True, tag_field="type", tag=str.lower):
+    """A message that names its type, for a topic that carries several."""
+
+
+def dump(value: object) -> bytes:
+    return orjson.dumps(msgspec.to_builtins(value, str_keys=True))
+
+
+def load(data: bytes, shape: type[T]) -> T:
+    return msgspec.convert(orjson.loads(data), shape, str_keys=True)
+
+
+def encode(message: Versioned, body: bytes = b"") -> bytes:
+    # orjson escapes every newline, so the first one ends the header.
+    return dump(message) + b"\n" + body if body else dump(message)
+
+
+def body_of(value: bytes) -> bytes:
+    return value.partition(b"\n")[2]
+
+
+def check_version(fields: dict[str, Any]) -> None:
+    if (version := fields.get("v", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise BadMessage(
+            f"format version {version!r} is unknown to this Trotline, which reads version "
+            f"{FORMAT_VERSION}; upgrade Trotline"
+        )
+
+
+class Decoder(Generic[T]):
+    """Reads the messages of one topic, and checks the type of every field."""
+
+    def __init__(self, shapes: Iterable[type[Any]]) -> None:
+        self._shapes = {shape.__struct_config__.tag: shape for shape in shapes}
+
+    def __call__(self, value: bytes | None) -> T:
+        try:
+            fields = orjson.loads((value or b"").partition(b"\n")[0])
+        except orjson.JSONDecodeError as error:
+            raise BadMessage(f"not JSON: {error}") from None
+        if not isinstance(fields, dict):
+            raise BadMessage("not a JSON object")
+        check_version(fields)
+        tag = fields.get("type")
+        if not isinstance(tag, str | None) or tag not in self._shapes:
+            raise BadMessage(f"a message of type {tag!r} does not belong on this topic")
+        try:
+            message: T = msgspec.convert(fields, self._shapes[tag], str_keys=True)
+        except msgspec.ValidationError as error:
+            raise BadMessage(str(error)) from None
+        return message
+
+
+def digest(*parts: object, size: int = 16) -> str:
+    return blake2b("\n".join(map(str, parts)).encode(), digest_size=size).hexdigest()
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

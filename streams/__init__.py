@@ -1,0 +1,1 @@
+"""Kafka and Faust: topics, the table, the commit and the local broker. Knows nothing of the web."""

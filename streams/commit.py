@@ -1,0 +1,69 @@
+"""The order in which one step of a partition's logic becomes durable.
+
+Kafka transactions are not used: Faust's are unsound, and they would show aborted duplicates to consumers
+with default settings. A crash between any two of the steps below loses nothing and doubles nothing:
+
+- What is sent before the state is written will be sent again. Receivers of `early` and `links` ignore
+  repeats. For records and events, the state holds the end offset of their partitions, so the next owner
+  reads what lies beyond it and leaves those ids out.
+- What is sent after it (`late`) is a promise, such as a grant of budget, which must not be seen unless it
+  is durable. The next owner sends it again.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from trotline.streams.state import Writes
+from trotline.streams.topics import Outgoing, Tail, Topic
+
+ONCE_TOPICS = (Topic.RECORDS, Topic.EVENTS)
+
+
+@dataclass(frozen=True)
+class Log:
+    """Kafka and the table. Each call returns only when the broker has acknowledged it."""
+
+    # Takes messages and the control offset to stamp them with. Returns their offsets.
+    send: Callable[[Sequence[Outgoing], int], Awaitable[list[int]]]
+    # Appends to a partition of the changelog as one atomic batch, and then to the local store.
+    write: Callable[[int, Writes], Awaitable[None]]
+    # By partition, what a topic holds from the given offsets on.
+    tails: Callable[[Topic, dict[int, int]], Awaitable[dict[int, Tail]]]
+
+
+@dataclass
+class Outputs:
+    early: list[Outgoing] = field(default_factory=list)  # to the control topic
+    links: list[Outgoing] = field(default_factory=list)  # the logic is told their offsets
+    main: list[Outgoing] = field(default_factory=list)  # records, events, dead letters
+    late: list[Outgoing] = field(default_factory=list)
+
+
+@dataclass
+class Sealed:
+    journal: Outgoing
+    writes: Writes
+    ends: dict[str, int]  # where the state says that each of ONCE_TOPICS ends
+
+
+class SecondWriter(RuntimeError):
+    """A former owner has written to this partition. A restart reads what it wrote."""
+
+
+async def commit(
+    log: Log, partition: int, control: int, outputs: Outputs, seal: Callable[[list[int]], Sealed]
+) -> None:
+    # 1. Definitions. All that follows is stamped with their offset, so no receiver acts before knowing them.
+    control = max([control, *(offset + 1 for offset in await log.send(outputs.early, 0))])
+    # 2. Links to other partitions. A crawl is not over until their offsets have been applied.
+    sealed = seal(await log.send(outputs.links, control))
+    # 3. Records, events and the journal entry.
+    offsets = await log.send([*outputs.main, sealed.journal], 0)
+    last = {message.topic: offset for message, offset in zip(outputs.main, offsets, strict=False)}
+    for topic in ONCE_TOPICS:
+        if topic in last and last[topic] + 1 != sealed.ends[topic]:
+            raise SecondWriter(f"partition {partition} of {topic} has a second writer")
+    # 4. The state, with the offsets of the inputs. This is the moment of commit.
+    await log.write(partition, sealed.writes)
+    # 5. Promises. The caller acknowledges the inputs and starts the requests after this.
+    await log.send(outputs.late, control)

@@ -1,0 +1,1 @@
+"""Apache Kafka, run by Trotline itself for users who give no broker."""

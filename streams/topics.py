@@ -1,0 +1,91 @@
+"""The topics, and the envelopes in which messages enter and leave them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+from aiokafka.partitioner import murmur2
+
+from trotline.schemas.public import Origin, dead_letter
+from trotline.schemas.wire import MAX_MESSAGE_BYTES, encode
+
+DEFAULT_PREFIX = "trotline"
+DEFAULT_PARTITIONS = 8
+
+
+class Topic(StrEnum):
+    SEEDS = "seeds"
+    URLS = "urls"
+    FETCHES = "fetches"
+    VERDICTS = "verdicts"
+    RECORDS = "records"
+    EVENTS = "events"
+    PROGRESS = "progress"
+    STATUS = "status"
+    DECISIONS = "decisions"
+    CONTROL = "control"
+    DEAD_LETTERS = "dead-letters"
+    STATE = "state"
+
+    def partitions(self, count: int) -> int:
+        return 1 if self in (Topic.CONTROL, Topic.DEAD_LETTERS) else count
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {"max.message.bytes": str(MAX_MESSAGE_BYTES)} | _SETTINGS.get(self, {})
+
+
+_SETTINGS = {
+    Topic.CONTROL: {"retention.ms": "-1", "retention.bytes": "-1"},
+    # Only closed segments are compacted, and `status` reads the whole of its topic.
+    Topic.STATUS: {"cleanup.policy": "compact", "segment.bytes": str(1 << 20)},
+    # A worker that returns with old state must still find every deletion that it missed.
+    Topic.STATE: {
+        "cleanup.policy": "compact",
+        "segment.bytes": str(64 << 20),
+        "delete.retention.ms": str(365 * 86_400_000),
+    },
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    topic: Topic
+    partition: int
+    key: str | None
+    value: bytes
+    id: str | None = None  # on a topic where each message must appear once
+    crawl_id: str | None = None  # lets a consumer pick one crawl's records without parsing all
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    topic: Topic
+    partition: int
+    offset: int
+    value: bytes
+    key: str | None = None
+    published_at: float = 0.0
+    control: int = 0  # how much of the control topic its sender knew
+    id: str | None = None
+    crawl_id: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.topic.value, self.partition, self.offset)
+
+
+@dataclass(slots=True)
+class Tail:
+    ids: list[str]
+    end: int
+
+
+@lru_cache(maxsize=100_000)
+def partition_of(key: str, count: int) -> int:
+    """The partition that Kafka's Java client would choose for this key."""
+    return int(murmur2(key.encode()) & 0x7FFFFFFF) % count
+
+
+def to_dead_letters(origin: Origin, reason: object, value: bytes | None) -> Outgoing:
+    return Outgoing(Topic.DEAD_LETTERS, 0, None, encode(dead_letter(origin, reason, value)))

@@ -1,0 +1,25 @@
+"""A focused, polite web crawler that runs as a Kafka stream pipeline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+__all__ = ["Client", "TrotlineError", "UsageError", "__version__", "read_page"]
+
+if TYPE_CHECKING:
+    from trotline.client import Client
+    from trotline.reading import read_page
+    from trotline.schemas.errors import TrotlineError, UsageError
+else:
+    _MODULES = {
+        "Client": "client",
+        "read_page": "reading",
+        "TrotlineError": "schemas.errors",
+        "UsageError": "schemas.errors",
+    }
+
+    # On first use, so that neither `--help` nor a worker's parser pays for what it does not need.
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'trotline' has no attribute {name!r}")
+        return getattr(import_module(f"trotline.{_MODULES[name]}"), name)

@@ -1,0 +1,5 @@
+import sys
+
+from trotline.cli import main
+
+sys.exit(main())

@@ -1,0 +1,38 @@
+"""The command line. Only the module of the chosen command is imported, which keeps `--help` quick."""
+
+import os
+import sys
+from importlib import import_module
+
+from trotline.cli.arguments import COMMANDS, parse
+from trotline.schemas.errors import TrotlineError, UsageError
+
+FAILED, WRONG_USE, INTERRUPTED = 1, 2, 130
+
+
+def main(argv: list[str] | None = None) -> int:
+    if sys.platform == "win32":
+        print("trotline: Windows is not supported; run it under WSL (`wsl --install`)", file=sys.stderr)
+        return FAILED
+    arguments = parse(argv)
+    from trotline.cli import interrupts
+    from trotline.cli.settings import Settings
+    from trotline.wording import safe
+
+    module, function = COMMANDS[arguments.command].runs.split(".")
+    interrupts.install()
+    try:
+        status: int = getattr(import_module(f"trotline.cli.{module}"), function)(Settings(arguments))
+        sys.stdout.flush()
+    except TrotlineError as error:
+        print(f"trotline: {safe(str(error))}", file=sys.stderr)
+        return WRONG_USE if isinstance(error, UsageError) else FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"trotline: {safe(str(error))}", file=sys.stderr)
+        return FAILED
+    return status

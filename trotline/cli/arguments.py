@@ -1,0 +1,155 @@
+"""The commands and their options. One that is not given stays absent, so that a config file can fill it."""
+
+import argparse
+from typing import Any, NamedTuple
+
+from trotline import __version__
+
+
+def _option(help: str, metavar: str | None = None, **more: Any) -> dict[str, Any]:
+    return {"help": help, **({"metavar": metavar} if metavar else {}), **more}
+
+
+OPTIONS = {
+    "home": _option(
+        "folder for the broker's data and the workers' state (TROTLINE_HOME; ./.trotline)", "DIR"
+    ),
+    "broker": _option("use this Kafka cluster, not the home's own (TROTLINE_BROKER)", "HOST:PORT"),
+    "prefix": _option("prefix of the topics' names (TROTLINE_PREFIX; trotline)", "NAME"),
+    "config": _option("file of options (./trotline.toml, if there is one)", "FILE"),
+    "name": _option("the crawl's name or id (default)", "NAME"),
+    "json": _option("print JSON", action="store_true"),
+    "output": _option("write records to a .jsonl or .csv file (standard output)", "FILE"),
+    "fresh": _option("start a new crawl even if this one could be resumed", action="store_true"),
+    "seeds": _option("read URLs from a list or a spreadsheet; - is standard input", "FILE"),
+    "about": _option("a word or phrase to look for, in any language; repeatable", "TERM", action="append"),
+    "scope": _option("which links to follow (host)", choices=["seeds", "prefix", "host", "site", "any"]),
+    "include": _option("follow only links whose whole URL matches; repeatable", "GLOB", action="append"),
+    "exclude": _option("follow no link whose whole URL matches; repeatable", "GLOB", action="append"),
+    "max_pages": _option("URLs to ask for; 0 is no limit (10000)", "N", type=int),
+    "max_depth": _option("links from a seed; 0 is no limit (20)", "N", type=int),
+    "max_time": _option("such as 90s, 15m, 2h or 7d (no limit)", "DURATION"),
+    "text": _option("what a record's text holds (main)", choices=["main", "body", "none"]),
+    "delay": _option("the normal gear's interval (2)", "SECONDS", type=float),
+    "floor": _option("the shortest interval between a site's requests (1)", "SECONDS", type=float),
+    "ceiling": _option("the longest interval (900)", "SECONDS", type=float),
+    "allow_private": _option("connect to loopback and private addresses too", action="store_true"),
+    "concurrency": _option("requests in flight for a worker (200)", "N", type=int),
+    "site_concurrency": _option("requests in flight for a site (1)", "N", type=int),
+    "timeout": _option("limit for one whole request (30)", "SECONDS", type=float),
+    "contact": _option("how a site's owner can reach you; goes into the User-Agent", "URL|EMAIL"),
+    "workers": _option("worker processes to run (1)", "N", type=int),
+    "partitions": _option("partitions of the topics, when they are first made (8)", "N", type=int),
+    "port": _option("port of the status page, on loopback; 0 picks a free one (8642)", "PORT", type=int),
+    "follow": _option("go on until the crawl has finished", action="store_true"),
+    "only": _option("only pages of this class", choices=["content", "nav-shell", "junk"]),
+    "patience": _option("give up after this long, with exit status 1", "SECONDS", type=float),
+    "url": _option("the address that a file's relative links are resolved against", "URL"),
+}
+_FLAGS = {"output": ["-o", "--output"], "patience": ["--timeout"]}
+_EVERYWHERE = ("home", "broker", "prefix", "config")
+_CRAWL = ("seeds", "about", "scope", "include", "exclude", "max_pages", "max_depth", "max_time", "text")
+_BOUNDS = (
+    "delay",
+    "floor",
+    "ceiling",
+    "allow_private",
+    "concurrency",
+    "site_concurrency",
+    "timeout",
+    "contact",
+)
+_OPERATOR = (*_BOUNDS, "workers", "partitions")
+_GROUPS = {"crawl options": _CRAWL, "operator options": _OPERATOR, "where things are": _EVERYWHERE}
+
+
+class Command(NamedTuple):
+    runs: str
+    help: str
+    options: tuple[str, ...]
+    example: str
+
+
+COMMANDS = {
+    "demo": Command("demo.run", "crawl a small built-in site, to see it work", ("output",), "-o demo.jsonl"),
+    "crawl": Command(
+        "crawl.run",
+        "crawl from seeds to records; run it again to resume",
+        ("name", "output", "fresh", *_CRAWL, *_OPERATOR),
+        "https://docs.python.org/3/ --scope prefix --about asyncio --max-pages 200 -o pages.jsonl",
+    ),
+    "up": Command(
+        "serve.up",
+        "run a broker, workers and a status page until stopped",
+        ("port", *_OPERATOR),
+        "--workers 2",
+    ),
+    "worker": Command(
+        "serve.worker",
+        "run one more worker for a running broker",
+        _OPERATOR,
+        "--home .trotline-2 --broker localhost:9092",
+    ),
+    "seed": Command(
+        "steer.seed",
+        "define a crawl and publish its seeds",
+        ("name", "partitions", *_CRAWL),
+        "https://example.org/ --name batteries --about 固态电池",
+    ),
+    "wait": Command(
+        "report.wait", "return when a crawl has finished", ("name", "patience", "json"), "--timeout 600"
+    ),
+    "records": Command(
+        "report.records",
+        "print a crawl's records as JSON Lines",
+        ("name", "output", "follow", "only", "json"),
+        "--name batteries --only content",
+    ),
+    "status": Command("report.status", "list the crawls and the workers", ("name", "json"), "--json"),
+    "pause": Command("steer.order", "pause a crawl", ("name",), "--name batteries"),
+    "resume": Command("steer.order", "let a paused crawl go on", ("name",), "--name batteries"),
+    "stop": Command("steer.order", "end a crawl", ("name",), "--name batteries"),
+    "inspect": Command(
+        "inspect.run",
+        "show the class, text and links of one page, with no broker",
+        ("json", "url", "about", "text", "allow_private", "timeout", "contact"),
+        "page.html --about battery",
+    ),
+}
+
+
+def parse(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="trotline", description="A focused, polite web crawler on Kafka. Try `trotline demo`."
+    )
+    parser.add_argument("--version", action="version", version=f"trotline {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, command in COMMANDS.items():
+        operands = " [URL ...]" if "seeds" in command.options else " FILE|URL" if name == "inspect" else ""
+        sub = subparsers.add_parser(
+            name,
+            help=command.help,
+            description=f"{command.help[0].upper()}{command.help[1:]}. Defaults are in parentheses.",
+            usage=f"%(prog)s [options]{operands}",
+            epilog=f"example:\n  trotline {name} {command.example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,  # an abbreviation would break when a later release adds an option
+        )
+        sub.prog = f"trotline {name}"
+        if "seeds" in command.options:
+            sub.add_argument("urls", nargs="*", metavar="URL", default=[], help="where to start")
+        elif name == "inspect":
+            sub.add_argument("page", metavar="FILE|URL", help="a saved page, - for standard input, or a URL")
+        groups = {title: sub.add_argument_group(title) for title in _GROUPS}
+        for option in (*command.options, *_EVERYWHERE):
+            place = next((groups[title] for title, members in _GROUPS.items() if option in members), sub)
+            flags = _FLAGS.get(option, ["--" + option.replace("_", "-")])
+            place.add_argument(*flags, dest=option, **OPTIONS[option])
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes only the first run of URLs, but they may stand between options.
+    if rest and (not hasattr(arguments, "urls") or any(word.startswith("-") for word in rest)):
+        subparsers.choices[arguments.command].error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        arguments.urls = [*arguments.urls, *rest]
+    return arguments

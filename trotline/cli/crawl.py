@@ -1,0 +1,139 @@
+"""`trotline crawl`: the whole job in one process tree."""
+
+import asyncio
+import contextlib
+import secrets
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from trotline.agents.intake.seeds import check_crawl_name, check_options
+from trotline.cli.connection import Connection, beside, connected
+from trotline.cli.crew import Crew
+from trotline.cli.plan import plan
+from trotline.cli.progress import Progress
+from trotline.cli.screen import Screen
+from trotline.cli.settings import Settings
+from trotline.cli.steer import gather_seeds
+from trotline.installation import seeds_digest
+from trotline.outputs import Write, check_output, open_output
+from trotline.schemas.control import Order
+from trotline.schemas.options import CrawlOptions
+from trotline.schemas.progress import CrawlStatus
+from trotline.schemas.public import Seed
+from trotline.streams.cluster import Offsets
+from trotline.streams.topics import Incoming, Topic
+
+_PAUSE_SECONDS = 3
+
+
+def run(settings: Settings, screen: Screen | None = None) -> int:
+    screen = screen or Screen()
+    check_crawl_name(settings.name)
+    job = Job(check_options(settings.given(CrawlOptions)), check_output(settings.get("output")))
+    _ = settings.bounds  # bad ones are refused before anything starts
+    job.urls = gather_seeds(settings, screen)
+    return connected(settings, screen, job.run)
+
+
+@dataclass
+class Job:
+    options: CrawlOptions
+    output: Path | None
+    urls: Sequence[str] = ()
+
+    async def run(self, connection: Connection) -> int:
+        settings, installation, screen = connection.settings, connection.installation, connection.screen
+        digest = seeds_digest(self.urls)
+        last = (await installation.book()).find(settings.name)
+        earlier = (await installation.statuses()).get(last.crawl_id) if last else None
+        action, notice = plan(last, earlier, self.options, digest, settings.get("fresh", False))
+        crawl_id = last.crawl_id if last and action != "start" else secrets.token_hex(8)
+        progress = Progress(screen, None if action == "start" else earlier)
+        crew = Crew(connection, crawl_id, progress)
+        if action != "nothing":
+            await crew.check_others()
+            if notice:
+                screen.say(notice)
+        new_from = await connection.cluster.ends(Topic.RECORDS)
+        with open_output(self.output, resumes=crawl_id) as write:
+            deliver = _Delivery(
+                connection, crawl_id, self, progress, write, new_from, replay=action != "start"
+            )
+            if action == "nothing" and earlier:
+                await deliver.until(None)
+                progress.summarise(earlier)
+                screen.say(notice or "")
+                return 0
+            name, options = last.name if last else settings.name, msgspec.to_builtins(self.options)
+            seed = Seed(url="", crawl=name, crawl_id=crawl_id, seeds_digest=digest, **options)
+            crawling = asyncio.create_task(self._crawl(connection, crew, seed, progress))
+            try:
+                await asyncio.shield(delivering := asyncio.create_task(deliver.until(crawling)))
+            except BaseException:  # Ctrl-C, or the output cannot be written
+                crawling.cancel()
+                await asyncio.gather(crawling, return_exceptions=True)
+                await asyncio.wait([delivering], timeout=_PAUSE_SECONDS * 10 if crew.paused else 0)
+                delivering.cancel()
+                screen.clear()
+                done = f" after {progress.status.tally.pages:,} pages" if progress.status else ""
+                screen.say(f"Paused{done}. Run the same command again to resume.", "bold")
+                raise
+        status = progress.summarise(await crawling)
+        if self.output and not status:
+            screen.say(f"The records are in {self.output}.")
+        return status
+
+    async def _crawl(self, connection: Connection, crew: Crew, seed: Seed, progress: Progress) -> CrawlStatus:
+        installation = connection.installation
+
+        async def seed_and_wait() -> CrawlStatus:
+            try:
+                # On a resume too: they may not all have been published, and they carry the new limits.
+                await installation.publish(self.urls, seed)
+                if crew.crawl_id in (await installation.book()).paused:
+                    await installation.tell(Order(crawl_id=crew.crawl_id, action="resume"))
+                return await installation.finish(crew.crawl_id, progress.watch)
+            except asyncio.CancelledError:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(
+                        installation.tell(Order(crawl_id=crew.crawl_id, action="pause")), _PAUSE_SECONDS
+                    )
+                    crew.paused = True
+                raise
+
+        return await beside(seed_and_wait(), crew.keep_manned(), progress.display())
+
+
+@dataclass
+class _Delivery:
+    """Takes the crawl's records to the output, and the new ones to the terminal."""
+
+    connection: Connection
+    crawl_id: str
+    job: Job
+    progress: Progress
+    write: Write
+    new_from: Offsets
+    replay: bool
+
+    async def until(self, done: asyncio.Task[CrawlStatus] | None) -> None:
+        on_terminal = sys.stdout.isatty()
+        wants_all = self.job.output is not None or not on_terminal
+        starts = None if self.replay and wants_all else self.new_from
+        async with contextlib.aclosing(
+            self.connection.installation.records(self.crawl_id, done, starts)
+        ) as batches:
+            async for batch in batches:
+                if wants_all:
+                    self.write(batch)
+                if on_terminal:
+                    self.progress.show_pages(
+                        list(filter(self._is_new, batch)), relevance=bool(self.job.options.about)
+                    )
+
+    def _is_new(self, message: Incoming) -> bool:
+        return message.offset >= self.new_from[message.partition]

@@ -1,0 +1,91 @@
+"""Sees to it that some worker runs the crawl of a `crawl` command: those already running, or its own."""
+
+import asyncio
+import contextlib
+import secrets
+
+from aiokafka.errors import KafkaError
+
+from trotline.cli.connection import Connection, beside
+from trotline.cli.progress import Progress
+from trotline.schemas.control import Attend, Worker
+from trotline.schemas.errors import UsageError
+from trotline.schemas.options import Bounds, flag
+from trotline.supervisor import HomeInUse, Supervisor
+from trotline.wording import counted
+
+_LOOK_SECONDS = 1.0
+
+
+class Crew:
+    def __init__(self, connection: Connection, crawl_id: str, progress: Progress) -> None:
+        self._connection, self.crawl_id, self._progress = connection, crawl_id, progress
+        self._attended: set[str] = set()
+        self.paused = False
+
+    async def check_others(self) -> None:
+        """Refuses operator options that running workers would not apply."""
+        if not (others := await self._connection.workers()):
+            return
+        self._refuse_other_bounds(others)
+        bounds = others[0].bounds
+        self._connection.screen.say(
+            f"Using the {counted(len(others), 'running worker')} "
+            f"(--delay {bounds.delay:g}, --floor {bounds.floor:g})."
+        )
+
+    def _refuse_other_bounds(self, others: list[Worker]) -> None:
+        for name, value in self._connection.settings.given(Bounds).items():
+            for worker in others:
+                if (theirs := getattr(worker.bounds, name)) != value:
+                    has = (
+                        f"without {flag(name)}"
+                        if theirs is False or theirs == ""
+                        else f"with {flag(name)} {theirs}"
+                    )
+                    raise UsageError(
+                        f"workers are already running {has}, and only they hold the bounds; leave "
+                        f"{flag(name)} out, or restart them with it, or use another --home"
+                    )
+
+    async def _attend(self, crews: set[str | None]) -> None:
+        for crew in filter(None, crews - self._attended):
+            await self._connection.installation.tell(Attend(crawl_id=self.crawl_id, crew=crew))
+            self._attended.add(crew)
+
+    async def _look(self) -> list[Worker] | None:
+        """The running workers, told to run this crawl; None while the broker is away."""
+        with contextlib.suppress(KafkaError, TimeoutError):
+            workers = await self._connection.workers()
+            if others := [worker for worker in workers if worker.crew not in self._attended]:
+                self._refuse_other_bounds([worker for worker in others if worker.crew])
+            await self._attend({worker.crew for worker in workers})
+            return workers
+        return None
+
+    async def keep_manned(self) -> None:
+        """Never returns. Running workers may leave at any time, such as when their own crawl ends."""
+        connection, settings = self._connection, self._connection.settings
+        while True:
+            if await self._look() == []:
+                settings.home.create()
+                own = Supervisor(
+                    settings.home,
+                    connection.cluster,
+                    settings.bounds,
+                    connection.screen.say,
+                    count=settings.get("workers", 1),
+                    crew=secrets.token_hex(6),
+                )
+                with contextlib.suppress(HomeInUse):  # another command was quicker
+                    async with own:
+                        await self._attend({own.crew})
+                        await beside(own.run(), self._watch(own))
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _watch(self, own: Supervisor) -> None:
+        while True:
+            for _ in range(10):
+                self._progress.obstacle = None if own.ready else "Starting the worker"
+                await asyncio.sleep(_LOOK_SECONDS / 10)
+            await self._look()

@@ -1,0 +1,72 @@
+"""`trotline inspect`: what the reader makes of one page."""
+
+import re
+from typing import Any
+
+import msgspec
+import orjson
+
+from trotline.agents.intake.seeds import check_options
+from trotline.agents.reader.bodies import to_text
+from trotline.agents.reader.page import read_html
+from trotline.agents.reader.verdict import judge_fetch
+from trotline.agents.scheduler.answers import describe
+from trotline.agents.scheduler.verdicts import MAX_REDIRECTS
+from trotline.agents.web.urls import check_seed_url
+from trotline.cli import interrupts
+from trotline.cli.settings import Settings
+from trotline.reading import PLACEHOLDER_URL
+from trotline.schemas.errors import TrotlineError
+from trotline.schemas.options import MAX_PAGE_BYTES, Bounds, CrawlOptions
+from trotline.schemas.pages import Page, Request
+from trotline.user_files import read_bytes
+from trotline.wording import safe
+
+_SHOWN_LINKS = 50
+
+
+async def _fetch(url: str, options: CrawlOptions, bounds: Bounds) -> tuple[str, Page]:
+    """One page that a person asked for, as a browser would get it: robots.txt is not consulted."""
+    from trotline.agents.fetcher.http import Http
+
+    http = Http(bounds)
+    try:
+        for _ in range(MAX_REDIRECTS + 1):
+            request = Request(id="", crawl_id="", site="", url=url, about=options.about, text=options.text)
+            verdict = judge_fetch(*await http.get(request))
+            if verdict.page:
+                return url, verdict.page
+            if not verdict.location:
+                is_file = verdict.exchange.status == 200 and not verdict.exchange.failure
+                why = (
+                    f"it is {verdict.media_type}, not HTML or plain text" if is_file else describe(verdict)[1]
+                )
+                raise TrotlineError(f"cannot read {url}: {why}")
+            url = verdict.location
+        raise TrotlineError(f"cannot read {url}: more than {MAX_REDIRECTS} redirects")
+    finally:
+        await http.close()
+
+
+def run(settings: Settings) -> int:
+    options, target = check_options(settings.given(CrawlOptions)), settings.get("page")
+    if re.match(r"\w+://", target):
+        url, page = interrupts.run(_fetch(check_seed_url(target), options, settings.bounds))
+    else:
+        url = check_seed_url(settings.get("url", PLACEHOLDER_URL))
+        page = read_html(to_text(read_bytes(target, MAX_PAGE_BYTES)), url, options.about, options.text)
+    links = [{"url": link.url, "anchor": link.anchor} for link in page.links]
+    facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page), "links": links}
+    if settings.get("json"):
+        print(orjson.dumps(facts, option=orjson.OPT_INDENT_2).decode())
+        return 0
+    kind = f", {page.junk_kind}" if page.junk_kind else ""
+    lines = [f"{'class':<11}{page.page_class}{kind} (confidence {page.confidence:.2f}): {page.reason}"]
+    shown = ["title", "author", "published", "language", *["relevance"] * bool(options.about)]
+    lines += [f"{name:<11}{facts[name]}" for name in shown if facts[name] is not None]
+    lines += [f"{'noindex':<11}a crawl would give no record for it"] * page.noindex
+    lines += ["", page.text or "(no text)", "", f"Links ({len(links):,}):"]
+    lines += [f"  {link.url}  {link.anchor}".rstrip() for link in page.links[:_SHOWN_LINKS]]
+    lines += [f"  and {len(links) - _SHOWN_LINKS:,} more; --json lists all"] * (len(links) > _SHOWN_LINKS)
+    print(safe("\n".join(lines)))
+    return 0

@@ -1,0 +1,149 @@
+"""The commands that only report: `wait`, `records` and `status`."""
+
+import asyncio
+import contextlib
+import sys
+import time
+from typing import Any
+
+import msgspec
+import orjson
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from trotline.cli.connection import Connection, beside, connected
+from trotline.cli.progress import Progress
+from trotline.cli.screen import Screen
+from trotline.cli.settings import Settings
+from trotline.cli.steer import NO_WORKER
+from trotline.installation import brief
+from trotline.outputs import check_output, open_output
+from trotline.schemas.errors import TrotlineError
+from trotline.schemas.progress import CrawlStatus
+from trotline.streams.topics import Topic
+from trotline.wording import counted, safe, summary, wait_line
+
+_COUNTS = ("fetched", "queued", "records", "failed", "skipped")
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+async def _say_if_nothing_can_happen(connection: Connection) -> None:
+    await asyncio.sleep(2)
+    book = await connection.installation.book()
+    if not await connection.workers():
+        connection.screen.say(NO_WORKER, "yellow")
+    elif (crawl := book.find(connection.settings.name)) and crawl.crawl_id in book.paused:
+        connection.screen.say("The crawl is paused; `trotline resume` lets it go on.", "yellow")
+
+
+def wait(settings: Settings) -> int:
+    async def wait_for_the_end(connection: Connection) -> int:
+        installation, patience = connection.installation, settings.get("patience")
+        crawl = (await installation.book()).find(settings.name)
+        progress = Progress(
+            connection.screen, (await installation.statuses()).get(crawl.crawl_id) if crawl else None
+        )
+        try:
+            async with asyncio.timeout(patience) as limit:
+                finishing = installation.finish(settings.name, progress.watch)
+                status = await beside(finishing, progress.display(), _say_if_nothing_can_happen(connection))
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            raise TrotlineError(
+                f"the crawl {settings.name!r} has not finished after {patience:g} s (--timeout)"
+            ) from None
+        if settings.get("json"):
+            print_json(brief(status))
+        return progress.summarise(status)
+
+    return connected(settings, Screen(), wait_for_the_end, only_reports=True)
+
+
+def records(settings: Settings) -> int:
+    output, only = check_output(settings.flags.get("output")), settings.get("only")
+
+    async def copy(connection: Connection) -> int:
+        installation = connection.installation
+        if settings.get("follow"):
+            await installation.seeds_taken_in()
+        crawl_id = (await installation.crawl(settings.name)).crawl_id  # before the output is touched
+        source = installation.follow(crawl_id) if settings.get("follow") else installation.records(crawl_id)
+        with open_output(output) as write:
+            async with contextlib.aclosing(source) as batches:
+                async for batch in batches:
+                    write(
+                        [each for each in batch if not only or orjson.loads(each.value)["page_class"] == only]
+                    )
+        return 0
+
+    async def copy_and_advise(connection: Connection) -> int:
+        advice = [_say_if_nothing_can_happen(connection)] if settings.get("follow") else []
+        return await beside(copy(connection), *advice)
+
+    return connected(settings, Screen(), copy_and_advise, only_reports=True)
+
+
+def status(settings: Settings) -> int:
+    async def report(connection: Connection) -> int:
+        installation, cluster = connection.installation, connection.cluster
+        workers, crawls = await connection.workers(), list((await installation.statuses()).values())
+        paused = (await installation.book()).paused
+        for crawl in crawls:  # an order may have come after the last worker left
+            if crawl.state != "finished":
+                crawl.state = "paused" if crawl.id in paused else "running"
+        if "name" in settings.flags:
+            chosen = (await installation.crawl(settings.name)).crawl_id
+            crawls = [crawl for crawl in crawls if crawl.id == chosen]
+        facts: dict[str, Any] = {
+            "broker": cluster.address.broker,
+            "dashboard": next((worker.dashboard for worker in workers if worker.dashboard), None),
+            "workers": [
+                {"id": w.id, "version": w.version, "bounds": msgspec.to_builtins(w.bounds)} for w in workers
+            ],
+            "seeds_waiting": await installation.seeds_waiting(),
+            "dead_letters": (await cluster.ends(Topic.DEAD_LETTERS))[0],
+            "crawls": [brief(crawl) for crawl in reversed(crawls)],
+        }
+        if len({worker.bounds for worker in workers}) > 1:
+            differ = "The workers' bounds differ, so a site's pace depends on its worker; share one --config."
+            connection.screen.say(differ, "yellow")
+        if settings.get("json"):
+            print_json(facts)
+            return 0
+        print(f"Broker {facts['broker']}, {counted(len(workers), 'worker')} running.")
+        if facts["dashboard"]:
+            print(safe(f"Status page: {facts['dashboard']}"))
+        if facts["seeds_waiting"]:
+            print(f"Seeds waiting for a worker: {facts['seeds_waiting']:,}.")
+        if facts["dead_letters"]:
+            print(
+                f"Unusable messages: {facts['dead_letters']:,}, "
+                f"in {cluster.address.name(Topic.DEAD_LETTERS)}."
+            )
+        _print_crawls(crawls[::-1], in_full="name" in settings.flags, manned=bool(workers))
+        return 0
+
+    return connected(settings, Screen(), report, only_reports=True)
+
+
+def _print_crawls(crawls: list[CrawlStatus], *, in_full: bool, manned: bool) -> None:
+    if not crawls:
+        print("No crawls yet.")
+        return
+    table = Table("name", "id", "state", box=None, pad_edge=False)
+    for count in _COUNTS:
+        table.add_column(count, justify="right")
+    for crawl in map(brief, crawls):
+        state = f"{crawl['state']}: {crawl['reason']}" if crawl["reason"] else crawl["state"]
+        table.add_row(
+            Text(safe(crawl["name"])), crawl["id"], state, *(f"{crawl[count]:,}" for count in _COUNTS)
+        )
+    Console(highlight=False, width=200).print(table)
+    for each in crawls if in_full else ():
+        waits = each.waits if manned and each.state == "running" else []
+        print(safe("\n".join(["", *summary(each), *(wait_line(wait, time.time()) for wait in waits)])))

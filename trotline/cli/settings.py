@@ -1,0 +1,116 @@
+"""A command's settings: from its flags, or else the environment, or else the config file."""
+
+import argparse
+import os
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from trotline.cli.arguments import COMMANDS, OPTIONS
+from trotline.home import Home
+from trotline.schemas.errors import UsageError, did_you_mean
+from trotline.schemas.options import Bounds, CrawlOptions, flag, with_options
+from trotline.schemas.public import DEFAULT_CRAWL
+from trotline.schemas.wire import check_version
+from trotline.user_files import decode, read_bytes
+
+DEFAULT_CONFIG = "trotline.toml"
+MAX_CONFIG_BYTES = 1 << 20
+_ENVIRONMENT = ("home", "broker", "prefix")
+_CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience")]
+_PATHS = ("home", "seeds", "output")
+_RANGES = {"workers": (1, 256), "partitions": (1, 1024), "port": (0, 65535)}
+
+
+def _checked(key: str, value: Any) -> Any:
+    option = OPTIONS[key]
+    if option.get("action") == "append":
+        value = [value] if isinstance(value, str) else value
+        wanted, fits = "a list of texts", isinstance(value, list) and all(isinstance(i, str) for i in value)
+    elif option.get("action") == "store_true":
+        wanted, fits = "true or false", isinstance(value, bool)
+    elif "choices" in option:
+        wanted, fits = f"one of {', '.join(option['choices'])}", value in option["choices"]
+    elif "type" in option:
+        wanted = "a whole number" if option["type"] is int else "a number"
+        fits = type(value) in (int, option["type"])
+    else:
+        wanted, fits = (
+            "text in quotes",
+            isinstance(value, str) or (key == "max_time" and type(value) in (int, float)),
+        )
+    if not fits:
+        raise UsageError(f"{key} must be {wanted}, not {value!r}")
+    return value
+
+
+def read_config(name: str) -> dict[str, Any]:
+    text, values = decode(read_bytes(name, MAX_CONFIG_BYTES)), {}
+    try:
+        table = tomllib.loads(text)
+        check_version(table)
+        for spelled, value in table.items():
+            if (key := spelled.replace("-", "_")) in values:
+                raise UsageError(f"{key} is given twice; remove one")
+            if key in _CONFIG_KEYS:
+                values[key] = _checked(key, value)
+            elif isinstance(value, dict):
+                raise UsageError(f"unknown section [{spelled}]; put every key at the top level")
+            elif key != "v":
+                raise UsageError(f"unknown key {spelled!r}{did_you_mean(key.lower(), _CONFIG_KEYS)}")
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{name} is not valid TOML: {error}") from None
+    except UsageError as error:
+        raise UsageError(f"{name}: {error}") from None
+    for key in _PATHS:
+        if values.get(key, "-") != "-":
+            values[key] = str(Path(name).parent / Path(values[key]).expanduser())
+    return values
+
+
+class Settings:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.flags: dict[str, Any] = vars(arguments)
+        self.command: str = arguments.command
+        config = self.flags.get("config")
+        if config is None and self.command != "demo" and Path(DEFAULT_CONFIG).exists():
+            config = DEFAULT_CONFIG
+        wanted = (*COMMANDS[self.command].options, *_ENVIRONMENT)
+        self._values = {
+            key: value for key, value in (read_config(config) if config else {}).items() if key in wanted
+        }
+        self._values |= {
+            key: value for key in _ENVIRONMENT if (value := os.environ.get(f"TROTLINE_{key.upper()}"))
+        }
+        self._values |= self.flags
+        for key, (lowest, highest) in _RANGES.items():
+            if not lowest <= self._values.get(key, lowest) <= highest:
+                raise UsageError(f"{flag(key)} must be between {lowest} and {highest}")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self._values.get(key, default)
+
+    def set(self, **values: Any) -> None:
+        self._values |= values
+
+    @cached_property
+    def home(self) -> Home:
+        return Home(Path(self.get("home", ".trotline")))
+
+    @property
+    def name(self) -> str:
+        return str(self.get("name", DEFAULT_CRAWL))
+
+    def given(self, shape: type[Bounds] | type[CrawlOptions]) -> dict[str, Any]:
+        return {key: self._values[key] for key in shape.__struct_fields__ if key in self._values}
+
+    @property
+    def bounds(self) -> Bounds:
+        given = self.given(Bounds)
+        if given.get("floor", 0) > Bounds().delay:  # raising the floor alone is no mistake
+            given.setdefault("delay", given["floor"])
+        return with_options(Bounds(), given)

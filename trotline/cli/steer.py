@@ -1,0 +1,74 @@
+"""The commands that tell a running pipeline what to do: `seed`, `pause`, `resume` and `stop`."""
+
+from typing import Any
+
+from trotline.agents.intake.seeds import check_crawl_name, check_options
+from trotline.agents.web.urls import check_seed_url
+from trotline.cli.connection import Connection, connected
+from trotline.cli.screen import Screen
+from trotline.cli.settings import Settings
+from trotline.schemas.control import Order
+from trotline.schemas.errors import UsageError
+from trotline.schemas.options import CrawlOptions
+from trotline.seed_files import SeedList, read_seed_file, repair
+from trotline.wording import counted
+
+NO_WORKER = "No worker is running; start one with `trotline up`."
+_SHOWN_PROBLEMS = 50
+
+
+def gather_seeds(settings: Settings, screen: Screen) -> list[str]:
+    """Reports the bad ones and returns the rest."""
+    found = read_seed_file(settings.get("seeds")) if "seeds" in settings else SeedList()
+    typed = []
+    for text in settings.get("urls", []):
+        try:
+            typed.append(check_seed_url(repair(text)))
+        except UsageError as error:
+            found.problems.append(str(error))
+    for problem in found.problems[:_SHOWN_PROBLEMS]:
+        screen.say(f"Left out: {problem}", "yellow")
+    if (more := len(found.problems) - _SHOWN_PROBLEMS) > 0:
+        screen.say(f"Left out: {counted(more, 'more line')}", "yellow")
+    if not typed and not found.urls:
+        raise UsageError(
+            "no usable seed; give a URL such as https://example.org/, or a list with --seeds FILE"
+        )
+    return list(dict.fromkeys([*typed, *found.urls]))
+
+
+def seed(settings: Settings) -> int:
+    screen, options, name = Screen(), settings.given(CrawlOptions), check_crawl_name(settings.name)
+    check_options(options)
+    urls = gather_seeds(settings, screen)
+
+    async def publish(connection: Connection) -> int:
+        await connection.installation.seed(urls, name, options, meta={})
+        screen.say(f"Published {counted(len(urls), 'seed')} for the crawl {name!r}.")
+        book = await connection.installation.book()
+        if (crawl := book.find(name)) and crawl.crawl_id in book.paused:
+            screen.say("That crawl is paused; `trotline resume` lets it go on.", "yellow")
+        if not any(worker.crew is None for worker in await connection.workers()):
+            screen.say(NO_WORKER, "yellow")
+        return 0
+
+    return connected(settings, screen, publish)
+
+
+def order(settings: Settings) -> int:
+    action: Any = settings.command
+
+    async def tell(connection: Connection) -> int:
+        installation, screen = connection.installation, connection.screen
+        crawl = await installation.crawl(settings.name)
+        status = (await installation.statuses()).get(crawl.crawl_id)
+        if status and status.state == "finished":
+            screen.say(f"The crawl {crawl.name!r} has already finished; a new seed reopens it.")
+            return 0
+        await installation.tell(Order(crawl_id=crawl.crawl_id, action=action))
+        screen.say(f"Told the workers to {action} the crawl {crawl.name!r}.")
+        if not await connection.workers():
+            screen.say(NO_WORKER, "yellow")
+        return 0
+
+    return connected(settings, Screen(), tell, only_reports=True)

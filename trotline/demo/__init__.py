@@ -1,0 +1,1 @@
+"""The small site that `trotline demo` crawls."""

@@ -1,0 +1,53 @@
+"""The home folder: the local broker's data, the workers' copies of their state, and logs."""
+
+import secrets
+from pathlib import Path
+
+from trotline.schemas.errors import BadMessage, UsageError
+from trotline.schemas.wire import Decoder, Versioned, dump
+from trotline.streams.local.locks import lock
+
+
+class _Identity(Versioned, kw_only=True):
+    """Its version is that of the folder's layout."""
+
+    id: str
+
+
+class Home:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().absolute()
+        self.kafka = self.path / "kafka"
+        self.log = self.path / "workers.log"
+        self._identity = self.path / "home.json"
+
+    @property
+    def exists(self) -> bool:
+        return self._identity.exists()
+
+    @property
+    def id(self) -> str:
+        try:
+            return Decoder[_Identity]([_Identity])(self._identity.read_bytes()).id
+        except BadMessage as error:
+            raise UsageError(f"cannot open the home {self.path}: {self._identity.name}: {error}") from None
+
+    def create(self) -> None:
+        try:
+            if not self.path.exists():
+                self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                (self.path / ".gitignore").write_text("*\n")
+            with lock(self.path / "home.lock"):
+                if not self.exists:
+                    (draft := self.path / "home.json.new").write_bytes(
+                        dump(_Identity(id=secrets.token_hex(6)))
+                    )
+                    draft.replace(self._identity)
+            _ = self.id  # refuses a layout from a later release
+        except OSError as error:
+            raise UsageError(
+                f"cannot use {self.path} as the home: {error.strerror}; choose another --home"
+            ) from None
+
+    def workers(self, prefix: str) -> Path:
+        return self.path / "workers" / prefix

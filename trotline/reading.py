@@ -1,0 +1,23 @@
+"""The reader, for one page and with no broker."""
+
+from collections.abc import Iterable
+
+from trotline.agents.reader.bodies import to_text
+from trotline.agents.reader.page import read_html
+from trotline.agents.web.urls import resolve
+from trotline.schemas.errors import UsageError
+from trotline.schemas.options import MAX_PAGE_BYTES
+from trotline.schemas.pages import Page
+
+PLACEHOLDER_URL = "https://page.invalid/"
+
+
+def read_page(html: str | bytes, url: str | None = None, *, about: Iterable[str] = ()) -> Page:
+    """Reads a page as a crawl would. `url` is what relative links are resolved against."""
+    if len(html) > MAX_PAGE_BYTES:
+        raise UsageError(f"the page is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
+    address = resolve(url, "") if url else PLACEHOLDER_URL
+    if address is None:
+        raise UsageError(f"{url!r} is not an http(s) URL; write it like https://example.org/")
+    text = to_text(html) if isinstance(html, bytes) else html.encode(errors="replace").decode()
+    return read_html(text, address, (about,) if isinstance(about, str) else tuple(about))

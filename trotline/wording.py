@@ -1,0 +1,141 @@
+"""How a crawl's status is put into words, for the terminal and the status page alike."""
+
+import math
+import re
+
+from trotline.schemas.progress import CrawlStatus, Problem, Wait, total
+
+# Control characters, and the marks that reverse the direction of what follows them.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_ENDINGS = {
+    "done": "nothing is left to fetch",
+    "max-pages": "it reached --max-pages {options.max_pages:,}; run it again with a higher limit to go on",
+    "max-time": "it reached --max-time; run it again with a higher limit to go on",
+    "stopped": "it was stopped",
+    "replaced": "a new crawl took its name",
+}
+_REASONS = {
+    "robots": "disallowed by robots.txt",
+    "crawl-delay": "with a Crawl-delay over --ceiling",
+    "max-depth": "deeper than --max-depth",
+    "not-a-page": "not HTML or plain text",
+    "redirect": "redirected",
+    "redirect-out-of-scope": "redirected out of scope",
+    "redirect-excluded": "redirected to an --exclude",
+    "redirect-not-included": "redirected outside --include",
+    "redirect-not-a-page": "redirected to a download",
+    "redirect-loop": "redirected in a loop",
+    "out-of-scope": "out of --scope",
+    "excluded": "matched --exclude",
+    "not-included": "outside --include",
+    "private-address": "at a private address",
+    "unknown-host": "with an unknown host",
+    "no-connection": "without a connection",
+    "tls": "with a TLS error",
+    "timeout": "timed out",
+    "reset": "without a usable answer",
+    "cut-short": "cut short",
+    "too-large": "too large",
+    "robots-unreachable": "held back because robots.txt could not be read",
+    "gave-up": "given up",
+}
+
+
+def safe(text: str) -> str:
+    """Text from pages and users stays text on a terminal."""
+    return _UNSAFE.sub("\ufffd", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{math.ceil(seconds / 60)} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def counts_line(status: CrawlStatus) -> str:
+    tally = status.tally
+    pages = (
+        f"{tally.pages:,} of {status.page_limit:,} pages"
+        if status.page_limit
+        else counted(tally.pages, "page")
+    )
+    parts = [pages, counted(tally.records, "record"), f"{tally.queued:,} queued"]
+    parts += [f"{count:,} {word}" for word in ("failed", "skipped") if (count := total(getattr(tally, word)))]
+    if status.sites > 1:
+        parts.append(counted(status.sites, "site"))
+    return ", ".join(parts) + (" (paused)" if status.state == "paused" else "")
+
+
+def wait_line(wait: Wait, now: float) -> str:
+    soon = f"next request in {duration(max(wait.at - now, 0))}"
+    doing = {
+        "pace": soon,
+        "crawl-delay": f"{soon} (Crawl-delay in robots.txt)",
+        "retry-after": f"{soon} (the site sent Retry-After)",
+        "answer": f"waiting {duration(max(now - wait.at, 0))} for an answer",
+        "turn": "waiting for budget or a free slot",
+    }[wait.why]
+    gear = wait.gear if wait.gear == "cool-down" else f"{wait.gear} gear"
+    return f"{wait.site}: {gear}, every {wait.interval:g} s; {doing}"
+
+
+def _problem_lines(heading: str, problems: dict[str, Problem]) -> list[str]:
+    lines = [heading] if problems else []
+    for reason, problem in sorted(problems.items(), key=lambda item: -item[1].count):
+        is_status = reason.startswith("http-")
+        what = f"with HTTP {reason[5:]}" if is_status else _REASONS.get(reason, reason)
+        detail = f" ({problem.detail})" if problem.detail and not is_status else ""
+        lines.append(
+            f"  {problem.count:,} {what}{', such as' if problem.count > 1 else ':'} {problem.url}{detail}"
+        )
+    return lines
+
+
+def diagnosis(status: CrawlStatus) -> str | None:
+    """Why a crawl gave nothing of use."""
+    tally = status.tally
+    if (shells := tally.junk_kinds.get("empty-shell", 0)) and shells * 2 > tally.fetched:
+        return (
+            f"{shells:,} of {counted(tally.fetched, 'page')} came as empty JavaScript shells. This site "
+            "builds its pages in the browser, and Trotline runs no scripts; look for a server-rendered "
+            "version of it, or for its API."
+        )
+    if tally.records:
+        return None
+    if tally.fetched:
+        return "No records: every page that was fetched says noindex."
+    if moved := tally.skipped.get("redirect-out-of-scope"):
+        return f"No records: the seed redirects {moved.detail}, out of scope. Seed that, or widen --scope."
+    if tally.failed or tally.skipped.keys() - {"redirect"}:
+        return "No records: no seed could be fetched, for the reasons above."
+    if status.reason == "done":
+        return "No records: the seeds only redirect to each other."
+    return "No records: the crawl ended before a page was read."
+
+
+def summary(status: CrawlStatus) -> list[str]:
+    tally = status.tally
+    head = f"Crawl {status.name!r} is {status.state} after {duration(status.seconds)}."
+    if status.reason:
+        why = _ENDINGS[status.reason].format(options=status.options)
+        head = f"Crawl {status.name!r} finished in {duration(status.seconds)}: {why}."
+    classes = ", ".join(
+        f"{count:,} {name}" for name, count in sorted(tally.classes.items(), key=lambda i: -i[1])
+    )
+    fetched = f"Fetched {counted(tally.fetched, 'page')}" + (f" ({classes})" if classes else "")
+    noindex = f" ({tally.fetched - tally.records:,} said noindex)" if tally.fetched > tally.records else ""
+    left = tally.queued + tally.pending
+    return [
+        head,
+        f"{fetched}, {counted(tally.records, 'record')}{noindex}"
+        + (f"; {left:,} still queued." if left else "."),
+        *_problem_lines("Failed:", tally.failed),
+        *_problem_lines("Skipped:", tally.skipped),
+        *_problem_lines("Links not followed:", tally.links_dropped),
+        *filter(None, [status.reason and diagnosis(status)]),
+    ]
