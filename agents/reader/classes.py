@@ -1,6 +1,7 @@
 """A page's class, by a few rules. The confidence is how far the page is from a rule's threshold."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,6 +67,11 @@ def size_of(text: str) -> int:
     return len("".join(text.split()).encode(errors="replace"))
 
 
+def _is_stuffed(text: str) -> bool:
+    words = pieces(text[:3000])
+    return len(words) >= 100 and sum(count for _, count in Counter(words).most_common(4)) > 0.7 * len(words)
+
+
 def _junk(signs: Signs) -> Judgement | None:
     if signs.prose_size < _SHORT:
         searched = f"{signs.heading}\n{signs.text}" if signs.size < _VERY_SHORT else signs.heading
@@ -80,11 +86,7 @@ def _junk(signs: Signs) -> Judgement | None:
             return Judgement("junk", 0.85, "scripts and almost no text", "empty-shell")
     if signs.size < 5 and not signs.links:
         return Judgement("junk", 0.95, "no text and no links", "empty")
-    if (
-        signs.links >= 10
-        and len(words := pieces(signs.text[:5000])) >= 150
-        and len(set(words)) < len(words) / 12
-    ):
+    if signs.links >= 10 and signs.prose_size > _VERY_SHORT and _is_stuffed(signs.text):
         return Judgement("junk", 0.7, "many links among the same few words, over and over", "spam")
     return None
 

@@ -1,0 +1,95 @@
+"""The broker that Trotline runs for a user who names none."""
+
+import shutil
+
+import pytest
+
+from tests.support.commands import FAST, eventually
+from tests.support.pages import Answer, star
+from tests.support.web import Site
+from trotline.schemas.errors import TrotlineError
+from trotline.streams.local.jars import find_kafka, verify
+
+
+def test_the_demo_shows_a_gear_change_and_the_loop_and_leaves_nothing(alone):
+    demo = alone("demo")
+    for line in (
+        "normal → fast",
+        "after HTTP 429",
+        "queued there sank",
+        "already queued rose",
+        "--max-pages",
+    ):
+        assert line in demo.err
+    assert {record["language"] for record in demo.records} == {"en", "zh"}
+    assert {record["page_class"] for record in demo.records} == {"content", "nav-shell", "junk"}
+    assert sum(record["page_class"] == "junk" for record in demo.records) <= 3
+    assert demo.family() == []
+    assert not (alone.folder / ".trotline").exists()
+
+
+def test_the_broker_of_a_killed_command_is_adopted_and_then_stopped(alone):
+    with Site(star("", 40)) as site:
+        command = ("crawl", site.url, "--allow-private", "--delay", 0.1, "--floor", 0.1)
+        first = alone.start(*command)
+        eventually(lambda: len(site.asked) > 5)
+        (broker,) = first.family("kafka.Kafka")
+        assert {c.laddr.ip for c in broker.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
+        address = alone.status()["broker"]
+        first.process.kill()
+        eventually(lambda: first.family() == [broker])
+        second = alone(*command)
+    assert len(second.records) == 41
+    assert "Starting Kafka" not in second.err
+    assert first.family() == second.family() == []
+    assert alone.status()["broker"] == address
+
+
+def test_a_command_that_only_reports_creates_no_home(alone):
+    assert "nothing has run" in alone("status", status=2).err
+    assert not (alone.folder / ".trotline").exists()
+
+
+def test_a_failed_download_of_java_names_the_ways_out(alone):
+    with Site(lambda path: Answer(status=404)) as mirror:
+        alone.environment |= {
+            "PATH": "",
+            "JAVA_HOME": "",
+            "KAFKA_HOME": "",
+            "TROTLINE_CONDA_CHANNEL": mirror.url,
+        }
+        alone.environment["XDG_CACHE_HOME"] = str(alone.folder / "cache")
+        error = alone("crawl", mirror.url, *FAST, status=1).err
+    assert mirror.hits
+    assert all(name in error for name in ("TROTLINE_CONDA_CHANNEL", "settings.xml", "KAFKA_HOME", "--broker"))
+
+
+@pytest.mark.skipif(not shutil.which("mvn"), reason="needs Maven on PATH")
+def test_a_failed_download_of_kafka_names_the_ways_out(alone):
+    with Site(lambda path: Answer(status=404)) as mirror:
+        (alone.folder / ".m2").mkdir()
+        (alone.folder / ".m2/settings.xml").write_text(
+            f"<settings><mirrors><mirror><id>ours</id><mirrorOf>*</mirrorOf><url>{mirror.url}</url>"
+            "</mirror></mirrors></settings>"
+        )
+        alone.environment |= {"MAVEN_OPTS": f"-Duser.home={alone.folder}", "KAFKA_HOME": ""}
+        alone.environment["XDG_CACHE_HOME"] = str(alone.folder / "cache")
+        error = alone("crawl", mirror.url, *FAST, status=1).err
+    assert mirror.hits
+    assert all(name in error for name in ("could not get Apache Kafka", "settings.xml", "KAFKA_HOME"))
+
+
+def test_kafka_home_is_used_instead_of_a_download(tmp_path, monkeypatch):
+    jars = find_kafka(print).jars
+    monkeypatch.setenv("KAFKA_HOME", str(tmp_path))
+    with pytest.raises(TrotlineError, match="holds no Kafka"):
+        find_kafka(print)
+    (tmp_path / "libs").symlink_to(jars)
+    assert find_kafka(print).jars == tmp_path / "libs"
+
+
+def test_a_jar_that_is_not_the_pinned_one_is_refused(tmp_path):
+    jars = shutil.copytree(find_kafka(print).jars, tmp_path / "jars")
+    (jars / "re2j-1.8.jar").write_bytes(b"other")
+    with pytest.raises(TrotlineError, match=r"\(re2j-1.8.jar\)"):
+        verify(jars)

@@ -1,0 +1,40 @@
+import contextlib
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.commands import Trotline
+from trotline.streams.local.broker import LocalBroker
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_from_outside():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("TROTLINE_HOME", "TROTLINE_BROKER", "TROTLINE_PREFIX", "FORCE_COLOR"):
+            if name in os.environ:
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    with LocalBroker(tmp_path_factory.mktemp("kafka"), print) as address:
+        yield address
+
+
+@pytest.fixture
+def trotline(tmp_path, broker):
+    """The command, against the broker that the tests share."""
+    with contextlib.closing(Trotline(tmp_path, broker)) as command:
+        yield command
+
+
+@pytest.fixture
+def alone(tmp_path):
+    """The command as a new user has it: with no broker."""
+    with contextlib.closing(Trotline(tmp_path)) as command:
+        yield command

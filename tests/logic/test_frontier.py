@@ -1,0 +1,136 @@
+"""The order in which URLs leave the queue, and how verdicts change it."""
+
+import math
+
+import pytest
+
+from tests.support.driver import Driver
+from tests.support.pages import PROSE, article, listing, not_found
+from trotline.agents.scheduler.scoring import match_score
+from trotline.agents.web.terms import Terms
+from trotline.schemas.journal import Requested
+
+A = "https://news.example"
+RELEVANT = {"title": "Batteries", "text": f"A battery is tested beside another battery. {PROSE}"}
+
+
+def crawl(pages, **fields):
+    def serve(url):
+        return pages.get(url.removeprefix(A), None if url.endswith(".txt") else article())
+
+    return Driver(serve).seed(f"{A}/", **fields).run()
+
+
+def order(pages, **fields):
+    return [url.removeprefix(A) for url in crawl(pages, **fields).asked[1:]]
+
+
+def test_the_three_url_example():
+    links = [
+        ("/energy/solid-state-battery-breakthrough", "固态电池新突破"),
+        ("/energy/battery-recycle-policy", "电池回收政策出台"),
+        ("/entertainment/celebrity-news", "明星动态"),
+    ]
+    assert order({"/": listing(*links[::-1])}, about=["battery", "固态电池", "电解质"]) == [
+        url for url, _ in links
+    ]
+
+
+@pytest.mark.parametrize(
+    ("term", "path", "anchor", "matches"),
+    [
+        ("battery", "/x", "Batteries", True),
+        ("batteries", "/BATTERY.html", "", True),
+        ("battery", "/x", "ＢＡＴＴＥＲＹ", True),
+        ("ai", "/email", "said the maid", False),
+        ("ai", "/x", "AI芯片", True),
+        ("固态电池", "/x", "电池回收", True),
+        ("固态电池", "/x", "电影与水池", False),
+        ("电池", "/%E7%94%B5%E6%B1%A0", "", True),
+        ("电池", "/s?q=%B5%E7%B3%D8", "", True),
+        ("锂", "/x", "锂电池", True),
+        ("event loop", "/event-loops", "", True),
+        ("event loop", "/s?q=event+loop", "", True),
+        ("event loop", "/x", "loop the event", False),
+        ("event loop", "/event", "loop", False),
+        ("c++", "/c", "plain C", False),
+        ("news", "/x", "", False),
+    ],
+)
+def test_matching(term, path, anchor, matches):
+    assert (match_score(A + path, anchor, Terms([term])) > 0) == matches
+
+
+def test_repeating_a_term_does_not_pay():
+    terms = Terms(["battery", "电池"])
+    assert match_score(f"{A}/x", "battery " * 10, terms) < match_score(f"{A}/x", "battery", terms)
+    assert match_score(f"{A}/x", "电池" * 10, terms) < match_score(f"{A}/x", "电池", terms)
+
+
+def test_a_score_keeps_its_named_parts():
+    driver = crawl({"/": listing(("/a/battery", "cheap cells"))}, about=["battery"])
+    score = driver.decisions(Requested)[-1].score
+    assert score.match == pytest.approx(1 / math.log(4 + 2))
+    assert score.path == pytest.approx(-0.1)
+    assert score.total == pytest.approx(
+        (score.base + score.match - 0.1 + score.source) * score.directory * score.site
+    )
+
+
+def test_the_best_link_is_found_among_many_before_the_limit_applies():
+    links = [*(f"/p{n}" for n in range(100)), ("/last", "battery")]
+    assert order({"/": listing(*links)}, about=["battery"], max_pages=2) == ["/last"]
+
+
+def test_a_queued_link_rises_when_relevant_content_links_to_it():
+    front = listing("/a/1", "/b/1", "/c/1", ("/d/1", "battery"))
+    assert order({"/": front}, about=["battery"]) == ["/d/1", "/a/1", "/b/1", "/c/1"]
+    cited = {"/": front, "/d/1": article("/c/1", **RELEVANT)}
+    assert order(cited, about=["battery"]) == ["/d/1", "/c/1", "/a/1", "/b/1"]
+
+
+def test_a_queued_link_sinks_when_junk_links_to_it():
+    pages = {
+        "/": listing("/a/1", "/b/1", ("/d/1", "battery")),
+        "/d/1": not_found("/a/1", ("/e/battery", "battery")),
+    }
+    assert order(pages, about=["battery"]) == ["/d/1", "/b/1", "/a/1", "/e/battery"]
+
+
+def test_a_directory_of_junk_sinks_with_all_that_is_queued_in_it_and_loses_nothing():
+    bait = {f"/deals/battery-{n}": not_found() for n in range(20)}
+    pages = {"/": listing(*((url, "battery") for url in bait), *(f"/a/{n}" for n in range(5)))} | bait
+    fetched = order(pages, about=["battery"])
+    assert sum(url in bait for url in fetched[:7]) <= 2
+    assert len(fetched) == 25
+
+
+def test_a_nav_shell_is_a_way_through_and_no_prize():
+    hubs = {
+        f"/tags/{n}": listing((f"/read/{n}", "battery"), ("/", "battery"), title="Batteries")
+        for n in range(4)
+    }
+    reads = {f"/read/{n}": article(**RELEVANT) for n in range(4)}
+    pages = {"/": listing(*((url, "battery") for url in hubs))} | hubs | reads
+    assert order(pages, about=["battery"])[:4] == ["/tags/0", "/read/0", "/tags/1", "/read/1"]
+
+
+def test_with_no_terms_the_order_is_breadth_first_with_junk_last():
+    pages = {
+        "/": listing("/a/deep/down/1", "/junk", "/b"),
+        "/a/deep/down/1": article("/c"),
+        "/junk": not_found("/from-junk"),
+        "/b": article("/x/d"),
+        "/c": article("/x/e"),
+    }
+    assert order(pages) == ["/a/deep/down/1", "/junk", "/b", "/c", "/x/d", "/x/e", "/from-junk"]
+
+
+def test_a_verdict_writes_little_however_long_the_queue():
+    driver = Driver({f"{A}/": listing(*(f"/d/{n}" for n in range(6000))), f"{A}/d/0": not_found()})
+    driver.seed(f"{A}/", about=["battery"]).run(3)
+    assert driver.status().tally.queued == 6000
+    assert driver.largest_commit < 500_000  # the links were spread over several commits
+    driver.largest_commit = 0
+    assert driver.run(2).status().tally.classes["junk"] == 1
+    assert driver.largest_commit < 4000

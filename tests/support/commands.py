@@ -1,0 +1,132 @@
+"""Runs the `trotline` command as a user does, and cleans up whatever it started."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import orjson
+import psutil
+
+from trotline.streams.cluster import Address, Cluster
+from trotline.streams.topics import Outgoing
+
+FAST = ("--allow-private", "--delay", "0", "--floor", "0")
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+def json_lines(text):
+    return [orjson.loads(line) for line in text.split("\n") if line]
+
+
+class Running:
+    def __init__(self, command, folder, number, environment):
+        self._out, self._err = folder / f"{number}.out", folder / f"{number}.err"
+        with self._out.open("wb") as out, self._err.open("wb") as err:
+            self.process = psutil.Popen(
+                command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+            )
+        self._seen = set()
+
+    @property
+    def out(self):
+        return self._out.read_text()
+
+    @property
+    def err(self):
+        return self._err.read_text()
+
+    @property
+    def records(self):
+        return json_lines(self.out)
+
+    def family(self, word=""):
+        """The live processes that it has started and that were seen, whose command holds `word`."""
+        with contextlib.suppress(psutil.Error):
+            self._seen.update(self.process.children(recursive=True))
+        found = []
+        for process in self._seen:
+            with contextlib.suppress(psutil.Error):
+                alive = process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+                found += [process] if alive and word in " ".join(process.cmdline()) else []
+        return found
+
+    def ready(self):
+        eventually(lambda: "Ready" in self.err or self.process.poll() is not None, 200)
+        assert "Ready" in self.err, self.err
+        self.family()
+        return self
+
+    def wait(self, status=0, seconds=200):
+        eventually(lambda: (self.family(), self.process.poll())[1] is not None, seconds)
+        assert self.process.returncode == status, self.err
+        return self
+
+    def interrupt(self):
+        self.family()
+        self.process.send_signal(signal.SIGINT)
+        return self.wait(130, 30)
+
+    def kill(self):
+        for process in [self.process, *self.family()]:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        self.process.wait()
+
+
+class Trotline:
+    """With a broker, each instance has a topic prefix of its own."""
+
+    _prefixes = itertools.count()
+
+    def __init__(self, folder, broker=None):
+        self.folder, self.broker, self.prefix = folder, broker, "trotline"
+        self.environment, self._started = dict(os.environ), []
+        if broker:
+            self.prefix = f"test{next(self._prefixes)}"
+            self.environment |= {"TROTLINE_BROKER": broker, "TROTLINE_PREFIX": self.prefix}
+
+    def start(self, *arguments, module="trotline"):
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        self._started.append(Running(command, self.folder, len(self._started), self.environment))
+        return self._started[-1]
+
+    def __call__(self, *arguments, status=0):
+        return self.start(*arguments).wait(status)
+
+    def status(self):
+        return orjson.loads(self("status", "--json").out)
+
+    def on_cluster(self, work):
+        async def connected():
+            async with Cluster(Address(self.broker, self.prefix)) as cluster:
+                return await work(cluster)
+
+        return asyncio.run(connected())
+
+    def messages(self, topic):
+        async def read(cluster):
+            return [message async for message in cluster.read(topic)]
+
+        return self.on_cluster(read)
+
+    def json(self, topic):
+        return [orjson.loads(message.value) for message in self.messages(topic)]
+
+    def publish(self, topic, *values, partition=0):
+        self.on_cluster(lambda cluster: cluster.send([Outgoing(topic, partition, None, v) for v in values]))
+
+    def close(self):
+        for running in self._started:
+            running.kill()

@@ -1,0 +1,267 @@
+"""Runs the production logic with no broker, no network and a clock that only the test moves.
+
+Every message and every state value still passes through its real serialisation, and steps are committed by
+the production `Host` and `commit`. What is replaced is Kafka (lists), RocksDB (a sorted dict), HTTP (a dict
+of pages) and Faust (a loop that delivers whatever is unread).
+"""
+
+import asyncio
+import heapq
+import itertools
+import math
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+
+import orjson
+from sortedcontainers import SortedDict
+
+from tests.support.pages import answer_for
+from trotline.agents.host import Host
+from trotline.agents.intake.seeds import take_in
+from trotline.agents.reader.agent import read
+from trotline.agents.reader.bodies import pack
+from trotline.agents.reader.process import Unreadable
+from trotline.agents.reader.verdict import judge_message
+from trotline.agents.shard import Shard
+from trotline.schemas.control import Worker, decode_control
+from trotline.schemas.errors import BadMessage
+from trotline.schemas.journal import decode_commit
+from trotline.schemas.options import Bounds
+from trotline.schemas.pages import Exchange, Failure, Fetch
+from trotline.schemas.progress import decode_status
+from trotline.schemas.wire import MAX_MESSAGE_BYTES, encode
+from trotline.streams.commit import Log
+from trotline.streams.topics import Incoming, Outgoing, Tail, Topic
+
+START = 1_800_000_000.0
+INPUTS = (Topic.SEEDS, Topic.PROGRESS, Topic.URLS, Topic.FETCHES, Topic.VERDICTS)
+
+
+class Crash(BaseException):
+    pass
+
+
+class MemoryStore(SortedDict):
+    def keys_from(self, start):
+        return self.irange(start)
+
+    def apply(self, writes):
+        for key, value in writes.items():
+            if value is None:
+                self.pop(key, None)
+            else:
+                self[key] = value
+
+
+@dataclass
+class Hit:
+    url: str
+    at: float  # seconds since the driver's start
+    status: int
+
+
+async def _judge(value):
+    try:
+        return judge_message(value)
+    except Exception as error:
+        raise Unreadable(repr(error)) from error
+
+
+class Driver:
+    def __init__(self, pages, *, partitions=4, shuffle=None, crew=None, **bounds):
+        """`shuffle` seeds a random order and batching of deliveries, such as several workers would give."""
+        self.pages, self.partitions, self.crew = pages, partitions, crew
+        self.bounds, self.now = Bounds(**bounds), START
+        self.topics = defaultdict(list)  # by (topic, partition)
+        self.stores = [MemoryStore() for _ in range(partitions)]
+        self.control, self.hits = [], []
+        self.largest_commit = self.most_in_flight = 0
+        self.writes = 0  # messages and state batches that the worker has written
+        self.crash_at = set()  # the worker dies just before the writes with these numbers
+        self.lost_requests = []  # in flight at a crash
+        self._random = None if shuffle is None else random.Random(shuffle)
+        self._read, self._flights, self._numbers = defaultdict(int), [], itertools.count()
+        self._host = None
+
+    # What a test does
+
+    def publish(self, topic, value, partition=0):
+        self._append(Outgoing(topic, partition, None, value))
+
+    def seed(self, *urls, **fields):
+        for number, url in enumerate(urls, 1):
+            self.publish(Topic.SEEDS, orjson.dumps({"url": url, "more": number < len(urls), **fields}))
+        return self
+
+    def tell(self, entry):
+        self.publish(Topic.CONTROL, encode(entry))
+
+    def run(self, seconds=math.inf):
+        """Until that much time has passed, or nothing more can happen."""
+        asyncio.run(self._run(self.now + seconds))
+        return self
+
+    def crash(self):
+        """Drops all that is not durable. The next worker is given its inputs again, from some way back."""
+        self.lost_requests += [request.url for *_, request, _ in self._flights]
+        self._host, self._flights = None, []
+        for key, offset in self._read.items():
+            self._read[key] = self._random.randint(0, offset) if self._random else 0
+
+    # What a test sees
+
+    def messages(self, topic):
+        return [message for p in range(self.partitions) for message in self.topics[topic, p]]
+
+    def json(self, topic):
+        return [orjson.loads(message.value) for message in self.messages(topic)]
+
+    @property
+    def records(self):
+        return self.json(Topic.RECORDS)
+
+    def events(self, kind):
+        return [event for event in self.json(Topic.EVENTS) if event["type"] == kind]
+
+    @property
+    def finished(self):
+        (event,) = self.events("finished")
+        return event
+
+    @property
+    def commits(self):
+        return [decode_commit(message.value) for message in self.messages(Topic.DECISIONS)]
+
+    def decisions(self, kind):
+        return [each for commit in self.commits for each in commit.decisions if isinstance(each, kind)]
+
+    def status(self, name="default"):
+        statuses = [decode_status(message.value) for message in self.messages(Topic.STATUS)]
+        return max(reversed([each for each in statuses if each.name == name]), key=lambda s: s.created_at)
+
+    @property
+    def asked(self):
+        return [hit.url for hit in self.hits if not hit.url.endswith("/robots.txt")]
+
+    def gaps(self, site=""):
+        times = [hit.at for hit in self.hits if site in hit.url]
+        return [round(later - earlier, 3) for earlier, later in itertools.pairwise(times)]
+
+    # Kafka and the table
+
+    def _append(self, message, control=0):
+        assert len(message.value) < MAX_MESSAGE_BYTES
+        log = self.topics[message.topic, message.partition]
+        place = (message.topic, message.partition, len(log))
+        log.append(Incoming(*place, message.value, message.key, self.now, control, message.id))
+        if message.topic == Topic.CONTROL:
+            try:
+                self.control.append(decode_control(message.value))
+            except BadMessage:
+                self.control.append(log[-1])
+        return len(log) - 1
+
+    def _count_write(self):
+        if self._host is None:  # a commit of the dead worker, for another partition
+            raise Crash
+        self.writes += 1
+        if self.writes in self.crash_at:
+            self.crash()
+            raise Crash
+
+    async def _send(self, messages, control=0):
+        offsets = []
+        for message in messages:
+            self._count_write()
+            offsets.append(self._append(message, control))
+        return offsets
+
+    async def _write(self, partition, writes):
+        self._count_write()
+        size = sum(len(key) + len(value or b"") for key, value in writes.items())
+        self.largest_commit = max(self.largest_commit, size)
+        self.stores[partition].apply(writes)
+
+    async def _tails(self, topic, starts):
+        logs = {partition: self.topics[topic, partition] for partition in starts}
+        return {p: Tail([m.id for m in log[starts[p] :] if m.id], len(log)) for p, log in logs.items()}
+
+    # The web
+
+    def _start_request(self, partition, request):
+        answer = answer_for(self.pages, request.url)
+        self.hits.append(Hit(request.url, self.now - START, answer.status))
+        done_at = self.now + (answer.seconds or 0.01)
+        heapq.heappush(self._flights, (done_at, next(self._numbers), self.now, partition, request, answer))
+        self.most_in_flight = max(self.most_in_flight, len(self._flights))
+
+    async def _land_requests(self):
+        while self._flights and self._flights[0][0] <= self.now:
+            _, _, sent_at, partition, request, answer = self._flights[0]
+            exchange = Exchange(sent_at=sent_at, answered_at=self.now, status=answer.status)
+            if answer.failure:
+                exchange.status, exchange.failure = 0, Failure(answer.failure, answer.failure)
+            fetch = Fetch(request=request, exchange=exchange, headers=list(answer.all_headers().items()))
+            await self._send(
+                [Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, answer.content()))]
+            )
+            heapq.heappop(self._flights)
+
+    # Faust
+
+    async def _start_worker(self):
+        worker = Worker(
+            id=f"worker-{next(self._numbers)}", version="test", bounds=self.bounds, crew=self.crew
+        )
+        log = Log(self._send, self._write, self._tails)
+        self._host = Host(log, lambda: self.now, self._start_request, self.bounds.concurrency)
+        shards = [
+            Shard(p, self.partitions, store, worker, self.control) for p, store in enumerate(self.stores)
+        ]
+        await self._host.take_over(shards, worker.id)
+
+    async def _deliver(self, key):
+        batch = self.topics[key][self._read[key] :]
+        batch = batch[: self._random.randint(1, len(batch))] if self._random else batch
+        if key[0] == Topic.SEEDS:
+            await self._send([take_in(message, self.partitions) for message in batch])
+        elif key[0] == Topic.FETCHES:
+            await self._send([output for message in batch for output in await read(message, _judge)])
+        else:
+            await self._host.handle(batch)
+        self._read[key] += len(batch)
+
+    async def _work(self):
+        """Does one thing, if there is one to do at this time."""
+        if self._host is None:
+            await self._start_worker()
+        await self._land_requests()
+        everywhere = range(self.partitions)
+        unread = [
+            key for key in itertools.product(INPUTS, everywhere) if self._read[key] < len(self.topics[key])
+        ]
+        chores = [*unread, *(p for p in everywhere if self._host.wake_at(p) <= self.now)]
+        if chores:
+            chore = self._random.choice(chores) if self._random else chores[0]
+            await (self._host.tick(chore) if isinstance(chore, int) else self._deliver(chore))
+        return bool(chores)
+
+    async def _run(self, deadline):
+        standing_still = 0
+        while True:
+            try:
+                if await self._work():
+                    standing_still += 1
+                    assert standing_still < 50_000, "the pipeline is busy, but time does not pass"
+                    continue
+            except Crash:
+                await asyncio.sleep(0)  # lets the dead worker's other commits fail too
+                continue
+            times = [self._host.wake_at(p) for p in range(self.partitions)]
+            soonest = min(times + [flight[0] for flight in self._flights[:1]])
+            if soonest > deadline or soonest == math.inf:
+                self.now = self.now if deadline == math.inf else deadline
+                return
+            self.now, standing_still = soonest, 0
+            assert self.now < START + 30 * 86400, "the crawl does not end"

@@ -1,0 +1,97 @@
+"""A real HTTP server on loopback that logs what it is asked."""
+
+import contextlib
+import itertools
+import socket
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.support.pages import answer_for
+
+
+@dataclass
+class Hit:
+    at: float
+    path: str
+    headers: dict
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    wbufsize = -1
+
+    def do_GET(self):
+        self.server.hits.append(Hit(time.time(), self.path, dict(self.headers)))
+        answer = answer_for(self.server.pages, self.path)
+        time.sleep(answer.seconds)
+        if answer.raw:
+            self.close_connection = True
+            with contextlib.suppress(OSError):
+                answer.raw(self.connection)
+            return
+        self.send_response(answer.status)
+        for name, value in ({"content-length": len(answer.content())} | answer.all_headers()).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(answer.content())
+
+    def log_message(self, *args):
+        pass
+
+
+class Site(ThreadingHTTPServer):
+    """Use as a context manager. `pages` is keyed by path."""
+
+    request_queue_size = 128
+
+    def __init__(self, pages, host="127.0.0.1", tls=None):
+        super().__init__((host, 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.pages, self.hits = pages, []
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.server_address[1]}"
+
+    def server_bind(self):  # without the reverse DNS look-up
+        self.socket.bind(self.server_address)
+        self.server_address = self.socket.getsockname()
+
+    def handle_error(self, request, client_address):
+        pass  # clients hang up on purpose
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def asked(self):
+        return [hit.path for hit in self.hits if hit.path != "/robots.txt"]
+
+    def gaps(self):
+        return [later.at - earlier.at for earlier, later in itertools.pairwise(self.hits)]
+
+
+@contextlib.contextmanager
+def many_sites(count, pages):
+    """Each on a loopback address of its own, since an IP address is one site."""
+    with contextlib.ExitStack() as stack:
+        try:
+            sites = [stack.enter_context(Site(pages, f"127.0.7.{n + 1}")) for n in range(count)]
+        except OSError:
+            pytest.skip("this system has no loopback address but 127.0.0.1")
+        yield sites
+
+
+@contextlib.contextmanager
+def refusing_port():
+    """A port that is ours, and on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
