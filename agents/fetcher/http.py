@@ -5,7 +5,7 @@ import os
 import socket
 import ssl
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, ItemsView
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -55,6 +55,13 @@ class _Connector(aiohttp.TCPConnector):
         return connection
 
 
+class _AsWritten(httpx.Headers):
+    """httpx hands names to the transport in lower case, which some servers do not understand."""
+
+    def items(self) -> ItemsView[str, str]:
+        return {name.decode(): value.decode() for name, value in self.raw}.items()
+
+
 def user_agent(contact: str) -> str:
     return f"trotline/{__version__}" + (f" (+{contact})" if contact else "")
 
@@ -99,6 +106,7 @@ class Http:
     async def _exchange(self, fetch: Fetch) -> bytes:
         limits = {"timeout": {"connect": CONNECT_SECONDS}}
         asked = httpx.Request("GET", fetch.request.url, headers=self._headers, extensions=limits)
+        asked.headers = _AsWritten(asked.headers)
         response = await self._transport.handle_async_request(asked)
         try:
             fetch.exchange.answered_at, fetch.exchange.status = time.time(), response.status_code

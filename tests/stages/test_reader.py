@@ -1,0 +1,120 @@
+"""What is read from one page."""
+
+import codecs
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import trotline
+from tests.support.pages import PROSE, article, listing, not_found
+from trotline.agents.reader.bodies import to_text
+from trotline.agents.reader.headers import retry_after
+from trotline.agents.reader.page import read_html
+
+URL = "https://a.example/news/today"
+CHINESE = (
+    "固态电池用固体电解质取代液体，因此不易起火。研究人员仍在寻找能够大规模生产的材料，并且设法降低成本。"
+)
+
+
+def test_the_parts_of_an_article():
+    page = trotline.read_page(
+        '<html lang="en-GB"><title>Tides\n and   batteries</title><meta name="author" content="The desk">'
+        '<meta property="article:published_time" content="2026-12-01T09:00:00Z">'
+        f'<nav><a href="/">Front page</a></nav><main><p>{PROSE}</p><p>Batteries help.</p></main>',
+        URL,
+        about=["battery"],
+    )
+    assert (page.title, page.author, page.published) == ("Tides and batteries", "The desk", "2026-12-01")
+    assert (page.page_class, page.language) == ("content", "en")
+    assert page.text == f"{PROSE}\n\nBatteries help."
+    assert page.relevance > trotline.read_page(article(), URL, about=["battery"]).relevance == 0
+
+
+PAGES = {
+    "an article": (article("/a", "/b"), "content", None),
+    "a Chinese article": (article("/a", "/b", text=CHINESE), "content", None),
+    "an article about errors": (article(title="Why 404 Not Found", text=PROSE * 9), "content", None),
+    "a listing": (listing(*((f"/{n}", f"Story number {n}") for n in range(20))), "nav-shell", None),
+    "not found": (not_found("/"), "junk", "not-found"),
+    "not found in Chinese": ("<title>提示</title><p>您访问的页面不存在</p>", "junk", "not-found"),
+    "a login": ('<form>Name <input> Password <input type="password"></form>', "junk", "login"),
+    "a bot wall": ("<title>Just a moment...</title>", "junk", "bot-wall"),
+    "a shell": ('<div id="app"></div><script src="a.js"></script>', "junk", "empty-shell"),
+    "a link farm": (article(*(f"/{n}" for n in range(20)), text="buy cheap pills " * 99), "junk", "spam"),
+}
+
+
+@pytest.mark.parametrize(("html", "page_class", "junk_kind"), PAGES.values(), ids=PAGES)
+def test_classes(html, page_class, junk_kind):
+    page = trotline.read_page(html, URL)
+    assert (page.page_class, page.junk_kind) == (page_class, junk_kind)
+
+
+def test_links_are_resolved_as_a_browser_would_and_given_once():
+    html = (
+        '<base href="/base/"><a href="x#top"></a><a href=" x ">Words</a><a href="//B.example:443/电">b</a>'
+        '<a href="mailto:a@a.example">m</a><a href="javascript:go()">j</a><a href="y" rel="nofollow">n</a>'
+        '<a href="z"><img alt="A picture"></a><meta http-equiv="refresh" content="0; url=/next">'
+    )
+    assert [(link.url, link.anchor) for link in trotline.read_page(html, URL).links] == [
+        ("https://a.example/base/x", "Words"),
+        ("https://b.example/%E7%94%B5", "b"),
+        ("https://a.example/base/z", "A picture"),
+        ("https://a.example/next", ""),
+    ]
+
+
+def test_what_the_text_holds():
+    html = f"<nav><a href='/'>Menu</a></nav><main><p>{PROSE}</p></main><script>hidden()</script>"
+    texts = [read_html(html, URL, mode=mode).text for mode in ("main", "body", "none")]
+    assert (texts[0], texts[1].split(), texts[2]) == (PROSE, ["Menu", *PROSE.split()], None)
+
+
+ENCODED = {
+    "header": (CHINESE.encode("gbk"), "text/html; charset=GB2312"),
+    "meta": (b"<meta charset=gbk>" + CHINESE.encode("gbk"), ""),
+    "a wrong header": (b"<meta charset=gbk>" + CHINESE.encode("gbk"), "text/html; charset=utf-8"),
+    "a mark": (codecs.BOM_UTF8 + CHINESE.encode(), "text/html; charset=gbk"),
+    "no label": ((CHINESE * 4).encode("gbk"), "text/html"),
+    "one bad byte": (CHINESE.encode() + b"\xff", "text/html; charset=utf-8"),
+}
+
+
+@pytest.mark.parametrize(("body", "content_type"), ENCODED.values(), ids=ENCODED)
+def test_encodings(body, content_type):
+    assert CHINESE in to_text(body, content_type)
+
+
+def test_retry_after_as_seconds_and_as_a_date_by_the_servers_clock():
+    dated = [("retry-after", "Fri, 25 Dec 2026 08:02:00 GMT"), ("date", "Fri, 25 Dec 2026 08:00:00 GMT")]
+    waits = [retry_after(each, 0) for each in ([("retry-after", "7")], dated, [("retry-after", "soon")])]
+    assert waits == [7, 120, None]
+
+
+FRAGMENTS = [
+    "<a href='",
+    "'>",
+    "<title>",
+    "</",
+    "<table>",
+    "<svg>",
+    "<frameset>",
+    "&#0;",
+    "\x1b",
+    "电",
+    "//[",
+]
+
+
+@given(st.binary(max_size=300) | st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=5)).map("".join))
+def test_anything_can_be_read_and_gives_no_control_characters(html):
+    page = trotline.read_page(html, URL)
+    assert "\x1b" not in f"{page.title}{page.text}"
+    assert all(link.url.startswith(("http://", "https://")) for link in page.links)
+
+
+def test_a_page_over_the_limit_is_refused():
+    with pytest.raises(trotline.UsageError, match="10 MiB"):
+        trotline.read_page(b" " * (11 << 20))

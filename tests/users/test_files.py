@@ -1,0 +1,99 @@
+"""The files that users write (seed lists, config) and get (JSON Lines, CSV)."""
+
+import csv
+
+import openpyxl
+import orjson
+import pytest
+
+from trotline.cli.arguments import parse
+from trotline.cli.settings import Settings
+from trotline.outputs import open_output
+from trotline.schemas.errors import UsageError
+from trotline.seed_files import read_seed_file
+from trotline.streams.topics import Incoming, Topic
+
+A, B = "https://a.example.org/", "https://b.example.org/?ids=1,2"
+SEED_FILES = {
+    "a list": f"# news\n{A}\n\n  {B}  # this one too\n".encode(),
+    "from Notepad": f"{A}\r\n{B}\r\n".encode("utf-16"),
+    "no scheme": b"a.example.org\nb.example.org/?ids=1,2",
+    "CSV": f'name,URL\nfirst,{A}\n"second, too","{B}"\n'.encode("utf-8-sig"),
+    "semicolons and a title": f"Sites;\n;\nname;link\nfirst;{A}\nsecond;{B}\n".encode(),
+    "Chinese Excel": f"名称\t网址\n电池\t{A}\n能源\t{B}\n".encode("gbk"),
+    "two columns of URLs": f"found on\turl\nhttps://x.example.org/\t{A}\nhttps://y.example.org/\t{B}".encode(),
+}
+
+
+@pytest.mark.parametrize("content", SEED_FILES.values(), ids=SEED_FILES)
+def test_seed_files_as_people_save_them(tmp_path, content):
+    (path := tmp_path / "seeds").write_bytes(content)
+    found = read_seed_file(str(path))
+    assert (found.urls, found.problems) == ([A, B], [])
+
+
+def test_seeds_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["No.", "网址"], [1, A], [2, B]):
+        book.active.append(row)
+    book.save(tmp_path / "seeds.xlsx")
+    assert read_seed_file(str(tmp_path / "seeds.xlsx")).urls == [A, B]
+
+
+def test_bad_lines_are_reported_by_number_and_the_rest_kept(tmp_path):
+    (path := tmp_path / "seeds").write_text(f"{A}\nftp://files.example.org/\nhttp://\n{B}\n")
+    found = read_seed_file(str(path))
+    assert found.urls == [A, B]
+    assert [problem.split(":")[0] for problem in found.problems] == [f"{path}, line 2", f"{path}, line 3"]
+
+
+def settings(tmp_path, config, *flags):
+    (tmp_path / "trotline.toml").write_text(config)
+    return Settings(parse(["crawl", "--config", str(tmp_path / "trotline.toml"), *flags]))
+
+
+def test_flags_go_before_the_environment_and_that_before_the_config(tmp_path, monkeypatch):
+    monkeypatch.setenv("TROTLINE_PREFIX", "environment")
+    config = 'delay = 5\nfloor = 3\nprefix = "config"\nabout = "电池"\nmax-pages = 9\nseeds = "list.txt"'
+    chosen = settings(tmp_path, config, "--delay", "4")
+    assert (chosen.bounds.delay, chosen.bounds.floor, chosen.get("prefix")) == (4, 3, "environment")
+    assert [chosen.get(key) for key in ("about", "max_pages")] == [["电池"], 9]
+    assert chosen.get("seeds") == str(tmp_path / "list.txt")
+
+
+@pytest.mark.parametrize(
+    ("config", "explanation"),
+    [
+        ("dealy = 3", "did you mean 'delay'"),
+        ('allow_private = "no"', "true or false"),
+        ("[crawl]\ndelay = 3", "top level"),
+        ("delay = ", "line 1|end of document"),
+        ("v = 2", "upgrade Trotline"),
+    ],
+)
+def test_a_bad_config_names_the_fix(tmp_path, config, explanation):
+    with pytest.raises(UsageError, match=explanation):
+        settings(tmp_path, config)
+
+
+def records(*ids, crawl_id="c", **fields):
+    values = {each: orjson.dumps({"id": each, "crawl_id": crawl_id, **fields}) for each in ids}
+    return [Incoming(Topic.RECORDS, 0, 0, values[each], id=each) for each in ids]
+
+
+def test_a_resumed_file_is_mended_and_holds_each_record_once(tmp_path):
+    path = tmp_path / "pages.jsonl"
+    with open_output(path) as write:
+        write(records("a", "b", "a", "c"))
+    path.write_bytes(path.read_bytes()[:-9])
+    with open_output(path, resumes="c") as write:
+        write(records("b", "c", "d"))
+    assert [orjson.loads(line)["id"] for line in path.read_bytes().splitlines()] == ["a", "b", "c", "d"]
+
+
+def test_csv_cells_stay_text(tmp_path):
+    with open_output(tmp_path / "pages.csv") as write:
+        write(records("a", title="=HYPERLINK(1)", text='电池,\n"b"', meta={"lot": 7}))
+    with (tmp_path / "pages.csv").open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["title"], row["text"], row["meta"]) == ("'=HYPERLINK(1)", '电池,\n"b"', '{"lot":7}')
