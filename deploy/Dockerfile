@@ -1,0 +1,17 @@
+# A worker for a running broker. Build from the repository's root: docker build -f deploy/Dockerfile .
+
+# faust-streaming has no wheel for Linux on arm64, so the first stage has a compiler.
+FROM python:3.13-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/trotline && /opt/trotline/bin/pip install --no-cache-dir -c constraints.txt .
+
+FROM python:3.13-slim-bookworm
+COPY --from=build /opt/trotline /opt/trotline
+RUN useradd --system --uid 10001 --create-home --home-dir /var/lib/trotline trotline
+ENV PATH=/opt/trotline/bin:$PATH TROTLINE_HOME=/var/lib/trotline/home
+USER 10001
+WORKDIR /var/lib/trotline
+VOLUME /var/lib/trotline
+ENTRYPOINT ["trotline"]
+CMD ["worker"]
