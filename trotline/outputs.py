@@ -19,6 +19,10 @@ Write = Callable[[Sequence[Incoming]], None]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
 def check_output(name: str | None) -> Path | None:
     """Refuses a bad name before any work is done. None is standard output."""
     if name in (None, "-"):

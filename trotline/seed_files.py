@@ -51,16 +51,14 @@ def _delimiter(lines: list[str]) -> str | None:
     with_urls = [line for line in sample if re.search(r"\w\.\w|://", line)]
     for mark in ("\t", ",", ";", "|", "，"):
         rows = [line for line in with_urls if mark in line]
-        if rows and mark == "\t":
-            return mark
         headed = any(mark in line and not re.search(r"\w\.\w|://", line) for line in sample[:10])
         # With no header to go by, it is a table only if no line could be one URL with commas in its query.
         in_query = any("?" in line.partition(mark)[0] for line in rows) and not any(
             " " in line.strip() for line in rows
         )
-        if rows and len(rows) >= 0.8 * len(with_urls) and (headed or not in_query):
+        if rows and len(rows) >= 0.8 * len(with_urls) and (headed or not in_query or mark == "\t"):
             return mark
-    return None
+    return "\t" if any("\t" in line for line in with_urls) else None
 
 
 def _text_rows(text: str) -> Iterator[Row]:

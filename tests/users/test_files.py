@@ -20,6 +20,7 @@ SEED_FILES = {
     "no scheme": b"a.example.org\nb.example.org/?ids=1,2",
     "CSV": f'name,URL\nfirst,{A}\n"second, too","{B}"\n'.encode("utf-8-sig"),
     "semicolons and a title": f"Sites;\n;\nname;link\nfirst;{A}\nsecond;{B}\n".encode(),
+    "a tab in a cell": f'name,url\nfirst\tone,{A}\nsecond,"{B}"\n'.encode(),
     "Chinese Excel": f"名称\t网址\n电池\t{A}\n能源\t{B}\n".encode("gbk"),
     "two columns of URLs": f"found on\turl\nhttps://x.example.org/\t{A}\nhttps://y.example.org/\t{B}".encode(),
 }

@@ -1,5 +1,6 @@
 """The command line. Only the module of the chosen command is imported, which keeps `--help` quick."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -21,6 +22,8 @@ def main(argv: list[str] | None = None) -> int:
 
     module, function = COMMANDS[arguments.command].runs.split(".")
     interrupts.install()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale without Chinese must not end a report
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = getattr(import_module(f"trotline.cli.{module}"), function)(Settings(arguments))
         sys.stdout.flush()

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import msgspec
-import orjson
 
 from trotline.agents.intake.seeds import check_options
 from trotline.agents.reader.bodies import to_text
@@ -15,6 +14,7 @@ from trotline.agents.scheduler.verdicts import MAX_REDIRECTS
 from trotline.agents.web.urls import check_seed_url
 from trotline.cli import interrupts
 from trotline.cli.settings import Settings
+from trotline.outputs import print_json
 from trotline.reading import PLACEHOLDER_URL
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.options import MAX_PAGE_BYTES, Bounds, CrawlOptions
@@ -58,7 +58,7 @@ def run(settings: Settings) -> int:
     links = [{"url": link.url, "anchor": link.anchor} for link in page.links]
     facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page), "links": links}
     if settings.get("json"):
-        print(orjson.dumps(facts, option=orjson.OPT_INDENT_2).decode())
+        print_json(facts)
         return 0
     kind = f", {page.junk_kind}" if page.junk_kind else ""
     lines = [f"{'class':<11}{page.page_class}{kind} (confidence {page.confidence:.2f}): {page.reason}"]

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import sys
 import time
 from typing import Any
 
@@ -18,17 +17,13 @@ from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.cli.steer import NO_WORKER
 from trotline.installation import brief
-from trotline.outputs import check_output, open_output
+from trotline.outputs import check_output, open_output, print_json
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.progress import CrawlStatus
 from trotline.streams.topics import Topic
 from trotline.wording import counted, safe, summary, wait_line
 
 _COUNTS = ("fetched", "queued", "records", "failed", "skipped")
-
-
-def print_json(value: object) -> None:
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
 async def _say_if_nothing_can_happen(connection: Connection) -> None:
