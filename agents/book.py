@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trotline.agents.web.scope import Scope
-from trotline.schemas.control import Attend, Definition, Order, Reach, Worker
+from trotline.schemas.control import Attend, Definition, Deleted, Order, Reach, Worker
 
 
 @dataclass
@@ -18,6 +18,7 @@ class Book:
         self.crawls: dict[str, Crawl] = {}  # by id, oldest first
         self.workers: dict[str, Worker] = {}
         self.paused: set[str] = set()
+        self.deleted: set[str] = set()
         self._attended: set[tuple[str, str]] = set()
         for entry in entries:
             self.apply(entry)
@@ -30,10 +31,13 @@ class Book:
                 self.crawls[entry.crawl_id] = Crawl(entry, Scope(entry.options))
             case Reach() if entry.crawl_id in self.crawls:
                 self.crawls[entry.crawl_id].scope.roots.update(entry.roots)
-            case Order(action="pause"):
+            case Order(action="pause" | "delete"):
                 self.paused.add(entry.crawl_id)
             case Order():
                 self.paused.discard(entry.crawl_id)
+            case Deleted() if entry.crawl_id in self.crawls:
+                self.deleted.add(entry.crawl_id)
+                self.crawls[entry.crawl_id].scope.roots.clear()
             case Attend():
                 self._attended.add((entry.crew, entry.crawl_id))
             case Worker():

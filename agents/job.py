@@ -3,6 +3,7 @@
 import msgspec
 
 from trotline.schemas.control import Worker
+from trotline.streams.address import Address
 
 BEAT_SECONDS = 0.5
 READY, WAITING = b"ready\n", b"waiting\n"
@@ -10,7 +11,6 @@ READY, WAITING = b"ready\n", b"waiting\n"
 
 class Job(msgspec.Struct, kw_only=True):
     worker: Worker
-    broker: str
-    prefix: str
+    address: Address  # with the password, which is why a job goes through a pipe
     folder: str
     member: str  # its lasting name in the consumer group

@@ -8,26 +8,25 @@ from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.host import Host
 from trotline.agents.shard import Shard
 from trotline.schemas.control import Worker
+from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.commit import Log
 from trotline.streams.control_log import ControlLog
-from trotline.streams.faust_app import App
+from trotline.streams.engine.app import App
 from trotline.streams.tasks import spawn
 from trotline.streams.topics import Incoming, Topic
 
-# How long requests in flight are waited for. A rebalance waits longer, so that it repeats fewer.
+# How long requests in flight are waited for. Every site waits meanwhile, also those of a dead worker.
 STOP_DRAIN_SECONDS = 2.0
-REBALANCE_DRAIN_SECONDS = 8.0
+REBALANCE_DRAIN_SECONDS = 3.0
 
 
 class PartitionOwner:
     def __init__(self, app: App, worker: Worker, control: ControlLog, fetcher: Fetcher) -> None:
         self._app, self._worker, self._control, self._fetcher = app, worker, control, fetcher
-        self._host = Host(
-            Log(app.cluster.send, app.write, app.cluster.tails),
-            time.time,
-            fetcher.start,
-            worker.bounds.concurrency,
-        )
+        cluster = app.cluster
+        record_limit = min(cluster.admin.message_limit(Topic.RECORDS), MAX_MESSAGE_BYTES)
+        log = Log(cluster.send, app.changelog.write, cluster.tails, cluster.ends, record_limit)
+        self._host = Host(log, time.time, lambda: secrets.token_hex(8), fetcher, worker.bounds.concurrency)
         self._ticks: dict[int, asyncio.Task[None]] = {}
         self._alarm: asyncio.TimerHandle | None = None
         app.add_agent("scheduler", [Topic.URLS, Topic.VERDICTS], self._handle)
@@ -60,14 +59,17 @@ class PartitionOwner:
     async def acquire(self, partitions: list[int]) -> None:
         cluster = self._app.cluster
         await self._control.reach((await cluster.ends(Topic.CONTROL))[0])
-        entries = self._control.entries
-        shards = [Shard(p, cluster.partitions, self._app.store(p), self._worker, entries) for p in partitions]
-        await self._host.take_over(shards, secrets.token_hex(8))
+        entries, copies = self._control.entries, self._app.changelog.copies
+        shards = [Shard(p, cluster.partitions, copies[p], self._worker, entries) for p in partitions]
+        await self._host.take_over(shards)
+        self._fetcher.resume(
+            {(shard.partition, each) for shard in shards for each in shard.scheduler.flights()}
+        )
         self.wake()
 
     async def release(self, stopping: bool) -> None:
         self._host.draining = True
         await asyncio.gather(*self._ticks.values())
-        await self._fetcher.drain(STOP_DRAIN_SECONDS if stopping else REBALANCE_DRAIN_SECONDS)
+        await self._fetcher.hold(STOP_DRAIN_SECONDS if stopping else REBALANCE_DRAIN_SECONDS)
         if not stopping:  # while stopping, inputs that have begun are still finished
             self._host.release()

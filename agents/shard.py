@@ -1,27 +1,33 @@
 """All the logic of one partition: its scheduler, and the coordinators of the crawls whose names hash to it.
 
-It does no I/O and reads no clock. A step goes `begin`, `take` for each input, `decide`, `seal`, and the
-journal entry of a step names everything that went into it.
+It does no I/O and reads no clock. `begin` opens a turn, which goes `take` for each input, `decide`, `seal`
+and `take_writes`. The journal entry of a turn names everything that went into it.
 """
 
+import contextlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import msgspec
 
 from trotline.agents.book import Book
 from trotline.agents.coordinator.coordinator import Coordinator
+from trotline.agents.purge import Purge
 from trotline.agents.scheduler.scheduler import Scheduler
 from trotline.agents.step import PUBLISHED, Step
-from trotline.schemas.control import Control, Worker, decode_control
-from trotline.schemas.errors import BadMessage, UsageError
+from trotline.schemas.control import Deleted, Worker
+from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import Commit, Takeover
-from trotline.schemas.pages import Barrier, Urls, decode_verdict
+from trotline.schemas.pages import Barrier, Urls, Verdict, decode_verdict, unreadable
 from trotline.schemas.progress import Offer, decode_progress, decode_urls
+from trotline.schemas.public import DeadLetter
 from trotline.schemas.wire import Decoder, Versioned, encode
-from trotline.streams.commit import ONCE_TOPICS, Sealed
-from trotline.streams.state import State, Store
-from trotline.streams.topics import Incoming, Outgoing, Topic, to_dead_letters
+from trotline.streams.commit import ONCE_TOPICS
+from trotline.streams.control_log import Entry
+from trotline.streams.state import State, Store, Writes
+from trotline.streams.topics import SMALLEST_MESSAGE_LIMIT, Incoming, Outgoing, Topic, to_dead_letters
 
+INPUT_TOPICS = (Topic.URLS, Topic.VERDICTS, Topic.PROGRESS)
 _POSITION = b"position"
 
 
@@ -36,32 +42,33 @@ class Position(Versioned, kw_only=True):
 
 class Shard:
     def __init__(
-        self,
-        partition: int,
-        partitions: int,
-        store: Store,
-        worker: Worker,
-        control: Sequence[Control | Incoming],
+        self, partition: int, partitions: int, store: Store, worker: Worker, control: Sequence[Entry]
     ) -> None:
-        """`control` is the control topic by offset. It may grow between steps."""
+        """`control` is the control topic by offset. It may grow between turns."""
         self.partition, self._partitions, self._control = partition, partitions, control
-        self.worker, self._state = worker, State(store)
+        self.worker, self._store, self._state = worker, store, State(store)
         stored = self._state.get(_POSITION)
         self.position = Decoder[Position]([Position])(stored) if stored else Position()
         self._book = Book(control[: self.position.control])
+        self._record_limit = SMALLEST_MESSAGE_LIMIT
         self.scheduler = Scheduler(self._state, self._book, worker)
-        self._coordinator = Coordinator(self._state, self._book, worker)
+        self.coordinator = Coordinator(self._state, self._book, worker)
+        self.purge = Purge(self._state)
+
+    def reloaded(self) -> "Shard":
+        """As of the last commit."""
+        return Shard(self.partition, self._partitions, self._store, self.worker, self._control)
 
     def wake_at(self) -> float:
-        """When a step is next needed even if no input arrives."""
-        if len(self._control) > self.position.control:
+        """When a turn is next needed even if no input arrives."""
+        if len(self._control) > self.position.control or self.purge.pending:
             return 0.0
-        return min(self.scheduler.wake_at(), self._coordinator.wake_at())
+        return min(self.scheduler.wake_at(), self.coordinator.wake_at())
 
     def is_new(self, message: Incoming) -> bool:
         return message.offset >= self.position.inputs.get(message.topic, 0)
 
-    def begin(self, now: float, takeover: Takeover | None = None) -> Step:
+    def begin(self, now: float, takeover: Takeover | None = None) -> "Turn":
         position = self.position
         journal = Commit(
             partition=self.partition,
@@ -70,65 +77,99 @@ class Shard:
             control=len(self._control),
             takeover=takeover,
         )
-        step = Step(self._state, journal, self._partitions, position.ends)
+        self._record_limit = takeover.record_limit if takeover else self._record_limit
+        step = Step(self._state, journal, self._partitions, self._record_limit)
         if takeover:
-            position.ends.update(takeover.ends)
-            for published in takeover.published:
-                self._state.put(PUBLISHED + published.encode(), b"1")
-            self.scheduler.take_over(step, takeover.token)
-            self._coordinator.take_over(step)
-        self._coordinator.begin(step)
+            self._take_over(step, takeover)
+        self.coordinator.begin(step)
         for entry in self._control[position.control :]:
             self._apply_control(step, entry)
         position.control = journal.control
-        return step
+        return Turn(self, step)
 
-    def _apply_control(self, step: Step, entry: Control | Incoming) -> None:
-        if not isinstance(entry, Incoming):
+    def _take_over(self, step: Step, takeover: Takeover) -> None:
+        position = self.position
+        position.ends = {topic: takeover.ends[topic] for topic in position.ends}
+        # A broker that lost its last writes gives their offsets to new messages.
+        position.inputs = {topic: min(at, takeover.ends[topic]) for topic, at in position.inputs.items()}
+        for published in takeover.published:
+            self._state.put(PUBLISHED + published.encode(), b"1")
+        self.scheduler.take_over(step, takeover)
+        self.coordinator.take_over(step)
+
+    def _apply_control(self, step: Step, entry: Entry) -> None:
+        if isinstance(entry, DeadLetter):
+            if self.partition == 0:  # every partition sees it; one reports it
+                step.outputs.main.append(Outgoing(Topic.DEAD_LETTERS, 0, None, encode(entry)))
+        elif entry:
             self._book.apply(entry)
             self.scheduler.on_control(step, entry)
-            self._coordinator.on_control(step, entry)
-        elif self.partition == 0:  # every partition sees it; one reports it
-            try:
-                decode_control(entry.value)
-            except BadMessage as error:
-                step.outputs.main.append(to_dead_letters(entry.origin, error, entry.value))
+            self.coordinator.on_control(step, entry)
+            if isinstance(entry, Deleted):
+                self.purge.add(entry.crawl_id)
 
-    def take(self, step: Step, message: Incoming) -> None:
-        topic, inputs = message.topic.value, step.journal.inputs
-        self.position.inputs[topic] = message.offset + 1
-        first = inputs.pop()[1] if inputs and inputs[-1][0] == topic else message.offset
-        inputs.append((topic, first, message.offset))
+
+@dataclass
+class Turn:
+    shard: Shard
+    step: Step
+
+    def take(self, message: Incoming, poison: str | None = None) -> None:
+        """`poison` says why an earlier try at this message failed."""
+        topic, journal = message.topic.value, self.step.journal
+        self.shard.position.inputs[topic] = message.offset + 1
+        first = (
+            journal.inputs.pop()[1] if journal.inputs and journal.inputs[-1][0] == topic else message.offset
+        )
+        journal.inputs.append((topic, first, message.offset))
+        if poison:
+            journal.poison.append((topic, message.offset, poison))
+            self._reject(message, poison)
+            return
         try:
-            self._dispatch(step, message)
+            self._dispatch(message)
         except UsageError as error:  # raised only before a message has changed anything
-            step.outputs.main.append(to_dead_letters(message.origin, error, message.value))
+            self._reject(message, str(error))
 
-    def _dispatch(self, step: Step, message: Incoming) -> None:
+    def _reject(self, message: Incoming, reason: str) -> None:
+        self.step.outputs.main.append(to_dead_letters(message.origin, reason, message.value))
+        if message.topic == Topic.VERDICTS:  # its site may be waiting for it
+            with contextlib.suppress(UsageError):
+                if isinstance(verdict := decode_verdict(message.value), Verdict):
+                    self.shard.scheduler.on_verdict(self.step, unreadable(verdict, reason))
+
+    def _dispatch(self, message: Incoming) -> None:
+        step, scheduler, coordinator = self.step, self.shard.scheduler, self.shard.coordinator
         if message.topic == Topic.URLS:
             if isinstance(urls_or_grant := decode_urls(message.value), Urls):
-                self.scheduler.on_urls(step, urls_or_grant, message.offset)
+                scheduler.on_urls(step, urls_or_grant, message.offset)
             else:
-                self.scheduler.on_grant(step, urls_or_grant)
+                scheduler.on_grant(step, urls_or_grant)
         elif message.topic == Topic.VERDICTS:
             if isinstance(verdict := decode_verdict(message.value), Barrier):
-                self.scheduler.on_barrier(step, verdict)
+                scheduler.on_barrier(step, verdict)
             else:
-                self.scheduler.on_verdict(step, verdict)
+                scheduler.on_verdict(step, verdict)
         elif isinstance(offer_or_report := decode_progress(message.value), Offer):
-            self._coordinator.on_offer(step, offer_or_report)
+            coordinator.on_offer(step, offer_or_report)
         else:
-            self._coordinator.on_report(step, offer_or_report)
+            coordinator.on_report(step, offer_or_report)
 
-    def decide(self, step: Step) -> None:
-        self._coordinator.decide(step)
-        self.scheduler.decide(step)
+    def decide(self, slots: int) -> None:
+        self.step.journal.slots = slots
+        self.shard.coordinator.decide(self.step)
+        self.shard.scheduler.decide(self.step)
+        self.shard.purge.advance(self.step)
 
-    def seal(self, step: Step, receipts: list[int]) -> Sealed:
-        step.take_receipts(receipts)
-        self.scheduler.seal(step)
-        self._coordinator.seal(step)
-        self.position.commits += 1
-        self._state.save(_POSITION, self.position)
-        journal = Outgoing(Topic.DECISIONS, self.partition, None, encode(step.journal))
-        return Sealed(journal, self._state.take_writes(), self.position.ends)
+    def seal(self, receipts: list[int]) -> Outgoing:
+        self.step.take_receipts(receipts)
+        self.shard.scheduler.seal(self.step)
+        self.shard.coordinator.seal(self.step)
+        return Outgoing(Topic.DECISIONS, self.shard.partition, None, encode(self.step.journal))
+
+    def take_writes(self, ends: dict[str, int]) -> Writes:
+        position = self.shard.position
+        position.commits += 1
+        position.ends |= ends
+        self.step.state.save(_POSITION, position)
+        return self.step.state.take_writes()

@@ -1,12 +1,17 @@
 """One commit's view of the world, and what the logic has decided in it so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from msgspec.structs import replace
 
 from trotline.schemas.control import Control
 from trotline.schemas.journal import Commit
-from trotline.schemas.pages import Request, Urls
+from trotline.schemas.pages import Link, Request, Urls
 from trotline.schemas.public import Event, Record
-from trotline.schemas.wire import Versioned, encode
+from trotline.schemas.wire import Versioned, dump, encode
 from trotline.streams.commit import Outputs
 from trotline.streams.state import State
 from trotline.streams.topics import Outgoing, Topic
@@ -14,7 +19,16 @@ from trotline.streams.topics import Outgoing, Topic
 # Work that can wait is left to the next commit once this much state has changed.
 FULL_AT_BYTES = 256 << 10
 LINKS_PER_MESSAGE = 500
+_LINK_BYTES_PER_MESSAGE = 384 << 10  # as they will weigh in the state
+_ENVELOPE_BYTES = 1000
 PUBLISHED = b"published/"  # marks the ids that a commit which never landed has already published
+
+
+def how_many_fit(links: Sequence[Link], meta: dict[str, Any]) -> int:
+    """How many of these one commit can take in, even if its topic has Kafka's default limit."""
+    each = len(dump(meta)) + 500
+    sizes = accumulate(2 * len(link.url) + 3 * len(link.anchor) + each for link in links[:LINKS_PER_MESSAGE])
+    return sum(size <= _LINK_BYTES_PER_MESSAGE for size in sizes) or min(len(links), 1)
 
 
 @dataclass
@@ -22,7 +36,7 @@ class Step:
     state: State
     journal: Commit
     partitions: int
-    ends: dict[str, int]
+    record_limit: int
     outputs: Outputs = field(default_factory=Outputs)
     requests: list[Request] = field(default_factory=list)
     _ledgers: list[dict[int, int]] = field(default_factory=list)
@@ -38,13 +52,15 @@ class Step:
     def announce(self, entry: Control) -> None:
         self.outputs.early.append(Outgoing(Topic.CONTROL, 0, None, encode(entry)))
 
-    def send_urls(self, partition: int, site: str, urls: Urls, ledger: dict[int, int]) -> None:
+    def send_urls(self, partition: int, site: str | None, urls: Urls, ledger: dict[int, int]) -> None:
         """`ledger` is told, by partition, the offset that follows what was sent."""
-        links = urls.links
-        for start in range(0, len(links), LINKS_PER_MESSAGE):
-            urls.links = links[start : start + LINKS_PER_MESSAGE]
+        links, start = urls.links, 0
+        while start < len(links) or not start:
+            some = links[start : start + LINKS_PER_MESSAGE]
+            urls.links = some[: how_many_fit(some, urls.meta)]
             self.outputs.links.append(Outgoing(Topic.URLS, partition, site, encode(urls)))
             self._ledgers.append(ledger)
+            start += len(urls.links) or 1
 
     def take_receipts(self, offsets: list[int]) -> None:
         self.journal.receipts = offsets
@@ -58,9 +74,15 @@ class Step:
         topic, key = (
             (Topic.RECORDS, message.id) if isinstance(message, Record) else (Topic.EVENTS, message.crawl)
         )
-        self.ends[topic.value] += 1
+        value = encode(message)
+        while (
+            isinstance(message, Record) and message.text and len(value) > self.record_limit - _ENVELOPE_BYTES
+        ):
+            share = min((self.record_limit - _ENVELOPE_BYTES) / len(value), 0.98)
+            message = replace(message, text=message.text[: int(len(message.text) * share)], truncated=True)
+            value = encode(message)
         self.outputs.main.append(
-            Outgoing(topic, self.journal.partition, key, encode(message), message.id, message.crawl_id)
+            Outgoing(topic, self.journal.partition, key, value, message.id, message.crawl_id)
         )
 
     def promise(self, topic: Topic, partition: int, key: str | None, message: Versioned) -> None:

@@ -5,8 +5,11 @@ never outlives its supervisor. The worker answers with a line at each beat, whic
 """
 
 import asyncio
+import contextlib
 import logging
 import os
+import resource
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -20,10 +23,10 @@ from trotline.agents.owner import PartitionOwner
 from trotline.agents.reader import agent as reader
 from trotline.agents.reader.process import ReaderProcess
 from trotline.schemas.errors import TrotlineError
-from trotline.schemas.wire import encode, load
-from trotline.streams.cluster import Address, Cluster
+from trotline.schemas.wire import FORMAT_VERSION, encode, load
+from trotline.streams.cluster import Cluster
 from trotline.streams.control_log import ControlLog
-from trotline.streams.faust_app import App
+from trotline.streams.engine.app import App
 from trotline.streams.tasks import CRASH_STATUS, die, spawn
 from trotline.streams.topics import Outgoing, Topic
 
@@ -46,6 +49,16 @@ async def _stop_in_time(stop: asyncio.Event) -> None:
     die("a clean stop took too long")  # with no broker there is none; nothing is lost
 
 
+def _claim_folder(folder: Path, installation: str) -> None:
+    """Empties it unless it holds a copy of these very topics, and not of earlier ones with their names."""
+    marker, wanted = folder / "installation", f"{FORMAT_VERSION} {installation}".encode()
+    if not marker.is_file() or marker.read_bytes() != wanted:
+        if folder.exists():
+            shutil.rmtree(folder)
+        folder.mkdir(parents=True)
+        marker.write_bytes(wanted)
+
+
 async def run(job: Job) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.add_signal_handler(signal.SIGTERM, stop.set)
@@ -53,10 +66,12 @@ async def run(job: Job) -> None:
     spawn(_stop_in_time(stop))
     parser = ReaderProcess()
     await parser.start()
-    async with Cluster(Address(job.broker, job.prefix)) as cluster:
+    async with Cluster(job.address, layout=None) as cluster:
         await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])
-        app = App(cluster, Path(job.folder), job.member, client_id=job.worker.id)
-        control, fetcher = ControlLog(cluster), Fetcher(app, job.worker.bounds)
+        await (control := ControlLog(cluster)).refresh()
+        _claim_folder(folder := Path(job.folder), control.identity)
+        app = App(cluster, folder, job.member, client_id=job.worker.id)
+        fetcher = Fetcher(cluster, app.lease, job.worker.bounds)
         owner = PartitionOwner(app, job.worker, control, fetcher)
         intake.attach(app)
         reader.attach(app, parser)
@@ -70,6 +85,10 @@ async def run(job: Job) -> None:
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    with contextlib.suppress(ValueError, OSError):  # macOS allows only 256 open files, until asked
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (min(most := resource.getrlimit(resource.RLIMIT_NOFILE)[1], 10_000), most)
+        )
     try:
         uvloop.run(run(load(sys.stdin.buffer.readline(), Job)))
     except TrotlineError as error:

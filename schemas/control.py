@@ -24,7 +24,13 @@ class Reach(Message, kw_only=True):
 
 class Order(Message, kw_only=True):
     crawl_id: str
-    action: Literal["pause", "resume", "stop"]
+    action: Literal["pause", "resume", "stop", "delete"]
+
+
+class Deleted(Message, kw_only=True):
+    """The coordinator's answer to an order to delete: the crawl is at rest, and its state may go."""
+
+    crawl_id: str
 
 
 class Attend(Message, kw_only=True):
@@ -44,5 +50,5 @@ class Worker(Message, kw_only=True):
     dashboard: str | None = None
 
 
-Control = Definition | Reach | Order | Attend | Worker
-decode_control: Decoder[Control] = Decoder([Definition, Reach, Order, Attend, Worker])
+Control = Definition | Reach | Order | Deleted | Attend | Worker
+decode_control: Decoder[Control] = Decoder([Definition, Reach, Order, Deleted, Attend, Worker])

@@ -70,14 +70,23 @@ class Announced(Decision, kw_only=True):
     run: int
 
 
+class Purged(Decision, kw_only=True):
+    """The last of a deleted crawl's keys has left this partition's state."""
+
+    crawl_id: str
+
+
 class Takeover(msgspec.Struct, kw_only=True):
     """A worker has become the owner of a partition."""
 
     worker: Worker
     token: str
-    # The ids that a commit which never landed has already published, and where those topics now end.
-    published: list[str] = field(default_factory=list)
-    ends: dict[str, int] = field(default_factory=dict)
+    record_limit: int  # in bytes
+    running: list[str] = field(
+        default_factory=list
+    )  # requests that it made before a rebalance, and still awaits
+    published: list[str] = field(default_factory=list)  # by a commit that never landed
+    ends: dict[str, int] = field(default_factory=dict)  # of the partition's inputs, records and events
 
 
 class Commit(Message, kw_only=True):
@@ -90,8 +99,9 @@ class Commit(Message, kw_only=True):
     slots: int = 0  # how many requests the worker had room for
     takeover: Takeover | None = None
     inputs: list[tuple[str, int, int]] = field(default_factory=list)  # topic, first offset, last offset
+    poison: list[tuple[str, int, str]] = field(default_factory=list)  # inputs that broke the logic, and how
     receipts: list[int] = field(default_factory=list)  # the offsets of what it sent to `urls`
-    decisions: list[Met | Requested | Shifted | Settled | Announced] = field(default_factory=list)
+    decisions: list[Met | Requested | Shifted | Settled | Announced | Purged] = field(default_factory=list)
 
 
 decode_commit: Decoder[Commit] = Decoder([Commit])

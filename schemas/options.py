@@ -13,6 +13,7 @@ ScopeKind = Literal["seeds", "prefix", "host", "site", "any"]
 TextMode = Literal["main", "body", "none"]
 
 LIMITS = ("max_pages", "max_depth", "max_time")
+DURATIONS = ("max_time", "give_up")
 MAX_PAGE_BYTES = 10 << 20
 MAX_ROBOTS_BYTES = 512_000  # the rest of a longer file is ignored
 MAX_LIST_ITEMS = 200
@@ -72,13 +73,14 @@ class Bounds(msgspec.Struct, frozen=True, kw_only=True):
     concurrency: int = 200
     site_concurrency: int = 1
     timeout: float = 30
+    give_up: float = 1800
     contact: str = ""
 
     def __post_init__(self) -> None:
         for name in ("delay", "floor", "ceiling", "timeout"):
             if not 0 <= getattr(self, name) <= MAX_NUMBER:
                 raise ValueError(f"{flag(name)} must be a number of seconds, 0 or more")
-        for name in ("concurrency", "site_concurrency", "timeout"):
+        for name in ("concurrency", "site_concurrency", "timeout", "give_up"):
             if not 0 < getattr(self, name) <= MAX_NUMBER:
                 raise ValueError(f"{flag(name)} must be more than 0")
         if self.delay < self.floor:
@@ -114,7 +116,7 @@ def with_options(base: S, given: Mapping[str, Any]) -> S:
             raise UsageError(f"unknown option {name!r}{did_you_mean(name, fields)}")
         if name in _CHOICES and value not in _CHOICES[name]:
             raise UsageError(f"{name} must be one of {', '.join(_CHOICES[name])}, not {value!r}")
-        fields[name] = parse_duration(value) if name == "max_time" and isinstance(value, str) else value
+        fields[name] = parse_duration(value) if name in DURATIONS and isinstance(value, str) else value
     try:
         return msgspec.convert(fields, type(base))
     except msgspec.ValidationError as error:

@@ -112,6 +112,12 @@ class Verdict(Message, kw_only=True):
     robots_txt: str | None = None
 
 
+def unreadable(answer: Fetch | Verdict, reason: str) -> Verdict:
+    """Stands in for the verdict on an answer that broke the code which read it."""
+    exchange = msgspec.structs.replace(answer.exchange, failure=Failure("unreadable", reason[:500]))
+    return Verdict(request=answer.request, exchange=exchange, reader=READER_VERSION)
+
+
 class Barrier(Message, kw_only=True):
     """Sent through fetches and verdicts by a new owner. Once it is back, every earlier fetch is settled."""
 

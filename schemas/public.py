@@ -51,6 +51,7 @@ class Record(Versioned, kw_only=True):
     published: str | None
     language: str | None
     text: str | None
+    truncated: bool = False
     schema: str | None = None
     items: list[dict[str, Any]] = msgspec.field(default_factory=list)
     meta: dict[str, Any]

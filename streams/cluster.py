@@ -1,58 +1,41 @@
-"""One installation on a Kafka cluster: its topics, its consumer group and its clients."""
+"""One installation on a Kafka cluster: its clients, and what they send, read and ask."""
 
 import asyncio
-import re
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+import secrets
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka import errors as kafka_errors
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient
 
-from trotline.schemas.errors import TrotlineError, UsageError
+from trotline.schemas.errors import TrotlineError
 from trotline.schemas.wire import MAX_MESSAGE_BYTES
-from trotline.streams.topics import DEFAULT_PARTITIONS, DEFAULT_PREFIX, Incoming, Outgoing, Tail, Topic
+from trotline.streams import parts
+from trotline.streams.address import Address
+from trotline.streams.admin import Admin, Layout
+from trotline.streams.handshake import explain_refusal
+from trotline.streams.topics import Incoming, Outgoing, Tail, Topic
 
-CONNECT_SECONDS = 10
-GROUP_SECONDS = 30
+CONNECT_SECONDS = 8
+PATIENCE_SECONDS = 120  # with a broker that has answered before
 Offsets = dict[int, int]  # by partition
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Address:
-    broker: str  # HOST:PORT, or several with commas between
-    prefix: str = DEFAULT_PREFIX
-
-    def __post_init__(self) -> None:
-        for server in self.broker.split(","):
-            found = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", server)
-            if not found or not 0 < int(found[1]) < 65536:
-                raise UsageError(
-                    f"the broker must be given as HOST:PORT, like localhost:9092, not {server!r}"
-                )
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", self.prefix):
-            raise UsageError(f"a topic prefix takes letters, digits, '.', '_' and '-', not {self.prefix!r}")
-
-    def name(self, topic: Topic) -> str:
-        return f"{self.prefix}.{topic}"
-
-    def incoming(self, record: Any) -> Incoming:
-        """Wraps a record of aiokafka or a message of Faust. The latter counts time in seconds."""
-        headers = {name: (value or b"").decode(errors="replace") for name, value in record.headers or ()}
-        control = headers.get("control", "")
-        return Incoming(
-            Topic(record.topic[len(self.prefix) + 1 :]),
-            record.partition,
-            record.offset,
-            record.value or b"",
-            None if record.key is None else record.key.decode(errors="replace"),
-            record.timestamp / 1000 if isinstance(record.timestamp, int) else record.timestamp,
-            int(control) if re.fullmatch(r"[0-9]{1,18}", control) else 0,
-            headers.get("id"),
-            headers.get("crawl_id"),
-        )
+async def persist(ask: Callable[[], Awaitable[T]]) -> T:
+    """Asks again while a broker is away, or is still loading after a restart."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return await ask()
+        except (kafka_errors.KafkaError, TimeoutError) as error:
+            passing = isinstance(error, TimeoutError | kafka_errors.KafkaTimeoutError) or error.retriable
+            if not passing or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.1)
 
 
 class Reader:
@@ -73,8 +56,11 @@ class Reader:
     async def poll(self, seconds: float) -> list[Incoming]:
         return [self._address.incoming(r) for run in (await self.poll_raw(seconds)).values() for r in run]
 
+    async def positions(self) -> Offsets:
+        return {each.partition: await self._consumer.position(each) for each in self._assigned}
+
     async def reached(self, ends: Offsets) -> bool:
-        return all([await self._consumer.position(each) >= ends[each.partition] for each in self._assigned])
+        return all(position >= ends[partition] for partition, position in (await self.positions()).items())
 
     async def until(self, ends: Offsets) -> AsyncIterator[list[Incoming]]:
         while not await self.reached(ends):
@@ -82,21 +68,33 @@ class Reader:
 
 
 class Cluster:
-    """Use as an async context manager. Entering it creates the topics that are missing."""
+    """Use as an async context manager. With a layout, entering it creates the installation if need be."""
 
-    def __init__(self, address: Address, partitions: int | None = None, create: bool = True) -> None:
-        self.address = address
-        self.partitions = partitions or DEFAULT_PARTITIONS
-        self._asked_partitions, self._create = partitions, create
+    def __init__(self, address: Address, layout: Layout | None) -> None:
+        self.address, self._layout = address, layout
         self.id = ""
+        self._sending_parts = asyncio.Lock()
+
+    @property
+    def partitions(self) -> int:
+        return self.admin.partitions
+
+    def _consumer(self) -> AIOKafkaConsumer:
+        # Other programs may publish seeds in transactions.
+        return AIOKafkaConsumer(
+            **self.address.client_options,
+            auto_offset_reset="earliest",
+            fetch_max_wait_ms=1000,
+            isolation_level="read_committed",
+        )
 
     async def __aenter__(self) -> "Cluster":
-        servers = {"bootstrap_servers": self.address.broker, "client_id": "trotline"}
-        self._admin = AIOKafkaAdminClient(**servers)
-        # It never polls, so its look-ups do not queue behind a long poll.
-        self._offsets = AIOKafkaConsumer(**servers)
+        options = self.address.client_options
+        self._client = AIOKafkaAdminClient(**options)
+        self.admin = Admin(self.address, self._client)
+        self._offsets = self._consumer()  # it never polls, so its look-ups do not queue behind a long poll
         self.producer = AIOKafkaProducer(
-            **servers, enable_idempotence=True, max_batch_size=512 << 10, max_request_size=MAX_MESSAGE_BYTES
+            **options, enable_idempotence=True, max_batch_size=512 << 10, max_request_size=MAX_MESSAGE_BYTES
         )
         try:
             await self._connect()
@@ -106,99 +104,76 @@ class Cluster:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await asyncio.gather(self._admin.close(), self._offsets.stop(), self.producer.stop())
+        # Every send has been awaited or given up, so there is nothing to wait for if the broker is away.
+        closing = [self._client.close(), self._offsets.stop(), self.producer.stop()]
+        await asyncio.wait(map(asyncio.ensure_future, closing), timeout=2)
 
     async def _connect(self) -> None:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                await self._admin.start()
-                self.id = str((await self._admin.describe_cluster())["cluster_id"])
+                await self._client.start()
+                self.id = str((await persist(self._client.describe_cluster))["cluster_id"])
         except (kafka_errors.KafkaError, OSError) as error:
-            raise TrotlineError(
-                f"no Kafka broker answers at {self.address.broker}; check --broker (TROTLINE_BROKER), "
-                "or leave it out to have Trotline run its own"
-            ) from error
-        await self._ensure_topics()
+            raise TrotlineError(await explain_refusal(self.address)) from error
+        await persist(lambda: self.admin.prepare(self._layout))
         await asyncio.gather(self._offsets.start(), self.producer.start())
 
-    async def _partition_counts(self) -> dict[Topic, int]:
-        names = {self.address.name(topic): topic for topic in Topic}
-        # Asking for all topics keeps a broker from creating the missing ones with its own defaults.
-        described = await self._admin.describe_topics(None)
-        return {names[t["topic"]]: len(t["partitions"]) for t in described if t["topic"] in names}
-
-    async def _ensure_topics(self) -> None:
-        counts = await self._partition_counts()
-        if not self._create and Topic.CONTROL not in counts:
-            raise UsageError(
-                f"{self.address.broker} has no topics with the prefix {self.address.prefix!r}; "
-                "check --prefix, or start with `trotline up` or `trotline seed`"
+    async def _enqueue(self, message: Outgoing, control: int) -> asyncio.Future[Any]:
+        headers = {"control": control, "id": message.id, "crawl_id": message.crawl_id, "part": message.part}
+        acknowledgement: asyncio.Future[Any] = await persist(
+            lambda: self.producer.send(
+                self.address.name(message.topic),
+                message.value,
+                None if message.key is None else message.key.encode(),
+                message.partition,
+                headers=[(name, str(value).encode()) for name, value in headers.items() if value],
             )
-        # A broker may have made the seeds topic by itself, for a producer that came first.
-        known = counts.get(Topic.URLS) or self._asked_partitions or counts.get(Topic.SEEDS)
-        self.partitions = known or self.partitions
-        if self._asked_partitions not in (None, self.partitions):
-            raise UsageError(
-                f"--partitions {self._asked_partitions} cannot apply: the topics exist with "
-                f"{self.partitions}, which is fixed for good; leave it out, or choose another --prefix"
-            )
-        if missing := [topic for topic in Topic if topic not in counts]:
-            await self._create_topics(missing)
-            async with asyncio.timeout(GROUP_SECONDS):
-                while len(counts := await self._partition_counts()) < len(Topic):
-                    await asyncio.sleep(0.05)
-        for topic, count in counts.items():
-            if count != (needed := topic.partitions(self.partitions)):
-                raise TrotlineError(
-                    f"the topic {self.address.name(topic)} has {count} partitions but needs {needed}; "
-                    "create it again with that many, or choose another --prefix"
-                )
+        )
+        return acknowledgement
 
-    async def _create_topics(self, topics: Iterable[Topic]) -> None:
-        copies = min(3, len((await self._admin.describe_cluster())["brokers"]))
-        wanted = [
-            NewTopic(self.address.name(t), t.partitions(self.partitions), copies, topic_configs=t.settings)
-            for t in topics
-        ]
-        for name, code, *detail in (await self._admin.create_topics(wanted)).topic_errors:
-            if code not in (0, kafka_errors.TopicAlreadyExistsError.errno):
-                raise TrotlineError(
-                    f"the broker refused to create {name}: {kafka_errors.for_code(code).__name__} {detail}; "
-                    "ask its administrator to create the topics listed in docs/messages.md"
-                )
+    async def _enqueue_parts(self, message: Outgoing, control: int) -> asyncio.Future[Any]:
+        async with self._sending_parts:  # so that a reader has few messages half read
+            *first, last = parts.split(message, secrets.token_hex(4))
+            await asyncio.gather(*[await self._enqueue(part, control) for part in first])
+            return await self._enqueue(last, control)
 
     async def send(self, messages: Sequence[Outgoing], control: int = 0) -> list[int]:
         """Returns the offsets once the broker has acknowledged every message."""
-        acknowledgements = []
-        for message in messages:
-            headers = (("control", control), ("id", message.id), ("crawl_id", message.crawl_id))
-            acknowledgements.append(
-                await self.producer.send(
-                    self.address.name(message.topic),
-                    message.value,
-                    None if message.key is None else message.key.encode(),
-                    message.partition,
-                    headers=[(name, str(value).encode()) for name, value in headers if value],
-                )
-            )
-        return [(await acknowledgement).offset for acknowledgement in acknowledgements]
+        acknowledgements = [
+            await (self._enqueue_parts if parts.needs_parts(message) else self._enqueue)(message, control)
+            for message in messages
+        ]
+        return [(await each).offset for each in acknowledgements]
 
     def _all(self, topic: Topic) -> list[TopicPartition]:
         return [TopicPartition(self.address.name(topic), p) for p in range(topic.partitions(self.partitions))]
 
+    async def _look_up(self, offsets_of: Any, topic: Topic) -> Offsets:
+        found = await persist(lambda: offsets_of(self._all(topic)))
+        return {each.partition: offset for each, offset in found.items()}
+
     async def ends(self, topic: Topic) -> Offsets:
-        return {
-            each.partition: end for each, end in (await self._offsets.end_offsets(self._all(topic))).items()
-        }
+        return await self._look_up(self._offsets.end_offsets, topic)
+
+    async def beginnings(self, topic: Topic) -> Offsets:
+        """Retention has removed what came before these."""
+        return await self._look_up(self._offsets.beginning_offsets, topic)
 
     @asynccontextmanager
     async def reader(self, topic: Topic, starts: Mapping[int, int] | None = None) -> AsyncIterator[Reader]:
         """Without `starts`, every partition from its beginning."""
-        consumer = AIOKafkaConsumer(
-            bootstrap_servers=self.address.broker, auto_offset_reset="earliest", fetch_max_wait_ms=1000
-        )
+
+        async def connect() -> AIOKafkaConsumer:
+            consumer = self._consumer()
+            try:
+                await consumer.start()
+            except BaseException:
+                await consumer.stop()
+                raise
+            return consumer
+
+        consumer = await persist(connect)
         try:
-            await consumer.start()
             everything = {each.partition: 0 for each in self._all(topic)}
             yield Reader(self.address, consumer, topic, everything if starts is None else dict(starts))
         finally:
@@ -214,6 +189,14 @@ class Cluster:
                     for message in batch:
                         yield message
 
+    async def first_between(self, topic: Topic, partition: int, start: int, end: int) -> Incoming | None:
+        """The first message in this range. Transactions and retention leave offsets that hold none."""
+        async with self.reader(topic, {partition: start}) as reader:
+            while not await reader.reached({partition: end}):
+                if batch := await reader.poll(0.05):
+                    return batch[0] if batch[0].offset < end else None
+        return None
+
     async def tails(self, topic: Topic, starts: Offsets) -> dict[int, Tail]:
         ends = await self.ends(topic)
         tails = {partition: Tail([], ends[partition]) for partition in starts}
@@ -225,35 +208,40 @@ class Cluster:
 
     async def consumed(self, topic: Topic) -> Offsets:
         """How far the workers have committed."""
-        found = await self._ask_group(self._admin.list_consumer_group_offsets, self.address.prefix)
+        found = await persist(lambda: self._client.list_consumer_group_offsets(self.address.prefix))
         return {
             each.partition: max(found[each].offset, 0) if each in found else 0 for each in self._all(topic)
         }
 
-    async def has_consumed(self, topic: Topic, ends: Offsets) -> bool:
-        consumed = await self.consumed(topic)
-        return all(consumed[partition] >= end for partition, end in ends.items())
+    async def unread(self, topic: Topic) -> int:
+        """About how many messages the workers have yet to commit; exactly 0 if none."""
+        consumed, count = await self.consumed(topic), 0
+        for partition, end in (await self.ends(topic)).items():
+            if consumed[partition] < end and (
+                first := await self.first_between(topic, partition, consumed[partition], end)
+            ):
+                count += end - first.offset
+        return count
+
+    async def until_consumed(self, topic: Topic) -> None:
+        """Returns when the workers have committed every message that the topic has now."""
+        for partition, end in (await self.ends(topic)).items():
+            awaited = 0
+            while (consumed := (await self.consumed(topic))[partition] if end else 0) < end:
+                if consumed >= awaited:
+                    if not (first := await self.first_between(topic, partition, consumed, end)):
+                        break
+                    awaited = first.offset + 1
+                await asyncio.sleep(0.1)
 
     async def members(self) -> list[str]:
         """The client ids of the workers in the group. A killed one stays for the session timeout."""
 
-        async def describe(group: str) -> list[str]:
-            (answer,) = await self._admin.describe_consumer_groups([group])
+        async def describe() -> list[str]:
+            (answer,) = await self._client.describe_consumer_groups([self.address.prefix])
             ((code, _, _, _, _, members, *_),) = answer.groups
             if code not in (0, kafka_errors.GroupIdNotFound.errno):
                 raise kafka_errors.for_code(code)()
             return [client_id for _, client_id, *_ in members]
 
-        found: list[str] = await self._ask_group(describe, self.address.prefix)
-        return found
-
-    async def _ask_group(self, question: Any, group: str) -> Any:
-        # A broker that has just started needs a moment to load the groups.
-        async with asyncio.timeout(GROUP_SECONDS):
-            while True:
-                try:
-                    return await question(group)
-                except kafka_errors.KafkaError as error:
-                    if not error.retriable:
-                        raise
-                await asyncio.sleep(0.05)
+        return await persist(describe)

@@ -12,6 +12,7 @@ with default settings. A crash between any two of the steps below loses nothing 
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from trotline.streams.state import Writes
 from trotline.streams.topics import Outgoing, Tail, Topic
@@ -29,6 +30,8 @@ class Log:
     write: Callable[[int, Writes], Awaitable[None]]
     # By partition, what a topic holds from the given offsets on.
     tails: Callable[[Topic, dict[int, int]], Awaitable[dict[int, Tail]]]
+    ends: Callable[[Topic], Awaitable[dict[int, int]]]
+    record_limit: int  # the largest message that the records topic takes
 
 
 @dataclass
@@ -39,31 +42,25 @@ class Outputs:
     late: list[Outgoing] = field(default_factory=list)
 
 
-@dataclass
-class Sealed:
-    journal: Outgoing
-    writes: Writes
-    ends: dict[str, int]  # where the state says that each of ONCE_TOPICS ends
+class Closing(Protocol):
+    """The logic's part in a commit."""
+
+    def seal(self, receipts: list[int]) -> Outgoing:
+        """Takes the offsets of the links. Returns the journal entry."""
+
+    def take_writes(self, ends: dict[str, int]) -> Writes:
+        """Takes the new ends of those of ONCE_TOPICS that were written to."""
 
 
-class SecondWriter(RuntimeError):
-    """A former owner has written to this partition. A restart reads what it wrote."""
-
-
-async def commit(
-    log: Log, partition: int, control: int, outputs: Outputs, seal: Callable[[list[int]], Sealed]
-) -> None:
+async def commit(log: Log, partition: int, control: int, outputs: Outputs, logic: Closing) -> None:
     # 1. Definitions. All that follows is stamped with their offset, so no receiver acts before knowing them.
     control = max([control, *(offset + 1 for offset in await log.send(outputs.early, 0))])
     # 2. Links to other partitions. A crawl is not over until their offsets have been applied.
-    sealed = seal(await log.send(outputs.links, control))
+    journal = logic.seal(await log.send(outputs.links, control))
     # 3. Records, events and the journal entry.
-    offsets = await log.send([*outputs.main, sealed.journal], 0)
-    last = {message.topic: offset for message, offset in zip(outputs.main, offsets, strict=False)}
-    for topic in ONCE_TOPICS:
-        if topic in last and last[topic] + 1 != sealed.ends[topic]:
-            raise SecondWriter(f"partition {partition} of {topic} has a second writer")
+    sent = zip(outputs.main, await log.send([*outputs.main, journal], 0), strict=False)
+    ends = {message.topic.value: offset + 1 for message, offset in sent if message.topic in ONCE_TOPICS}
     # 4. The state, with the offsets of the inputs. This is the moment of commit.
-    await log.write(partition, sealed.writes)
+    await log.write(partition, logic.take_writes(ends))
     # 5. Promises. The caller acknowledges the inputs and starts the requests after this.
     await log.send(outputs.late, control)

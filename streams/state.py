@@ -12,6 +12,10 @@ Writes = dict[bytes, bytes | None]  # None deletes
 T = TypeVar("T")
 
 
+class DamagedState(RuntimeError):
+    """The table is at fault, not the message in hand."""
+
+
 class Store(Protocol):
     def get(self, key: bytes) -> bytes | None: ...
 
@@ -22,15 +26,17 @@ class State:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._writes = SortedDict()
-        self.unwritten_bytes = 0
+        self.unwritten_bytes = self.puts = 0
 
     def get(self, key: bytes) -> bytes | None:
         value: bytes | None = self._writes[key] if key in self._writes else self._store.get(key)
         return value
 
     def put(self, key: bytes, value: bytes | None) -> None:
+        replaced = len(key) + len(self._writes[key] or b"") if key in self._writes else 0
         self._writes[key] = value
-        self.unwritten_bytes += len(key) + len(value or b"")
+        self.unwritten_bytes += len(key) + len(value or b"") - replaced
+        self.puts += 1
 
     def load(self, key: bytes, shape: type[T]) -> T | None:
         value = self.get(key)
@@ -43,7 +49,7 @@ class State:
         """The value of a key that another entry points to."""
         value = self.load(key, shape)
         if value is None:
-            raise LookupError(f"the state table lacks {key!r}")
+            raise DamagedState(f"the state table lacks {key!r}")
         return value
 
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:

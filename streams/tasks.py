@@ -9,13 +9,18 @@ import os
 from collections.abc import Coroutine
 from typing import Any, NoReturn
 
+from trotline.schemas.errors import TrotlineError
+
 log = logging.getLogger(__name__)
 CRASH_STATUS = 70
 _running: set[asyncio.Task[None]] = set()
 
 
 def die(reason: object) -> NoReturn:
-    log.critical("exiting: %r", reason, exc_info=reason if isinstance(reason, BaseException) else None)
+    unexplained = (
+        reason if isinstance(reason, BaseException) and not isinstance(reason, TrotlineError) else None
+    )
+    log.critical("exiting: %s", reason if unexplained is None else repr(reason), exc_info=unexplained)
     os._exit(CRASH_STATUS)
 
 

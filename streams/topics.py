@@ -11,6 +11,7 @@ from trotline.schemas.wire import MAX_MESSAGE_BYTES, encode
 
 DEFAULT_PREFIX = "trotline"
 DEFAULT_PARTITIONS = 8
+SMALLEST_MESSAGE_LIMIT = 1_000_000  # that a topic may have; Kafka's default is a little more
 
 
 class Topic(StrEnum):
@@ -31,20 +32,34 @@ class Topic(StrEnum):
         return 1 if self in (Topic.CONTROL, Topic.DEAD_LETTERS) else count
 
     @property
+    def may_expire(self) -> bool:
+        """Whether the operator chooses its retention."""
+        return self not in (Topic.CONTROL, Topic.STATE, Topic.STATUS)
+
+    @property
+    def needs(self) -> dict[str, str]:
+        """The settings without which it would lose data."""
+        if self == Topic.CONTROL:
+            return {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+        return {"cleanup.policy": "delete" if self.may_expire else "compact"}
+
+    @property
     def settings(self) -> dict[str, str]:
-        return {"max.message.bytes": str(MAX_MESSAGE_BYTES)} | _SETTINGS.get(self, {})
+        """The settings that Trotline makes it with."""
+        return _USUAL_SETTINGS | self.needs | _OWN_SETTINGS.get(self, {})
 
 
-_SETTINGS = {
-    Topic.CONTROL: {"retention.ms": "-1", "retention.bytes": "-1"},
-    # Only closed segments are compacted, and `status` reads the whole of its topic.
-    Topic.STATUS: {"cleanup.policy": "compact", "segment.bytes": str(1 << 20)},
-    # A worker that returns with old state must still find every deletion that it missed.
-    Topic.STATE: {
-        "cleanup.policy": "compact",
-        "segment.bytes": str(64 << 20),
-        "delete.retention.ms": str(365 * 86_400_000),
-    },
+# Only closed segments expire or are compacted, and Kafka's are of 1 GiB.
+_USUAL_SETTINGS = {
+    "max.message.bytes": str(MAX_MESSAGE_BYTES),
+    "retention.ms": "-1",
+    "retention.bytes": "-1",
+    "segment.bytes": str(64 << 20),
+}
+_OWN_SETTINGS = {
+    Topic.CONTROL: {"flush.messages": "1"},  # it is seldom written, and all the others depend on it
+    Topic.STATUS: {"segment.bytes": str(1 << 20)},
+    Topic.STATE: {"segment.bytes": str(16 << 20)},
 }
 
 
@@ -56,6 +71,7 @@ class Outgoing:
     value: bytes
     id: str | None = None  # on a topic where each message must appear once
     crawl_id: str | None = None  # lets a consumer pick one crawl's records without parsing all
+    part: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +85,7 @@ class Incoming:
     control: int = 0  # how much of the control topic its sender knew
     id: str | None = None
     crawl_id: str | None = None
+    part: str | None = None
 
     @property
     def origin(self) -> Origin:

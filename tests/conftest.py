@@ -12,11 +12,15 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _no_settings_from_outside():
+def _environment(request):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("TROTLINE_HOME", "TROTLINE_BROKER", "TROTLINE_PREFIX", "FORCE_COLOR"):
             if name in os.environ:
                 patch.delenv(name)
+        # The tests start hundreds of processes, which must not each compile their modules.
+        if os.environ.get("PYTHONDONTWRITEBYTECODE") and hasattr(request.config, "cache"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(request.config.cache.mkdir("bytecode")))
         yield
 
 

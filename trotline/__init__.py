@@ -4,15 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["Client", "TrotlineError", "UsageError", "__version__", "read_page"]
+__all__ = ["Client", "Security", "TrotlineError", "UsageError", "__version__", "read_page"]
 
 if TYPE_CHECKING:
     from trotline.client import Client
     from trotline.reading import read_page
     from trotline.schemas.errors import TrotlineError, UsageError
+    from trotline.streams.address import Security
 else:
     _MODULES = {
         "Client": "client",
+        "Security": "streams.address",
         "read_page": "reading",
         "TrotlineError": "schemas.errors",
         "UsageError": "schemas.errors",

@@ -10,7 +10,9 @@ import orjson
 from trotline.installation import Installation, brief
 from trotline.schemas.errors import UsageError
 from trotline.schemas.public import DEFAULT_CRAWL
-from trotline.streams.cluster import Address, Cluster
+from trotline.streams.address import Address, Security
+from trotline.streams.admin import Layout
+from trotline.streams.cluster import Cluster
 from trotline.streams.topics import DEFAULT_PREFIX
 
 
@@ -23,8 +25,10 @@ class Client:
             print(record["url"])
     """
 
-    def __init__(self, broker: str, *, prefix: str = DEFAULT_PREFIX) -> None:
-        self._cluster = Cluster(Address(broker, prefix))
+    def __init__(
+        self, broker: str, *, prefix: str = DEFAULT_PREFIX, security: Security | None = None
+    ) -> None:
+        self._cluster = Cluster(Address(broker, prefix, security or Security()), Layout())
         self._open: Installation | None = None
 
     async def __aenter__(self) -> "Client":
@@ -83,4 +87,4 @@ class Client:
 
     async def status(self) -> list[dict[str, Any]]:
         """Every crawl, oldest first."""
-        return [brief(status) for status in (await self._installation.statuses()).values()]
+        return [brief(status) for status in await self._installation.listed()]

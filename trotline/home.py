@@ -1,10 +1,11 @@
 """The home folder: the local broker's data, the workers' copies of their state, and logs."""
 
 import secrets
+import socket
 from pathlib import Path
 
 from trotline.schemas.errors import BadMessage, UsageError
-from trotline.schemas.wire import Decoder, Versioned, dump
+from trotline.schemas.wire import Decoder, Versioned, digest, dump
 from trotline.streams.local.locks import lock
 
 
@@ -32,13 +33,18 @@ class Home:
         except BadMessage as error:
             raise UsageError(f"cannot open the home {self.path}: {self._identity.name}: {error}") from None
 
+    @property
+    def member(self) -> str:
+        """Names its workers in the consumer group. A copy of the folder gets another name."""
+        return digest(self.id, socket.gethostname(), self.path.resolve(), size=6)
+
     def create(self) -> None:
         try:
             if not self.path.exists():
                 self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
                 (self.path / ".gitignore").write_text("*\n")
             with lock(self.path / "home.lock"):
-                if not self.exists:
+                if not self.exists or not self._identity.read_bytes().startswith(b'{"v":'):  # or damaged
                     (draft := self.path / "home.json.new").write_bytes(
                         dump(_Identity(id=secrets.token_hex(6)))
                     )

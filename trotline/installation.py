@@ -11,8 +11,9 @@ import msgspec
 from trotline.agents.book import Book
 from trotline.agents.intake.seeds import check_options, parse_seed
 from trotline.agents.web.urls import check_seed_url, split
-from trotline.schemas.control import Control, Definition, Worker
+from trotline.schemas.control import Control, Definition, Order, Worker
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
+from trotline.schemas.journal import Purged
 from trotline.schemas.options import contradiction, with_options
 from trotline.schemas.progress import CrawlStatus, decode_status, total
 from trotline.schemas.public import Seed
@@ -108,7 +109,7 @@ class Installation:
         urls, given = [check_seed_url(url) for url in urls], msgspec.to_builtins(check_options(options))
         if not urls:
             raise UsageError("no URL to seed; give at least one")
-        if running := (await self.book()).find(crawl):
+        if (running := (book := await self.book()).find(crawl)) and running.crawl_id not in book.deleted:
             crawl, asked = running.name, with_options(running.options, options)
             status = (await self.statuses()).get(running.crawl_id)
             if running.options.differences(asked) and not (status and status.state == "finished"):
@@ -119,15 +120,21 @@ class Installation:
         )
 
     async def seeds_waiting(self) -> int:
-        consumed = await self.cluster.consumed(Topic.SEEDS)
-        return sum(max(end - consumed[p], 0) for p, end in (await self.cluster.ends(Topic.SEEDS)).items())
+        return await self.cluster.unread(Topic.SEEDS)
 
     async def seeds_taken_in(self) -> None:
         """Returns when every seed published so far has reached its coordinator."""
         for topic in (Topic.SEEDS, Topic.PROGRESS):
-            ends = await self.cluster.ends(topic)
-            while not await self.cluster.has_consumed(topic, ends):
-                await asyncio.sleep(0.1)
+            await self.cluster.until_consumed(topic)
+
+    async def delete(self, crawl_id: str) -> None:
+        """Returns when the workers have removed the crawl's state from every partition."""
+        waiting = set(range(self.cluster.partitions))
+        async with self.cluster.reader(Topic.DECISIONS, await self.cluster.ends(Topic.DECISIONS)) as journal:
+            await self.tell(Order(crawl_id=crawl_id, action="delete"))
+            done = dump(Purged(crawl_id=crawl_id))
+            while waiting:
+                waiting -= {entry.partition for entry in await journal.poll(1) if done in entry.value}
 
     def _take_status(self, message: Incoming) -> CrawlStatus | None:
         if message.offset >= self._status_offsets[message.partition]:
@@ -143,6 +150,11 @@ class Installation:
         async for message in self.cluster.read(Topic.STATUS, self._status_offsets):
             self._take_status(message)
         return dict(sorted(self._statuses.items(), key=lambda item: item[1].created_at))
+
+    async def listed(self) -> list[CrawlStatus]:
+        """The crawls that have not been deleted, oldest first."""
+        deleted = (await self.book()).deleted
+        return [status for status in (await self.statuses()).values() if status.id not in deleted]
 
     async def finish(self, crawl: str, watch: Callable[[CrawlStatus], None] | None = None) -> CrawlStatus:
         """Waits until the seeds published so far are taken in and the crawl has finished."""

@@ -1,6 +1,7 @@
 """Where records go: a file of JSON Lines or CSV, a pipe, or a terminal."""
 
 import csv
+import errno
 import io
 import os
 import sys
@@ -11,7 +12,7 @@ from typing import IO, Any
 
 import orjson
 
-from trotline.schemas.errors import UsageError
+from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.public import Record
 from trotline.streams.topics import Incoming
 
@@ -91,6 +92,20 @@ def _rows_to(file: io.TextIOWrapper) -> Write:
 @contextmanager
 def open_output(path: Path | None, resumes: str | None = None) -> Iterator[Write]:
     """Writes each record once. A JSON Lines file keeps what it has of the crawl that `resumes` names."""
+    try:
+        with _open(path, resumes) as write:
+            yield write
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise TrotlineError(
+            f"cannot write to {path or 'the output'}: the disk is full. Nothing is lost, since Kafka has "
+            "the records; free some space or choose another -o, and run the command again"
+        ) from None
+
+
+@contextmanager
+def _open(path: Path | None, resumes: str | None) -> Iterator[Write]:
     if path is None:
         yield _lines_to(sys.stdout.buffer, set())
     elif path.suffix.lower() == ".csv":

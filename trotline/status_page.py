@@ -94,10 +94,10 @@ async def serve(
             return web.Response(status=403, text="open this page as 127.0.0.1 or localhost\n")
         try:
             async with asyncio.timeout(5):
-                workers, statuses = await installation.workers(), await installation.statuses()
+                workers, statuses = await installation.workers(), await installation.listed()
         except TimeoutError:
             return web.Response(status=503, text="the broker does not answer\n")
-        text = render(installation.cluster.address.broker, workers, list(statuses.values()), time.time())
+        text = render(installation.cluster.address.broker, workers, statuses, time.time())
         return web.Response(text=text, content_type="text/html", headers=_HEADERS)
 
     app = web.Application()

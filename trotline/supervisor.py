@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import secrets
 import sys
 import time
@@ -32,7 +33,7 @@ class HomeInUse(UsageError):
 def has_died(worker: Worker, home: Home, prefix: str) -> bool:
     """Whether it is a worker of this home that was killed. The broker takes some seconds to notice."""
     lock = home.workers(prefix) / "supervisor.lock"
-    return lock.exists() and worker.id.startswith(home.id) and not is_locked(lock, exclusively=True)
+    return lock.exists() and worker.id.startswith(home.member) and not is_locked(lock, exclusively=True)
 
 
 async def _lock_within(path: Path, seconds: float) -> IO[bytes] | None:
@@ -87,7 +88,9 @@ class Supervisor:
 
     def _check_cluster(self) -> None:
         marker = self._folder / "cluster-id"
-        if (known := marker.read_text() if marker.exists() else "") not in ("", self._cluster.id):
+        # If it is damaged, each worker still checks its own copy.
+        known = marker.read_text(errors="replace") if marker.exists() else ""
+        if re.fullmatch(r"[\w.-]{8,100}", known, re.ASCII) and known != self._cluster.id:
             raise UsageError(
                 f"the home {self._home.path} belongs to another Kafka cluster ({known}; this one is "
                 f"{self._cluster.id}); choose another --home, or delete {self._folder}, which only holds "
@@ -136,7 +139,7 @@ class Supervisor:
             await asyncio.sleep(min(0.1 * 3**false_starts, 5))
 
     async def _run_once(self, slot: int) -> int:
-        member, address = f"{self._home.id}-{slot}", self._cluster.address
+        member, address = f"{self._home.member}-{slot}", self._cluster.address
         worker = Worker(
             id=f"{member}-{secrets.token_hex(4)}",
             version=__version__,
@@ -145,7 +148,7 @@ class Supervisor:
             dashboard=self._dashboard,
         )
         folder = str(self._folder / str(slot))
-        job = Job(worker=worker, broker=address.broker, prefix=address.prefix, folder=folder, member=member)
+        job = Job(worker=worker, address=address, folder=folder, member=member)
         child = self._children[slot] = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "trotline.agents.worker"),
             stdin=asyncio.subprocess.PIPE,

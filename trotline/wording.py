@@ -57,6 +57,19 @@ def duration(seconds: float) -> str:
     return f"{math.ceil(seconds / 60)} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
+def exact_duration(seconds: float) -> str:
+    """As options take it."""
+    unit, length = next(
+        ((u, n) for u, n in (("d", 86400), ("h", 3600), ("m", 60)) if seconds % n == 0), ("s", 1)
+    )
+    return f"{seconds / length:.12g}{unit}"
+
+
+def size(count: int) -> str:
+    power = min(max(count.bit_length() - 1, 0) // 10, 4)
+    return f"{count / 1024**power:.1f} {' KMGT'[power]}iB" if power else f"{count} B"
+
+
 def counts_line(status: CrawlStatus) -> str:
     tally = status.tally
     pages = (

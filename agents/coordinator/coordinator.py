@@ -11,7 +11,7 @@ from trotline.agents.intake.seeds import check_crawl_name
 from trotline.agents.step import Step
 from trotline.agents.web.scope import root_of
 from trotline.agents.web.urls import check_seed_url
-from trotline.schemas.control import Control, Definition, Order, Worker
+from trotline.schemas.control import Control, Definition, Deleted, Order, Worker
 from trotline.schemas.errors import BadMessage, UsageError
 from trotline.schemas.options import CrawlOptions, contradiction, with_options
 from trotline.schemas.progress import Offer, Report
@@ -36,6 +36,7 @@ class Coordinator:
     def __init__(self, state: State, book: Book, worker: Worker) -> None:
         self._state, self._book, self._worker = state, book, worker
         self._keepers: dict[str, Keeper] = {}
+        self._gone: set[str] = set()  # deleted here, before the control topic has come round to say so
 
     def wake_at(self) -> float:
         return min((keeper.wake_at() for keeper in self._keepers.values()), default=math.inf)
@@ -50,11 +51,19 @@ class Coordinator:
     def begin(self, step: Step) -> None:
         for crawl_id, keeper in list(self._keepers.items()):
             if keeper.dormant:  # only now is it certain that its last promises were sent
-                del self._keepers[crawl_id]
-                self._state.put(_OPEN + crawl_id.encode(), None)
+                self._put_away(keeper.run)
+                if keeper.run.doomed:
+                    step.announce(Deleted(crawl_id=crawl_id))
             else:
                 keeper.keep_time(step.now)
                 keeper.publish_events(step)
+
+    def _put_away(self, run: Run) -> None:
+        del self._keepers[run.crawl_id]
+        self._state.put(_OPEN + run.crawl_id.encode(), None)
+        if run.doomed:
+            self._state.put(_run_key(run.crawl_id), None)
+            self._gone.add(run.crawl_id)
 
     def _keeper(self, step: Step, crawl_id: str) -> Keeper | None:
         if crawl_id not in self._keepers and (run := self._state.load(_run_key(crawl_id), Run)):
@@ -67,14 +76,25 @@ class Coordinator:
         return keeper
 
     def on_control(self, step: Step, entry: Control) -> None:
-        if isinstance(entry, Order) and (keeper := self._keepers.get(entry.crawl_id)):
-            keeper.touch(urgent=True)
-            if entry.action == "stop":
-                keeper.close("stopped")
+        if not isinstance(entry, Order | Deleted) or not (keeper := self._keeper(step, entry.crawl_id)):
+            return
+        run = keeper.run
+        if isinstance(entry, Deleted) or entry.action == "delete":
+            run.doomed = True
+            if self._state.load(name_key := _name_key(run.definition.name), str) == run.crawl_id:
+                self._state.put(name_key, None)
+        if isinstance(entry, Deleted):  # from a commit that never landed
+            self._put_away(run)
+            return
+        keeper.touch(urgent=True)
+        if entry.action in ("stop", "delete"):
+            keeper.close("stopped")
 
     def on_report(self, step: Step, report: Report) -> None:
         keeper = self._keeper(step, report.crawl_id)
-        if not keeper or not 0 <= report.partition < step.partitions:
+        if not keeper and report.crawl_id in self._gone | self._book.deleted:
+            return
+        if not keeper or not all(0 <= each < step.partitions for each in (report.partition, *report.sent)):
             raise BadMessage(
                 f"a report from an unknown partition, or for an unknown crawl {report.crawl_id!r}"
             )
@@ -128,11 +148,11 @@ class Coordinator:
         other = self._book.crawls.get(crawl_id)
         if (
             self._state.get(_run_key(crawl_id))
-            or crawl_id in self._keepers
+            or crawl_id in self._keepers.keys() | self._gone | self._book.deleted
             or (other and other.definition.name != offer.crawl)
         ):
             raise BadMessage(
-                f"the id {crawl_id} belongs to a crawl that has been replaced or has another name"
+                f"the id {crawl_id} belongs to a crawl that has been replaced or deleted, or has another name"
             )
         options = with_options(CrawlOptions(), offer.options)
         definition = Definition(
@@ -149,6 +169,7 @@ class Coordinator:
     def decide(self, step: Step) -> None:
         for keeper in self._keepers.values():
             keeper.send_seeds(step)
+            keeper.ask_again(step)
 
     def seal(self, step: Step) -> None:
         for crawl_id, keeper in self._keepers.items():

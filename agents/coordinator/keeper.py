@@ -19,26 +19,29 @@ from trotline.streams.topics import Topic, partition_of
 
 _STATUS_SECONDS = 0.2
 _KEPT_NOTES = 20
+_SILENCE_SECONDS = 10.0
+_ROOTS_PER_MESSAGE = 200
 
 
 class Keeper:
     def __init__(self, run: Run, now: float) -> None:
         self.run = run
         self.changed = True  # since it was saved
-        self._counted_to = now
+        self._counted_to = self._heard_at = now
         self._ticking = False
         self._status_due, self._status_at = 0.0, 0.0
+        self._ask_again_at = math.inf
         self._regrant: dict[int, None] = {}
         self._seeds: dict[tuple[int, bytes], Urls] = {}
         self._roots: dict[str, None] = {}
 
     def wake_at(self) -> float:
         run = self.run
-        if run.outbox:
+        if run.outbox or (run.doomed and self.dormant):
             return 0.0
         running = self._ticking and not run.closing and not run.ended
         deadline = self._counted_to + run.seconds_left if running else math.inf
-        return min(self._status_due, run.held_until or math.inf, deadline)
+        return min(self._status_due, run.held_until or math.inf, deadline, self._ask_again_at)
 
     @property
     def dormant(self) -> bool:
@@ -105,7 +108,7 @@ class Keeper:
         self.touch()
 
     def take_report(self, step: Step, report: Report) -> None:
-        run = self.run
+        run, self._heard_at = self.run, step.now
         if (partner := run.partners.get(report.partition)) is None:
             partner = run.partners[report.partition] = Partner(
                 report=report, grant=Grant(crawl_id=run.crawl_id)
@@ -132,11 +135,20 @@ class Keeper:
         self.run.outbox = []
 
     def send_seeds(self, step: Step) -> None:
-        if self._roots:
-            step.announce(Reach(crawl_id=self.run.crawl_id, roots=list(self._roots)))
+        roots = list(self._roots)
+        for start in range(0, len(roots), _ROOTS_PER_MESSAGE):
+            step.announce(Reach(crawl_id=self.run.crawl_id, roots=roots[start : start + _ROOTS_PER_MESSAGE]))
         for (partition, _), urls in self._seeds.items():
             step.send_urls(partition, split(urls.links[0].url).site, urls, self.run.sent)
         self._seeds, self._roots = {}, {}
+
+    def ask_again(self, step: Step) -> None:
+        """What expired from its topic unread is never acknowledged, but a message after it is."""
+        if self._ask_again_at <= step.now:
+            self._heard_at, self.changed = step.now, True
+            for partition in self.run.unheard():
+                step.send_urls(partition, None, Urls(crawl_id=self.run.crawl_id, links=[]), self.run.sent)
+            self.resend_grants()
 
     def advance(self, step: Step, *, ticking: bool, paused: bool) -> None:
         run, self._ticking = self.run, ticking
@@ -147,6 +159,10 @@ class Keeper:
         starting = any(isinstance(event, Started) for event in run.outbox)
         if self.changed and not run.ended and not starting:
             self._end_or_allot(step)
+        if self.changed:
+            waiting = not run.ended and run.unheard()
+            self._heard_at = step.now if self._ask_again_at == math.inf else self._heard_at
+            self._ask_again_at = self._heard_at + _SILENCE_SECONDS if waiting else math.inf
         if not starting:  # no record may come before `started`
             for partition in self._regrant:
                 step.promise(Topic.URLS, partition, None, run.partners[partition].grant)

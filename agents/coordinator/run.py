@@ -22,6 +22,7 @@ class Run(msgspec.Struct, kw_only=True):
     number: int = 0
     closing: EndReason | None = None
     ended: EndReason | None = None
+    doomed: bool = False  # to be deleted once it is at rest
     pages_before: int = 0  # spent before the present budget began
     seconds: float = 0.0  # for which a worker has been running it
     seconds_before: float = 0.0
@@ -49,18 +50,19 @@ class Run(msgspec.Struct, kw_only=True):
     def tally(self) -> Tally:
         return add_tallies(partner.report.tally for partner in self.partners.values())
 
-    def _all_heard(self) -> bool:
+    def unheard(self) -> list[int]:
+        """The partitions that have yet to acknowledge something that was sent to them."""
         partners = self.partners
-        ledgers = [self.sent, *(partner.report.sent for partner in partners.values())]
-        return all(partner.report.grant >= partner.must_see for partner in partners.values()) and all(
-            partition in partners and partners[partition].report.applied >= offset
-            for ledger in ledgers
-            for partition, offset in ledger.items()
-        )
+        behind = {p for p, partner in partners.items() if partner.report.grant < partner.must_see}
+        for ledger in (self.sent, *(partner.report.sent for partner in partners.values())):
+            behind |= {
+                p for p, offset in ledger.items() if p not in partners or partners[p].report.applied < offset
+            }
+        return sorted(behind)
 
     def over(self) -> EndReason | None:
         partners = self.partners.values()
-        if self.held_until or not self._all_heard():
+        if self.held_until or self.unheard():
             return None
         if self.closing:
             return None if any(partner.report.in_flight for partner in partners) else self.closing

@@ -6,51 +6,68 @@ held across a slow request would stall its whole partition.
 
 import asyncio
 import time
+from collections.abc import Container
 from functools import partial
 
 from trotline.agents.fetcher.http import Http
 from trotline.agents.reader.bodies import pack
 from trotline.schemas.options import Bounds
 from trotline.schemas.pages import Request
-from trotline.streams.faust_app import App
+from trotline.streams.cluster import Cluster
+from trotline.streams.lease import Lease
 from trotline.streams.tasks import spawn
 from trotline.streams.topics import Outgoing, Topic
 
+_HELD_SECONDS = 0.05
+
 
 class Fetcher:
-    def __init__(self, app: App, bounds: Bounds) -> None:
-        self._app, self._bounds = app, bounds
+    def __init__(self, cluster: Cluster, lease: Lease, bounds: Bounds) -> None:
+        self._cluster, self._lease, self._bounds = cluster, lease, bounds
         self._http = Http(bounds)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[tuple[int, str], asyncio.Task[None]] = {}  # by partition and request
         self._written_at: dict[str, float] = {}  # by site, within the last floor
+        self._held = False  # between owning partitions, no request is written
 
     def start(self, partition: int, request: Request) -> None:
-        self._tasks.add(task := spawn(self._fetch(partition, request)))
-        task.add_done_callback(self._tasks.discard)
+        task = self._tasks[partition, request.id] = spawn(self._fetch(partition, request))
+        task.add_done_callback(lambda _: self._tasks.pop((partition, request.id)))
+
+    def running(self, partition: int) -> list[str]:
+        return [
+            request_id
+            for (its, request_id), task in self._tasks.items()
+            if its == partition and not task.done()
+        ]
 
     async def _fetch(self, partition: int, request: Request) -> None:
-        fetch, body = await self._http.get(request, partial(self._gate, request.site))
-        await self._app.cluster.send([Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, body))])
+        async with self._http.answer(request, partial(self._wait_for, request.site)) as (fetch, body):
+            await self._cluster.send([Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, body))])
 
-    async def _gate(self, site: str) -> None:
-        await self._app.fence()
+    def _wait_for(self, site: str) -> float:
+        """How long to wait before asking again. 0 means that the request is written now."""
+        if self._held or not self._lease.holds:
+            return _HELD_SECONDS
         if self._bounds.site_concurrency == 1 or not (floor := self._bounds.floor):
-            return
+            return 0.0
         # With several requests open, a slow handshake can bring two closer than they were scheduled.
-        while (wait := self._written_at.get(site, 0.0) + floor - time.time()) > 0:
-            await asyncio.sleep(wait)
-            await self._app.fence()
+        if (wait := self._written_at.get(site, 0.0) + floor - (now := time.time())) > 0:
+            return wait
         self._written_at.pop(site, None)
-        self._written_at[site] = now = time.time()
+        self._written_at[site] = now
         while self._written_at[oldest := next(iter(self._written_at))] < now - floor:
             del self._written_at[oldest]
+        return 0.0
 
-    async def drain(self, seconds: float) -> None:
-        """Requests that take longer are dropped, and the partition's next owner makes them again."""
+    async def hold(self, seconds: float) -> None:
+        """Gives the running requests this long to finish. Those that are slower go on until `resume`."""
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=seconds)
-        for task in self._tasks:
-            task.cancel()
+            await asyncio.wait(self._tasks.values(), timeout=seconds)
+        self._held = True
 
-    async def close(self) -> None:
-        await self._http.close()
+    def resume(self, ours: Container[tuple[int, str]]) -> None:
+        """Drops the requests that are no longer ours. Their partitions' owners make them again."""
+        for key, task in self._tasks.items():
+            if key not in ours:
+                task.cancel()
+        self._held = False

@@ -5,10 +5,8 @@ import os
 import socket
 import ssl
 import time
-from collections.abc import Awaitable, Callable, ItemsView
-from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import AsyncIterator, ItemsView
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
 import httpx
@@ -16,43 +14,16 @@ from httpx_aiohttp import AiohttpTransport
 
 from trotline import __version__
 from trotline.agents.fetcher.addresses import PrivateAddress, public_socket
+from trotline.agents.fetcher.connections import Attempt, Connector, Gate, current_attempt
 from trotline.agents.reader.headers import may_be_a_page, media_type
 from trotline.schemas.options import MAX_PAGE_BYTES, MAX_ROBOTS_BYTES, Bounds
 from trotline.schemas.pages import Exchange, Failure, Fetch, Request
 
 CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 20  # outlasts the slow gear, since a TLS handshake costs more than a page
+# Only so many large bodies are held at a time. The rest wait in their servers' buffers.
+_LARGE_BYTES, _LARGE_AT_ONCE = 512 << 10, 8
 _SECRET_HEADERS = ("set-cookie", "set-cookie2")
-
-Gate = Callable[[], Awaitable[None]]
-
-
-@dataclass
-class _Attempt:
-    exchange: Exchange
-    gate: Gate | None
-    written: bool = False
-
-
-_attempt: ContextVar[_Attempt] = ContextVar("attempt")
-
-
-class _Connector(aiohttp.TCPConnector):
-    """Acts between the handshake, which can take long, and the writing of the request."""
-
-    async def connect(self, *args: Any, **options: Any) -> aiohttp.connector.Connection:
-        attempt = _attempt.get()
-        if attempt.written:  # aiohttp would repeat a dropped request at once, past the throttle
-            raise ConnectionResetError("the server closed the connection")
-        connection = await super().connect(*args, **options)
-        try:
-            if attempt.gate:
-                await attempt.gate()
-        except BaseException:
-            connection.close()
-            raise
-        attempt.written, attempt.exchange.sent_at = True, time.time()
-        return connection
 
 
 class _AsWritten(httpx.Headers):
@@ -68,14 +39,14 @@ def user_agent(contact: str) -> str:
 
 class Http:
     def __init__(self, bounds: Bounds) -> None:
-        self._timeout = bounds.timeout
+        self._timeout, self._large = bounds.timeout, asyncio.Semaphore(_LARGE_AT_ONCE)
         self._headers = {
             "User-Agent": user_agent(bounds.contact),
             "Accept": "text/html,application/xhtml+xml,text/plain;q=0.9,*/*;q=0.1",
             "Accept-Encoding": "gzip",
         }
         trust = httpx.create_ssl_context()
-        connector = _Connector(
+        connector = Connector(
             limit=0,
             ssl=trust,
             keepalive_timeout=_KEEP_ALIVE_SECONDS,
@@ -90,20 +61,28 @@ class Http:
     async def close(self) -> None:
         await self._transport.aclose()
 
-    async def get(self, request: Request, gate: Gate | None = None) -> tuple[Fetch, bytes]:
-        """`gate` is awaited just before the request is written."""
+    @asynccontextmanager
+    async def answer(self, request: Request, gate: Gate) -> AsyncIterator[tuple[Fetch, bytes]]:
+        """The body counts as held in memory until the context is left."""
         exchange = Exchange(sent_at=time.time(), answered_at=0.0)
         fetch, body = Fetch(request=request, exchange=exchange), b""
-        _attempt.set(attempt := _Attempt(exchange, gate))
-        try:
-            async with asyncio.timeout(self._timeout):
-                body = await self._exchange(fetch)
-        except Exception as error:  # whatever a server can provoke is that URL's failure, not the worker's
-            exchange.failure = self._explain(error, request.url, attempt)
-        exchange.answered_at = exchange.answered_at or time.time()
-        return fetch, body
+        current_attempt.set(attempt := Attempt(exchange, gate, asyncio.timeout(self._timeout)))
+        async with AsyncExitStack() as held:
+            try:
+                async with attempt.deadline:
+                    body = await self._exchange(fetch, held)
+            except (
+                Exception
+            ) as error:  # whatever a server can provoke is that URL's failure, not the worker's
+                exchange.failure = self._explain(error, request.url, attempt)
+            exchange.answered_at = exchange.answered_at or time.time()
+            yield fetch, body
 
-    async def _exchange(self, fetch: Fetch) -> bytes:
+    async def get(self, request: Request) -> tuple[Fetch, bytes]:
+        async with self.answer(request, gate=lambda: 0.0) as answer:
+            return answer
+
+    async def _exchange(self, fetch: Fetch, held: AsyncExitStack) -> bytes:
         limits = {"timeout": {"connect": CONNECT_SECONDS}}
         asked = httpx.Request("GET", fetch.request.url, headers=self._headers, extensions=limits)
         asked.headers = _AsWritten(asked.headers)
@@ -115,11 +94,38 @@ class Http:
                 fetch.headers.append(
                     (name, "(redacted)" if name in _SECRET_HEADERS else value.decode("latin-1"))
                 )
-            return await _read_body(fetch, response)
+            return await self._read_body(fetch, response, held)
         finally:
             await response.aclose()
 
-    def _explain(self, error: BaseException, url: str, attempt: _Attempt) -> Failure:
+    async def _read_body(self, fetch: Fetch, response: httpx.Response, held: AsyncExitStack) -> bytes:
+        """Leaves the body as the server encoded it. One that nothing will read is not downloaded."""
+        for_robots, declared = (
+            fetch.request.robots_for is not None,
+            response.headers.get("content-length", ""),
+        )
+        size = int(declared) if declared.isascii() and declared.isdigit() else None
+        wanted = response.is_success and (for_robots or may_be_a_page(media_type(fetch.headers)))
+        if not wanted and (size is None or size > 16 << 10):  # a short one is read, to keep the connection
+            return b""
+        too_large = Failure("too-large", f"the body is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
+        if size and size > MAX_PAGE_BYTES and not for_robots:
+            fetch.exchange.failure = too_large
+            return b""
+        body = bytearray()
+        async for chunk in response.aiter_raw():
+            if len(body) <= _LARGE_BYTES < len(body) + len(chunk):
+                with current_attempt.get().off_the_clock():
+                    await held.enter_async_context(self._large)
+            body += chunk
+            if for_robots and len(body) > MAX_ROBOTS_BYTES:
+                break
+            if len(body) > MAX_PAGE_BYTES:
+                fetch.exchange.failure = too_large
+                return b""
+        return bytes(body)
+
+    def _explain(self, error: BaseException, url: str, attempt: Attempt) -> Failure:
         host = url.split("/")[2]
         causes = [error]
         while cause := getattr(causes[-1], "os_error", None) or causes[-1].__cause__:
@@ -145,25 +151,3 @@ class Http:
         if attempt.exchange.status:
             return Failure("cut-short", "the body ended early")
         return Failure("reset", f"no usable answer: {said}")
-
-
-async def _read_body(fetch: Fetch, response: httpx.Response) -> bytes:
-    """Leaves the body as the server encoded it. One that nothing will read is not downloaded."""
-    for_robots, declared = fetch.request.robots_for is not None, response.headers.get("content-length", "")
-    size = int(declared) if declared.isascii() and declared.isdigit() else None
-    wanted = response.is_success and (for_robots or may_be_a_page(media_type(fetch.headers)))
-    if not wanted and (size is None or size > 16 << 10):  # a short one is read, to keep the connection
-        return b""
-    too_large = Failure("too-large", f"the body is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
-    if size and size > MAX_PAGE_BYTES and not for_robots:
-        fetch.exchange.failure = too_large
-        return b""
-    body = bytearray()
-    async for chunk in response.aiter_raw():
-        body += chunk
-        if for_robots and len(body) > MAX_ROBOTS_BYTES:
-            break
-        if len(body) > MAX_PAGE_BYTES:
-            fetch.exchange.failure = too_large
-            return b""
-    return bytes(body)

@@ -1,7 +1,7 @@
 """The Faust agent of the seeds topic."""
 
 from trotline.agents.intake.seeds import take_in
-from trotline.streams.faust_app import App
+from trotline.streams.engine.app import App
 from trotline.streams.topics import Incoming, Topic
 
 

@@ -8,7 +8,7 @@ from trotline.agents.web.urls import resolve
 from trotline.schemas.pages import Link
 
 MAX_LINKS = 50_000
-MAX_LINK_BYTES = 6 << 20  # so that a verdict fits one message
+MAX_LINK_BYTES = 6 << 20
 MAX_ANCHOR_LENGTH = 200
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 

@@ -15,7 +15,6 @@ from trotline.agents.web.terms import terms_of
 from trotline.schemas.options import TextMode
 from trotline.schemas.pages import Page
 
-MAX_TEXT_LENGTH = 4_000_000
 _MAX_FIELD_LENGTH = 500
 _RELEVANCE_LENGTH = 100_000  # how much of the text is compared with the terms
 _PROSE_LINE_SIZE = 90
@@ -61,7 +60,7 @@ def _judged(signs: Signs, title: str | None, main: str, about: tuple[str, ...], 
     subject = signs.text if page.page_class == "nav-shell" else main
     page.relevance = terms_of(about).relevance(title or "", subject[:_RELEVANCE_LENGTH])
     if mode != "none":
-        page.text = _CONTROLS.sub("", (main if mode == "main" else signs.text)[:MAX_TEXT_LENGTH])
+        page.text = _CONTROLS.sub("", main if mode == "main" else signs.text)
     return page
 
 

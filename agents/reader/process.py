@@ -6,11 +6,14 @@ flag that says whether all went well, a length, and the bytes.
 
 import asyncio
 import contextlib
+import resource
 import signal
 import struct
 import sys
 
 MAX_CPU_SECONDS = 10  # for one page
+MAX_SECONDS = 60  # for a parser that hangs without using the CPU
+MAX_MEMORY_BYTES = 2 << 30
 _FRAME = struct.Struct(">?I")
 
 
@@ -44,8 +47,12 @@ class ReaderProcess:
             assert child.stdin and child.stdout
             try:
                 child.stdin.write(_FRAME.pack(True, len(value)) + value)
-                well, size = _FRAME.unpack(await child.stdout.readexactly(_FRAME.size))
-                answer = await child.stdout.readexactly(size)
+                async with asyncio.timeout(MAX_SECONDS):
+                    well, size = _FRAME.unpack(await child.stdout.readexactly(_FRAME.size))
+                    answer = await child.stdout.readexactly(size)
+            except TimeoutError:
+                await self.stop()
+                status = -signal.SIGKILL
             except (asyncio.IncompleteReadError, ConnectionError):
                 if (status := await child.wait()) == -signal.SIGPROF:
                     raise Unreadable(
@@ -57,7 +64,7 @@ class ReaderProcess:
                 raise Unreadable(answer.decode())
         if status > 0:
             raise RuntimeError(f"the reader cannot start (exit status {status})")
-        raise Unreadable(f"the parser crashed (signal {-status})")
+        raise Unreadable(f"the parser crashed or hung (signal {-status})")
 
 
 def serve() -> None:
@@ -77,4 +84,7 @@ def serve() -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # the worker has gone: leave quietly
+    with contextlib.suppress(ValueError, OSError):  # macOS has no such limit, or a lower one is in force
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     serve()

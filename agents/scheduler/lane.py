@@ -143,9 +143,8 @@ class Lane:
         step.requests.append(request)
         journal.decisions.append(decision)
 
-    def abandon_flights(self) -> None:
+    def abandon(self, request_ids: list[str]) -> None:
         """A former owner's requests brought no answer. They are made again, at no cost to the URL."""
-        for flight in self.flights.values():
+        for flight in map(self.flights.pop, request_ids):
             if flight.entry_id:
                 self.frontier.retry(self.frontier.entry(flight.entry_id), behind=0)
-        self.flights.clear()

@@ -6,10 +6,11 @@ as far as the budget and the worker's slots go. A site that is waiting holds no 
 
 import heapq
 import math
+from collections.abc import Iterator
 
 import msgspec
 
-from trotline.agents.book import Book
+from trotline.agents.book import Book, Crawl
 from trotline.agents.scheduler.lane import Lane, busy_lanes_prefix
 from trotline.agents.scheduler.queues import Ranking
 from trotline.agents.scheduler.robots import Robots
@@ -18,9 +19,9 @@ from trotline.agents.scheduler.site import Site
 from trotline.agents.scheduler.verdicts import Outcome
 from trotline.agents.step import LINKS_PER_MESSAGE, Step
 from trotline.agents.web.urls import split
-from trotline.schemas.control import Control, Definition, Worker
+from trotline.schemas.control import Control, Definition, Deleted, Worker
 from trotline.schemas.errors import BadMessage
-from trotline.schemas.journal import Met
+from trotline.schemas.journal import Met, Takeover
 from trotline.schemas.pages import Barrier, Urls, Verdict
 from trotline.schemas.progress import MAX_WAITS, Grant, Wait, most_telling
 from trotline.streams.state import State
@@ -35,7 +36,9 @@ class Scheduler:
         self._alarms = Ranking()  # sites by when their outlook changes
         self._stale: dict[str, None] = {}  # sites to screen and file again
         self._unsaved: dict[Lane, None] = {}
-        self._barrier: str | None = None
+        self._barrier: Takeover | None = None  # until its barrier is back
+        self._took_over_at = 0.0
+        self._interrupted = False  # the last commit filled up before every request that was due had been made
         self.starved = False  # a request is due, but the worker has no slot for it
 
     @property
@@ -45,26 +48,31 @@ class Scheduler:
     def wake_at(self) -> float:
         if self._barrier:
             return math.inf
-        if self._stale:
+        if self._stale or self._interrupted:
             return 0.0
         alarm = self._alarms.first()[0] if self._alarms else math.inf
         return min([alarm, *(share.report_at() for share in self._shares.values())])
 
-    def take_over(self, step: Step, token: str) -> None:
+    def flights(self) -> Iterator[str]:
+        return (
+            each for share in self._shares.values() for lane in share.lanes.values() for each in lane.flights
+        )
+
+    def take_over(self, step: Step, takeover: Takeover) -> None:
+        self._barrier, self._took_over_at = takeover, step.now
         for key in list(self._state.scan(AWAKE)):
             self._share(step, key.removeprefix(AWAKE).decode())
-        self._barrier = token
-        step.promise(Topic.FETCHES, step.journal.partition, None, Barrier(token=token))
+        step.promise(Topic.FETCHES, step.journal.partition, None, Barrier(token=takeover.token))
 
     def on_barrier(self, step: Step, barrier: Barrier) -> None:
-        if barrier.token != self._barrier:
+        if not self._barrier or barrier.token != self._barrier.token:
             return
-        self._barrier = None
+        running, self._barrier = set(self._barrier.running), None
         for share in self._shares.values():
-            share.in_flight = 0
             for lane in list(share.lanes.values()):
-                if lane.flights:
-                    self._lane(step, share, lane.site).abandon_flights()
+                if lost := [each for each in lane.flights if each not in running]:
+                    self._lane(step, share, lane.site).abandon(lost)
+                    share.in_flight -= len(lost)
                     # The former owner may have sent them at any time up to now.
                     site = self._sites[lane.site]
                     site.throttle = site.throttle.sent(step.now)
@@ -72,8 +80,12 @@ class Scheduler:
     def on_control(self, step: Step, entry: Control) -> None:
         if isinstance(entry, Definition) and entry.crawl_id in self._shares:
             self._load_lanes(step, self._shares[entry.crawl_id])  # max_depth may have been raised
+        elif isinstance(entry, Deleted) and entry.crawl_id in self._shares:
+            self._forget(self._shares[entry.crawl_id])
 
     def on_grant(self, step: Step, grant: Grant) -> None:
+        if grant.crawl_id in self._book.deleted:
+            return
         share = self._share(step, grant.crawl_id)
         if share.account.grant.closed and not grant.closed:
             self._stale.update(dict.fromkeys(share.lanes))
@@ -85,6 +97,8 @@ class Scheduler:
             raise BadMessage(f"more than {LINKS_PER_MESSAGE} links in one message")
         if any(partition_of(site, step.partitions) != step.journal.partition for site in sites):
             raise BadMessage("a link is not on its site's partition; publish URLs to the seeds topic")
+        if urls.crawl_id in self._book.deleted:
+            return
         share = self._share(step, urls.crawl_id)
         share.account.applied, share.changed = offset + 1, True
         for link, site in zip(urls.links, sites, strict=True):
@@ -95,6 +109,7 @@ class Scheduler:
 
     def on_verdict(self, step: Step, verdict: Verdict) -> None:
         request = verdict.request
+        self._crawl(request.crawl_id)
         share = self._shares.get(request.crawl_id)
         if (
             not share
@@ -111,11 +126,14 @@ class Scheduler:
             lane.flights.pop(request.id).entry_id
         )
 
+    def _crawl(self, crawl_id: str) -> Crawl:
+        if crawl_id not in self._book.crawls:
+            raise BadMessage(f"no crawl has the id {crawl_id[:100]!r}; publish URLs to the seeds topic")
+        return self._book.crawls[crawl_id]
+
     def _share(self, step: Step, crawl_id: str) -> Share:
         if crawl_id not in self._shares:
-            if crawl_id not in self._book.crawls:
-                raise BadMessage(f"no crawl has the id {crawl_id!r}; publish URLs to the seeds topic")
-            share = self._shares[crawl_id] = Share(self._state, self._book.crawls[crawl_id])
+            share = self._shares[crawl_id] = Share(self._state, self._crawl(crawl_id))
             self._state.put(AWAKE + crawl_id.encode(), b"1")
             self._load_lanes(step, share)
         return self._shares[crawl_id]
@@ -129,7 +147,7 @@ class Scheduler:
         self._stale[name] = None
         if name not in share.lanes:
             if name not in self._sites:
-                self._sites[name] = Site(self._state, name, self._worker.bounds)
+                self._sites[name] = Site(self._state, name, self._worker.bounds, self._took_over_at)
             site, lane = self._sites[name], Lane(self._state, share.crawl, name, share.account.tally)
             share.lanes[name] = site.lanes[share.crawl_id] = lane
             share.in_flight += len(lane.flights)
@@ -144,7 +162,7 @@ class Scheduler:
         return lane
 
     def decide(self, step: Step) -> None:
-        self.starved = False
+        self.starved = self._interrupted = False
         if self._barrier:
             return
         while self._alarms and self._alarms.first()[0] <= step.now:
@@ -156,6 +174,9 @@ class Scheduler:
             if len(step.requests) >= step.journal.slots:
                 self.starved = True
                 return
+            if step.full and step.requests:
+                self._interrupted = True
+                return
             self._ask(step, site)
 
     def _refile(self, step: Step, site: Site) -> None:
@@ -163,11 +184,11 @@ class Scheduler:
         self._alarms.set(site.name, changes_at)
         screened = True
         for crawl_id, lane in site.lanes.items():
-            share, before = self._shares[crawl_id], self._state.unwritten_bytes
+            share, before = self._shares[crawl_id], self._state.puts
             if not share.account.grant.closed:
                 screened &= lane.screen(step, site.bounds.ceiling, site.given_up(step.now))
             share.file(lane, ready=ready, coming=coming)
-            if self._state.unwritten_bytes != before or not lane.has_work:
+            if self._state.puts != before or not lane.has_work:
                 self._unsaved[lane] = None
         if screened:
             self._stale.pop(site.name, None)
@@ -223,10 +244,14 @@ class Scheduler:
             share.report(step, self._waits(share, step.now))
         share.save()
         if share.account.grant.asleep and not share.changed:
-            for lane in list(share.lanes.values()):
-                self._unload(lane)
-            del self._shares[share.crawl_id]
-            self._state.put(AWAKE + share.crawl_id.encode(), None)
+            self._forget(share)
+
+    def _forget(self, share: Share) -> None:
+        for lane in list(share.lanes.values()):
+            self._unsaved.pop(lane, None)
+            self._unload(lane)
+        del self._shares[share.crawl_id]
+        self._state.put(AWAKE + share.crawl_id.encode(), None)
 
     def _waits(self, share: Share, now: float) -> list[Wait]:
         return heapq.nsmallest(

@@ -3,20 +3,23 @@
 import msgspec
 
 from trotline.agents.scheduler.lane import Lane
-from trotline.agents.scheduler.throttle import GIVE_UP_SECONDS, Throttle
+from trotline.agents.scheduler.throttle import Throttle
 from trotline.schemas.options import Bounds
 from trotline.schemas.progress import Wait
 from trotline.streams.state import State
 
 # A site that will take longer than this, or than the slow gear, holds back no other by its good scores.
 _PATIENCE_SECONDS = 5.0
+_SKEW_SECONDS = 1.0
 
 
 class Site:
-    def __init__(self, state: State, name: str, bounds: Bounds) -> None:
+    def __init__(self, state: State, name: str, bounds: Bounds, took_over_at: float) -> None:
         self._state, self.name, self.bounds = state, name, bounds
         self._key = f"throttle/{name}".encode()
         self.throttle = self._saved = state.load(self._key, Throttle) or Throttle()
+        # The former owner's clock may be behind ours, so its last request may be younger than it looks.
+        self._not_before = took_over_at + min(bounds.floor, _SKEW_SECONDS) if self.throttle.sent_at else 0.0
         self.lanes: dict[str, Lane] = {}  # by crawl
 
     def save(self) -> None:
@@ -36,7 +39,7 @@ class Site:
 
     def outlook(self, now: float) -> tuple[bool, bool, float | None]:
         """Whether it may be asked now; whether it can be expected soon; and when either may next change."""
-        due_at, flights = self.throttle.due_at(self.bounds), self._flight_times()
+        due_at, flights = max(self.throttle.due_at(self.bounds), self._not_before), self._flight_times()
         if len(flights) >= (1 if self.throttle.gear == "cool-down" else self.bounds.site_concurrency):
             stalled_at = max(flights) + _PATIENCE_SECONDS
             return False, now < stalled_at, stalled_at if now < stalled_at else None
@@ -46,7 +49,9 @@ class Site:
 
     def given_up(self, now: float) -> str | None:
         if self.throttle.given_up(self.bounds, now):
-            return f"{self.name} kept refusing, or asked us to wait, for over {GIVE_UP_SECONDS // 60} minutes"
+            return (
+                f"{self.name} kept refusing or putting us off for over {self.bounds.give_up:g} s (--give-up)"
+            )
         return None
 
     def wait(self, now: float) -> Wait:

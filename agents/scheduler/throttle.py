@@ -30,10 +30,9 @@ GEARS: dict[Gear, Rule] = {
     "slow": Rule(pace=3, successes=50, up="normal", down="cool-down"),
     "cool-down": Rule(pace=15, successes=1, up="slow", down="cool-down"),
 }
-GIVE_UP_SECONDS = 1800
 _MAX_DOUBLINGS = 40
 # A server sees a request no later than it answers. A slow one is taken to have seen it after this long.
-_TRANSIT_SECONDS = 0.05
+_TRANSIT_SECONDS = 0.2
 
 
 class Throttle(msgspec.Struct, frozen=True, kw_only=True):
@@ -89,4 +88,4 @@ class Throttle(msgspec.Struct, frozen=True, kw_only=True):
 
     def given_up(self, bounds: Bounds, now: float) -> bool:
         """Whether the site has kept refusing for so long that its URLs fail instead of waiting."""
-        return self.failing_for > GIVE_UP_SECONDS and now < self.due_at(bounds)
+        return self.failing_for > bounds.give_up and now < self.due_at(bounds)

@@ -10,7 +10,7 @@ from trotline.agents.scheduler.frontier import Entry
 from trotline.agents.scheduler.lane import Lane
 from trotline.agents.scheduler.share import Share
 from trotline.agents.scheduler.site import Site
-from trotline.agents.step import LINKS_PER_MESSAGE, Step
+from trotline.agents.step import Step, how_many_fit
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Shifted
 from trotline.schemas.pages import Link, Page, Source, Urls, Verdict
@@ -152,14 +152,18 @@ class Outcome:
     def _route(self, links: list[Link], found: Urls) -> int:
         """Returns how many of the site's queued URLs rose. What does not fit this commit goes by Kafka."""
         max_depth = self.share.crawl.definition.options.max_depth
-        elsewhere: defaultdict[int, list[Link]] = defaultdict(list)
-        rises: list[float] = []
+        by_partition: defaultdict[int, list[Link]] = defaultdict(list)
+        own: list[Link] = []
         for link in links:
-            if (site := split(link.url).site) == self.site.name and len(rises) < LINKS_PER_MESSAGE:
-                rises.append(self.lane.frontier.add(link, found, max_depth))
-            else:
-                elsewhere[partition_of(site, self.step.partitions)].append(link)
-        for partition, some in elsewhere.items():
+            site = split(link.url).site
+            (
+                own if site == self.site.name else by_partition[partition_of(site, self.step.partitions)]
+            ).append(link)
+        fit = how_many_fit(own, found.meta)
+        rises = [self.lane.frontier.add(link, found, max_depth) for link in own[:fit]]
+        if own[fit:]:
+            by_partition[self.step.journal.partition] += own[fit:]
+        for partition, some in by_partition.items():
             self.step.send_urls(
                 partition, split(some[0].url).site, replace(found, links=some), self.share.account.sent
             )

@@ -31,6 +31,7 @@ from trotline.streams.local.locks import is_locked, lock
 
 START_SECONDS = 120
 STOP_SECONDS = 20
+EXPIRY_SECONDS = 3  # within which it acts on a new retention
 _JAVA_OPTIONS = [
     "-Xmx512m",
     "-XX:+UseSerialGC",
@@ -50,6 +51,11 @@ advertised.listeners=PLAINTEXT://127.0.0.1:{port}
 controller.listener.names=CONTROLLER
 log.dirs=data
 log.retention.ms=-1
+log.retention.check.interval.ms=2000
+log.initial.task.delay.ms=500
+log.segment.delete.delay.ms=0
+log.flush.interval.ms=5000
+log.flush.scheduler.interval.ms=5000
 log.cleaner.dedupe.buffer.size=16777216
 log.index.size.max.bytes=1048576
 message.max.bytes={max_message_bytes}

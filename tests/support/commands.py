@@ -12,7 +12,9 @@ import time
 import orjson
 import psutil
 
-from trotline.streams.cluster import Address, Cluster
+from trotline.streams.address import Address
+from trotline.streams.admin import Layout
+from trotline.streams.cluster import Cluster
 from trotline.streams.topics import Outgoing
 
 FAST = ("--allow-private", "--delay", "0", "--floor", "0")
@@ -110,7 +112,7 @@ class Trotline:
 
     def on_cluster(self, work):
         async def connected():
-            async with Cluster(Address(self.broker, self.prefix)) as cluster:
+            async with Cluster(Address(self.broker, self.prefix), Layout()) as cluster:
                 return await work(cluster)
 
         return asyncio.run(connected())

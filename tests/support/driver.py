@@ -24,14 +24,14 @@ from trotline.agents.reader.bodies import pack
 from trotline.agents.reader.process import Unreadable
 from trotline.agents.reader.verdict import judge_message
 from trotline.agents.shard import Shard
-from trotline.schemas.control import Worker, decode_control
-from trotline.schemas.errors import BadMessage
+from trotline.schemas.control import Worker
 from trotline.schemas.journal import decode_commit
 from trotline.schemas.options import Bounds
 from trotline.schemas.pages import Exchange, Failure, Fetch
 from trotline.schemas.progress import decode_status
 from trotline.schemas.wire import MAX_MESSAGE_BYTES, encode
 from trotline.streams.commit import Log
+from trotline.streams.control_log import entry_of
 from trotline.streams.topics import Incoming, Outgoing, Tail, Topic
 
 START = 1_800_000_000.0
@@ -75,14 +75,14 @@ class Driver:
         self.bounds, self.now = Bounds(**bounds), START
         self.topics = defaultdict(list)  # by (topic, partition)
         self.stores = [MemoryStore() for _ in range(partitions)]
-        self.control, self.hits = [], []
+        self.control, self.hits, self.record_limit = [], [], MAX_MESSAGE_BYTES
         self.largest_commit = self.most_in_flight = 0
         self.writes = 0  # messages and state batches that the worker has written
         self.crash_at = set()  # the worker dies just before the writes with these numbers
         self.lost_requests = []  # in flight at a crash
         self._random = None if shuffle is None else random.Random(shuffle)
         self._read, self._flights, self._numbers = defaultdict(int), [], itertools.count()
-        self._host = None
+        self._host, self.expired = None, defaultdict(int)
 
     # What a test does
 
@@ -107,7 +107,18 @@ class Driver:
         self.lost_requests += [request.url for *_, request, _ in self._flights]
         self._host, self._flights = None, []
         for key, offset in self._read.items():
-            self._read[key] = self._random.randint(0, offset) if self._random else 0
+            self._read[key] = (
+                self._random.randint(self.expired[key], offset) if self._random else self.expired[key]
+            )
+
+    def rebalance(self):
+        """The partitions are taken over anew, while the requests in flight go on."""
+        self._host = None
+
+    def expire(self, topic):
+        """What is unread there is never delivered."""
+        for partition in range(self.partitions):
+            self.expired[topic, partition] = self._read[topic, partition] = len(self.topics[topic, partition])
 
     # What a test sees
 
@@ -156,10 +167,7 @@ class Driver:
         place = (message.topic, message.partition, len(log))
         log.append(Incoming(*place, message.value, message.key, self.now, control, message.id))
         if message.topic == Topic.CONTROL:
-            try:
-                self.control.append(decode_control(message.value))
-            except BadMessage:
-                self.control.append(log[-1])
+            self.control.append(entry_of(log[-1]))
         return len(log) - 1
 
     def _count_write(self):
@@ -187,9 +195,15 @@ class Driver:
         logs = {partition: self.topics[topic, partition] for partition in starts}
         return {p: Tail([m.id for m in log[starts[p] :] if m.id], len(log)) for p, log in logs.items()}
 
+    async def _ends(self, topic):
+        return {partition: len(self.topics[topic, partition]) for partition in range(self.partitions)}
+
     # The web
 
-    def _start_request(self, partition, request):
+    def running(self, partition):
+        return [request.id for *_, its, request, _ in self._flights if its == partition]
+
+    def start(self, partition, request):
         answer = answer_for(self.pages, request.url)
         self.hits.append(Hit(request.url, self.now - START, answer.status))
         done_at = self.now + (answer.seconds or 0.01)
@@ -214,12 +228,14 @@ class Driver:
         worker = Worker(
             id=f"worker-{next(self._numbers)}", version="test", bounds=self.bounds, crew=self.crew
         )
-        log = Log(self._send, self._write, self._tails)
-        self._host = Host(log, lambda: self.now, self._start_request, self.bounds.concurrency)
+        log = Log(self._send, self._write, self._tails, self._ends, self.record_limit)
+        self._host = Host(
+            log, lambda: self.now, lambda: str(next(self._numbers)), self, self.bounds.concurrency
+        )
         shards = [
             Shard(p, self.partitions, store, worker, self.control) for p, store in enumerate(self.stores)
         ]
-        await self._host.take_over(shards, worker.id)
+        await self._host.take_over(shards)
 
     async def _deliver(self, key):
         batch = self.topics[key][self._read[key] :]

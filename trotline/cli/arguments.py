@@ -17,6 +17,13 @@ OPTIONS = {
     "broker": _option("use this Kafka cluster, not the home's own (TROTLINE_BROKER)", "HOST:PORT"),
     "prefix": _option("prefix of the topics' names (TROTLINE_PREFIX; trotline)", "NAME"),
     "config": _option("file of options (./trotline.toml, if there is one)", "FILE"),
+    "broker_tls": _option("connect to the broker with TLS", action="store_true"),
+    "broker_ca": _option("trust these certificates, not the system's", "FILE"),
+    "broker_cert": _option("a client certificate", "FILE"),
+    "broker_key": _option("its key, if that is in a file of its own", "FILE"),
+    "broker_sasl": _option("PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512", "MECHANISM"),
+    "broker_user": _option("the SASL user", "NAME"),
+    "broker_password_file": _option("holds the user's password (or set TROTLINE_BROKER_PASSWORD)", "FILE"),
     "name": _option("the crawl's name or id (default)", "NAME"),
     "json": _option("print JSON", action="store_true"),
     "output": _option("write records to a .jsonl or .csv file (standard output)", "FILE"),
@@ -37,9 +44,13 @@ OPTIONS = {
     "concurrency": _option("requests in flight for a worker (200)", "N", type=int),
     "site_concurrency": _option("requests in flight for a site (1)", "N", type=int),
     "timeout": _option("limit for one whole request (30)", "SECONDS", type=float),
+    "give_up": _option("fail a site's URLs once its refusals have cost this long (30m)", "DURATION"),
     "contact": _option("how a site's owner can reach you; goes into the User-Agent", "URL|EMAIL"),
     "workers": _option("worker processes to run (1)", "N", type=int),
     "partitions": _option("partitions of the topics, when they are first made (8)", "N", type=int),
+    "replication_factor": _option("copies of each, then (3, or as many as there are brokers)", "N", type=int),
+    "retention": _option("such as fetches=7d or all=forever; repeatable", "TOPIC=DURATION", action="append"),
+    "force": _option("delete it even if it has not finished", action="store_true"),
     "port": _option("port of the status page, on loopback; 0 picks a free one (8642)", "PORT", type=int),
     "follow": _option("go on until the crawl has finished", action="store_true"),
     "only": _option("only pages of this class", choices=["content", "nav-shell", "junk"]),
@@ -47,7 +58,9 @@ OPTIONS = {
     "url": _option("the address that a file's relative links are resolved against", "URL"),
 }
 _FLAGS = {"output": ["-o", "--output"], "patience": ["--timeout"]}
-_EVERYWHERE = ("home", "broker", "prefix", "config")
+_PLACES = ("home", "broker", "prefix", "config")
+SECURITY = tuple(name for name in OPTIONS if name.startswith("broker_"))
+_LAYOUT = ("partitions", "replication_factor")
 _CRAWL = ("seeds", "about", "scope", "include", "exclude", "max_pages", "max_depth", "max_time", "text")
 _BOUNDS = (
     "delay",
@@ -57,10 +70,16 @@ _BOUNDS = (
     "concurrency",
     "site_concurrency",
     "timeout",
+    "give_up",
     "contact",
 )
-_OPERATOR = (*_BOUNDS, "workers", "partitions")
-_GROUPS = {"crawl options": _CRAWL, "operator options": _OPERATOR, "where things are": _EVERYWHERE}
+_OPERATOR = (*_BOUNDS, "workers", *_LAYOUT)
+_GROUPS = {
+    "crawl options": _CRAWL,
+    "operator options": _OPERATOR,
+    "where things are": _PLACES,
+    "a secured cluster (each also as TROTLINE_BROKER_...)": SECURITY,
+}
 
 
 class Command(NamedTuple):
@@ -93,7 +112,7 @@ COMMANDS = {
     "seed": Command(
         "steer.seed",
         "define a crawl and publish its seeds",
-        ("name", "partitions", *_CRAWL),
+        ("name", *_LAYOUT, *_CRAWL),
         "https://example.org/ --name batteries --about 固态电池",
     ),
     "wait": Command(
@@ -109,6 +128,15 @@ COMMANDS = {
     "pause": Command("steer.order", "pause a crawl", ("name",), "--name batteries"),
     "resume": Command("steer.order", "let a paused crawl go on", ("name",), "--name batteries"),
     "stop": Command("steer.order", "end a crawl", ("name",), "--name batteries"),
+    "delete": Command(
+        "storage.delete", "delete a finished crawl's state", ("name", "force"), "--name batteries"
+    ),
+    "topics": Command(
+        "storage.topics",
+        "list the topics with their sizes, or change their retention",
+        ("retention", "json"),
+        "--retention fetches=7d",
+    ),
     "inspect": Command(
         "inspect.run",
         "show the class, text and links of one page, with no broker",
@@ -142,7 +170,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         elif name == "inspect":
             sub.add_argument("page", metavar="FILE|URL", help="a saved page, - for standard input, or a URL")
         groups = {title: sub.add_argument_group(title) for title in _GROUPS}
-        for option in (*command.options, *_EVERYWHERE):
+        for option in (*command.options, *_PLACES, *SECURITY):
             place = next((groups[title] for title, members in _GROUPS.items() if option in members), sub)
             flags = _FLAGS.get(option, ["--" + option.replace("_", "-")])
             place.add_argument(*flags, dest=option, **OPTIONS[option])

@@ -3,23 +3,31 @@
 import asyncio
 import contextlib
 import logging
+import os
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from aiokafka.errors import KafkaError
 
+from trotline import disk
 from trotline.cli import interrupts
+from trotline.cli.arguments import SECURITY
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.installation import Installation
 from trotline.schemas.control import Worker
 from trotline.schemas.errors import TrotlineError, UsageError
-from trotline.streams.cluster import Address, Cluster
+from trotline.schemas.options import flag
+from trotline.streams.address import Address, Security
+from trotline.streams.admin import Layout
+from trotline.streams.cluster import Cluster
 from trotline.streams.local.broker import LocalBroker
 from trotline.streams.topics import DEFAULT_PREFIX
 from trotline.supervisor import has_died
+from trotline.user_files import decode, read_bytes
 
+_MAX_PASSWORD_BYTES = 1 << 20
 T = TypeVar("T")
 
 
@@ -56,10 +64,36 @@ async def beside(work: Awaitable[T], *helpers: Coroutine[Any, Any, None]) -> T:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _restart_if_it_dies(broker: LocalBroker | None, screen: Screen) -> None:
-    while broker:
-        await asyncio.sleep(0.5)
-        if not broker.is_alive():
+def _security(settings: Settings) -> Security:
+    password = os.environ.get("TROTLINE_BROKER_PASSWORD")
+    if name := settings.get("broker_password_file"):
+        password = decode(read_bytes(name, _MAX_PASSWORD_BYTES)).rstrip("\n")
+    return Security(
+        tls=settings.get("broker_tls", False),
+        ca=settings.get("broker_ca"),
+        cert=settings.get("broker_cert"),
+        key=settings.get("broker_key"),
+        sasl=settings.get("broker_sasl", "").upper() or None,
+        user=settings.get("broker_user"),
+        password=password,
+    )
+
+
+def _address(settings: Settings) -> Address:
+    """For the home's own broker, the host and port are filled in once it runs."""
+    prefix = settings.get("prefix", DEFAULT_PREFIX)
+    if "broker" in settings:
+        return Address(settings.get("broker"), prefix, _security(settings))
+    if given := [name for name in SECURITY if name in settings.flags]:
+        raise UsageError(f"{flag(given[0])} needs --broker; the home's own broker is on loopback, and open")
+    return Address("localhost:9092", prefix)
+
+
+async def _watch_over(broker: LocalBroker | None, check_disk: Callable[[], None], screen: Screen) -> None:
+    while True:
+        await asyncio.sleep(0.25)
+        check_disk()
+        if broker and not broker.is_alive():
             screen.say("Kafka has stopped; starting it again", "yellow")
             await asyncio.to_thread(broker.ensure_running, lambda _: None)
 
@@ -71,34 +105,48 @@ def connected(
     *,
     only_reports: bool = False,
 ) -> int:
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL + 1)  # it logs each retry; errors are raised too
-    home, prefix = settings.home, settings.get("prefix", DEFAULT_PREFIX)
-    address = Address(settings.get("broker", "localhost:9092"), prefix)  # refused before anything starts
+    """One that `only_reports` creates no home and no topics, and may run on a nearly full disk."""
+    for noisy in ("aiokafka", "asyncio"):  # they log each retry; the errors that matter are raised
+        logging.getLogger(noisy).setLevel(logging.CRITICAL + 1)
+    home, address = settings.home, _address(settings)
     local = None if "broker" in settings else LocalBroker(home.kafka, screen.show)
     if local and only_reports and not home.kafka.exists():
         raise UsageError(
             f"nothing has run in {home.path}; start with `trotline crawl` or `trotline up`, "
             "or name another place with --home or --broker"
         )
+    layout = Layout(settings.get("partitions"), settings.get("replication_factor"))
+
+    def check_disk() -> None:
+        if not only_reports and (local or settings.command != "seed"):
+            disk.check_room(home.path)
 
     async def connect(address: Address) -> int:
-        async with Cluster(
-            address, settings.get("partitions"), create=bool(local) or not only_reports
-        ) as cluster:
+        async with Cluster(address, layout if local or not only_reports else None) as cluster:
             screen.clear()
-            return await beside(
-                command(Connection(settings, screen, Installation(cluster))),
-                _restart_if_it_dies(local, screen),
-            )
+            for notice in cluster.admin.notices:
+                screen.say(notice, "yellow")
+            return await command(Connection(settings, screen, Installation(cluster)))
 
+    check_disk()
     with screen, contextlib.ExitStack() as stack:
         if local:
             home.create()
-            address = Address(stack.enter_context(local), prefix)
+            address = Address(stack.enter_context(local), address.prefix)
         try:
-            return interrupts.run(connect(address))
-        except (KafkaError, TimeoutError) as error:
-            raise TrotlineError(
-                f"lost the broker at {address.broker} ({error!r}); "
-                "nothing is lost, so run the command again once it is back"
-            ) from error
+            return interrupts.run(beside(connect(address), _watch_over(local, check_disk, screen)))
+        except (KafkaError, OSError, TrotlineError) as error:
+            check_disk()  # the cause of many other errors
+            if isinstance(error, KafkaError | TimeoutError):
+                raise TrotlineError(_explain(error, address)) from error
+            raise
+
+
+def _explain(error: Exception, address: Address) -> str:
+    if "Authorization" in type(error).__name__:
+        return (
+            f"the broker at {address.broker} denies us access ({error}); ask its administrator for the "
+            "permissions that docs/operating.md lists"
+        )
+    return f"lost the broker at {address.broker} ({error!r}); "
+        "nothing is lost, so run the command again once it is back"

@@ -48,7 +48,8 @@ class Job:
     async def run(self, connection: Connection) -> int:
         settings, installation, screen = connection.settings, connection.installation, connection.screen
         digest = seeds_digest(self.urls)
-        last = (await installation.book()).find(settings.name)
+        last = (book := await installation.book()).find(settings.name)
+        last = None if last and last.crawl_id in book.deleted else last
         earlier = (await installation.statuses()).get(last.crawl_id) if last else None
         action, notice = plan(last, earlier, self.options, digest, settings.get("fresh", False))
         crawl_id = last.crawl_id if last and action != "start" else secrets.token_hex(8)

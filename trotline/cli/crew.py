@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import secrets
 
-from aiokafka.errors import KafkaError
-
 from trotline.cli.connection import Connection, beside
 from trotline.cli.progress import Progress
 from trotline.schemas.control import Attend, Worker
@@ -15,6 +13,7 @@ from trotline.supervisor import HomeInUse, Supervisor
 from trotline.wording import counted
 
 _LOOK_SECONDS = 1.0
+_AWAY_SECONDS = 3.0
 
 
 class Crew:
@@ -55,13 +54,16 @@ class Crew:
 
     async def _look(self) -> list[Worker] | None:
         """The running workers, told to run this crawl; None while the broker is away."""
-        with contextlib.suppress(KafkaError, TimeoutError):
-            workers = await self._connection.workers()
-            if others := [worker for worker in workers if worker.crew not in self._attended]:
-                self._refuse_other_bounds([worker for worker in others if worker.crew])
-            await self._attend({worker.crew for worker in workers})
-            return workers
-        return None
+        try:
+            workers = await asyncio.wait_for(self._connection.workers(), _AWAY_SECONDS)
+        except TimeoutError:
+            self._progress.obstacle = f"Waiting for the broker at {self._connection.cluster.address.broker}"
+            return None
+        if others := [worker for worker in workers if worker.crew not in self._attended]:
+            self._refuse_other_bounds([worker for worker in others if worker.crew])
+        await self._attend({worker.crew for worker in workers})
+        self._progress.obstacle = None
+        return workers
 
     async def keep_manned(self) -> None:
         """Never returns. Running workers may leave at any time, such as when their own crawl ends."""
@@ -85,7 +87,8 @@ class Crew:
 
     async def _watch(self, own: Supervisor) -> None:
         while True:
+            away = await self._look() is None
             for _ in range(10):
-                self._progress.obstacle = None if own.ready else "Starting the worker"
+                if not away:
+                    self._progress.obstacle = None if own.ready else "Waiting for the worker"
                 await asyncio.sleep(_LOOK_SECONDS / 10)
-            await self._look()

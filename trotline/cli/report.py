@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from trotline import disk
 from trotline.cli.connection import Connection, beside, connected
 from trotline.cli.progress import Progress
 from trotline.cli.screen import Screen
@@ -20,8 +21,9 @@ from trotline.installation import brief
 from trotline.outputs import check_output, open_output, print_json
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.progress import CrawlStatus
+from trotline.streams.cluster import persist
 from trotline.streams.topics import Topic
-from trotline.wording import counted, safe, summary, wait_line
+from trotline.wording import counted, safe, size, summary, wait_line
 
 _COUNTS = ("fetched", "queued", "records", "failed", "skipped")
 
@@ -31,7 +33,7 @@ async def _say_if_nothing_can_happen(connection: Connection) -> None:
     book = await connection.installation.book()
     if not await connection.workers():
         connection.screen.say(NO_WORKER, "yellow")
-    elif (crawl := book.find(connection.settings.name)) and crawl.crawl_id in book.paused:
+    elif (crawl := book.find(connection.settings.name)) and crawl.crawl_id in book.paused - book.deleted:
         connection.screen.say("The crawl is paused; `trotline resume` lets it go on.", "yellow")
 
 
@@ -86,7 +88,7 @@ def records(settings: Settings) -> int:
 def status(settings: Settings) -> int:
     async def report(connection: Connection) -> int:
         installation, cluster = connection.installation, connection.cluster
-        workers, crawls = await connection.workers(), list((await installation.statuses()).values())
+        workers, crawls = await connection.workers(), await installation.listed()
         paused = (await installation.book()).paused
         for crawl in crawls:  # an order may have come after the last worker left
             if crawl.state != "finished":
@@ -102,6 +104,7 @@ def status(settings: Settings) -> int:
             ],
             "seeds_waiting": await installation.seeds_waiting(),
             "dead_letters": (await cluster.ends(Topic.DEAD_LETTERS))[0],
+            "disk": await _disk(connection),
             "crawls": [brief(crawl) for crawl in reversed(crawls)],
         }
         if len({worker.bounds for worker in workers}) > 1:
@@ -113,6 +116,7 @@ def status(settings: Settings) -> int:
         print(f"Broker {facts['broker']}, {counted(len(workers), 'worker')} running.")
         if facts["dashboard"]:
             print(safe(f"Status page: {facts['dashboard']}"))
+        print(_disk_line(facts["disk"]))
         if facts["seeds_waiting"]:
             print(f"Seeds waiting for a worker: {facts['seeds_waiting']:,}.")
         if facts["dead_letters"]:
@@ -124,6 +128,30 @@ def status(settings: Settings) -> int:
         return 0
 
     return connected(settings, Screen(), report, only_reports=True)
+
+
+async def _disk(connection: Connection) -> dict[str, int | None]:
+    home, sizes = connection.settings.home, await persist(connection.cluster.admin.sizes)
+    return {
+        "topics_bytes": None if sizes is None else sizes.total(),
+        "home_bytes": disk.used_bytes(home.path) if home.exists else None,
+        "free_bytes": disk.free_bytes(home.path) if home.exists else None,
+    }
+
+
+def _disk_line(facts: dict[str, int | None]) -> str:
+    in_topics, in_home = facts["topics_bytes"], facts["home_bytes"]
+    topics = (
+        "the broker does not tell the topics' size"
+        if in_topics is None
+        else f"the topics take {size(in_topics)}"
+    )
+    home = (
+        ""
+        if in_home is None
+        else f"; this home takes {size(in_home)}, with {size(facts['free_bytes'] or 0)} free"
+    )
+    return f"Disk: {topics}{home}."
 
 
 def _print_crawls(crawls: list[CrawlStatus], *, in_full: bool, manned: bool) -> None:

@@ -7,20 +7,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from trotline.cli.arguments import COMMANDS, OPTIONS
+from trotline.cli.arguments import COMMANDS, OPTIONS, SECURITY
 from trotline.home import Home
 from trotline.schemas.errors import UsageError, did_you_mean
-from trotline.schemas.options import Bounds, CrawlOptions, flag, with_options
+from trotline.schemas.options import DURATIONS, Bounds, CrawlOptions, flag, with_options
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.schemas.wire import check_version
 from trotline.user_files import decode, read_bytes
 
 DEFAULT_CONFIG = "trotline.toml"
 MAX_CONFIG_BYTES = 1 << 20
-_ENVIRONMENT = ("home", "broker", "prefix")
-_CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience")]
-_PATHS = ("home", "seeds", "output")
-_RANGES = {"workers": (1, 256), "partitions": (1, 1024), "port": (0, 65535)}
+_ENVIRONMENT = ("home", "broker", "prefix", *SECURITY)
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+_CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience", "force")]
+_PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
+_RANGES = {"workers": (1, 256), "partitions": (1, 1024), "replication_factor": (1, 99), "port": (0, 65535)}
 
 
 def _checked(key: str, value: Any) -> Any:
@@ -38,7 +39,7 @@ def _checked(key: str, value: Any) -> Any:
     else:
         wanted, fits = (
             "text in quotes",
-            isinstance(value, str) or (key == "max_time" and type(value) in (int, float)),
+            isinstance(value, str) or (key in DURATIONS and type(value) in (int, float)),
         )
     if not fits:
         raise UsageError(f"{key} must be {wanted}, not {value!r}")
@@ -55,6 +56,10 @@ def read_config(name: str) -> dict[str, Any]:
                 raise UsageError(f"{key} is given twice; remove one")
             if key in _CONFIG_KEYS:
                 values[key] = _checked(key, value)
+            elif "password" in key:
+                raise UsageError(
+                    "it may hold no password; use broker_password_file or TROTLINE_BROKER_PASSWORD"
+                )
             elif isinstance(value, dict):
                 raise UsageError(f"unknown section [{spelled}]; put every key at the top level")
             elif key != "v":
@@ -83,6 +88,10 @@ class Settings:
         self._values |= {
             key: value for key in _ENVIRONMENT if (value := os.environ.get(f"TROTLINE_{key.upper()}"))
         }
+        if isinstance(tls := self._values.get("broker_tls"), str):
+            if tls.lower() not in (*_YES, *_NO):
+                raise UsageError(f"TROTLINE_BROKER_TLS must be true or false, not {tls!r}")
+            self._values["broker_tls"] = tls.lower() in _YES
         self._values |= self.flags
         for key, (lowest, highest) in _RANGES.items():
             if not lowest <= self._values.get(key, lowest) <= highest:

@@ -46,7 +46,7 @@ def seed(settings: Settings) -> int:
         await connection.installation.seed(urls, name, options, meta={})
         screen.say(f"Published {counted(len(urls), 'seed')} for the crawl {name!r}.")
         book = await connection.installation.book()
-        if (crawl := book.find(name)) and crawl.crawl_id in book.paused:
+        if (crawl := book.find(name)) and crawl.crawl_id in book.paused - book.deleted:
             screen.say("That crawl is paused; `trotline resume` lets it go on.", "yellow")
         if not any(worker.crew is None for worker in await connection.workers()):
             screen.say(NO_WORKER, "yellow")
