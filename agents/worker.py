@@ -27,15 +27,22 @@ from trotline.schemas.wire import FORMAT_VERSION, encode, load
 from trotline.streams.cluster import Cluster
 from trotline.streams.control_log import ControlLog
 from trotline.streams.engine.app import App
-from trotline.streams.tasks import CRASH_STATUS, die, spawn
+from trotline.streams.tasks import die, spawn
 from trotline.streams.topics import Outgoing, Topic
 
 STOP_SECONDS = 8
+log = logging.getLogger("trotline.worker")
 
 
 async def _beat(app: App, stop: asyncio.Event) -> None:
+    cut_off = False
     try:
         while True:
+            if cut_off != (app.holding and not app.lease.holds):
+                cut_off = not cut_off
+                log.warning(
+                    "no word from the broker; holding every request" if cut_off else "the broker is back"
+                )
             os.write(sys.stdout.fileno(), READY if app.healthy else WAITING)
             await asyncio.sleep(BEAT_SECONDS if app.healthy else 0.05)
     except BrokenPipeError:
@@ -66,7 +73,7 @@ async def run(job: Job) -> None:
     spawn(_stop_in_time(stop))
     parser = ReaderProcess()
     await parser.start()
-    async with Cluster(job.address, layout=None) as cluster:
+    async with Cluster(job.address, layout=None, patient=True) as cluster:
         await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])
         await (control := ControlLog(cluster)).refresh()
         _claim_folder(folder := Path(job.folder), control.identity)
@@ -85,6 +92,8 @@ async def run(job: Job) -> None:
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    for noisy in ("aiokafka", "mode.timers"):  # they log each retry; the errors that matter are raised
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
     with contextlib.suppress(ValueError, OSError):  # macOS allows only 256 open files, until asked
         resource.setrlimit(
             resource.RLIMIT_NOFILE, (min(most := resource.getrlimit(resource.RLIMIT_NOFILE)[1], 10_000), most)
@@ -92,8 +101,7 @@ def main() -> None:
     try:
         uvloop.run(run(load(sys.stdin.buffer.readline(), Job)))
     except TrotlineError as error:
-        logging.critical("exiting: %s", error)
-        os._exit(CRASH_STATUS)
+        die(error)
 
 
 if __name__ == "__main__":

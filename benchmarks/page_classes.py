@@ -1,6 +1,6 @@
 """Scores the reader's page classes against labelled pages.
 
-    uv run python benchmarks/page_classes.py DATA
+    uv run python -m benchmarks.page_classes DATA
 
 DATA holds folders, each with a pages.jsonl.xz whose lines have `html`, `eval_url` and `label`.
 """

@@ -20,6 +20,7 @@ from trotline.streams.handshake import explain_refusal
 from trotline.streams.topics import Incoming, Outgoing, Tail, Topic
 
 CONNECT_SECONDS = 8
+_PATIENT_CONNECT_SECONDS = 40
 PATIENCE_SECONDS = 120  # with a broker that has answered before
 Offsets = dict[int, int]  # by partition
 T = TypeVar("T")
@@ -70,8 +71,9 @@ class Reader:
 class Cluster:
     """Use as an async context manager. With a layout, entering it creates the installation if need be."""
 
-    def __init__(self, address: Address, layout: Layout | None) -> None:
-        self.address, self._layout = address, layout
+    def __init__(self, address: Address, layout: Layout | None, *, patient: bool = False) -> None:
+        """A `patient` one knows that the address is right, and waits for a broker that is away."""
+        self.address, self._layout, self._patient = address, layout, patient
         self.id = ""
         self._sending_parts = asyncio.Lock()
 
@@ -110,8 +112,8 @@ class Cluster:
 
     async def _connect(self) -> None:
         try:
-            async with asyncio.timeout(CONNECT_SECONDS):
-                await self._client.start()
+            async with asyncio.timeout(_PATIENT_CONNECT_SECONDS if self._patient else CONNECT_SECONDS):
+                await (persist(self._client.start) if self._patient else self._client.start())
                 self.id = str((await persist(self._client.describe_cluster))["cluster_id"])
         except (kafka_errors.KafkaError, OSError) as error:
             raise TrotlineError(await explain_refusal(self.address)) from error

@@ -148,5 +148,7 @@ def _explain(error: Exception, address: Address) -> str:
             f"the broker at {address.broker} denies us access ({error}); ask its administrator for the "
             "permissions that docs/operating.md lists"
         )
-    return f"lost the broker at {address.broker} ({error!r}); "
+    return (
+        f"lost the broker at {address.broker} ({error!r}); "
         "nothing is lost, so run the command again once it is back"
+    )
