@@ -103,8 +103,8 @@ class Admin:
             refused = await self._try_to_create({topic: topic.needs for topic in refused}, copies)
         if refused:
             raise TrotlineError(
-                f"the broker refused to create {', '.join(map(self._address.name, refused))} "
-                f"({next(iter(refused.values()))}); ask its administrator for the topics and the "
+                f"the broker refused to create {self._address.name(first := min(refused))} "
+                f"({refused[first]}); ask its administrator for the topics and the "
                 "permissions that docs/operating.md lists"
             )
 

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -37,6 +37,14 @@ async def persist(ask: Callable[[], Awaitable[T]]) -> T:
             if not passing or time.monotonic() > deadline:
                 raise
         await asyncio.sleep(0.1)
+
+
+async def _close(*closing: Coroutine[Any, Any, None]) -> None:
+    """Apart from the caller, because aiokafka can let out the cancellation of one of its own tasks.
+
+    Every send has been awaited or given up by now, so a broker that is away is not waited for.
+    """
+    await asyncio.wait(map(asyncio.create_task, closing), timeout=2)
 
 
 class Reader:
@@ -106,9 +114,7 @@ class Cluster:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        # Every send has been awaited or given up, so there is nothing to wait for if the broker is away.
-        closing = [self._client.close(), self._offsets.stop(), self.producer.stop()]
-        await asyncio.wait(map(asyncio.ensure_future, closing), timeout=2)
+        await _close(self._client.close(), self._offsets.stop(), self.producer.stop())
 
     async def _connect(self) -> None:
         try:
@@ -170,7 +176,7 @@ class Cluster:
             try:
                 await consumer.start()
             except BaseException:
-                await consumer.stop()
+                await _close(consumer.stop())
                 raise
             return consumer
 
@@ -179,7 +185,7 @@ class Cluster:
             everything = {each.partition: 0 for each in self._all(topic)}
             yield Reader(self.address, consumer, topic, everything if starts is None else dict(starts))
         finally:
-            await consumer.stop()
+            await _close(consumer.stop())
 
     async def read(self, topic: Topic, starts: Mapping[int, int] | None = None) -> AsyncIterator[Incoming]:
         """From `starts` to the present end."""

@@ -4,8 +4,10 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.support.commands import Trotline
-from trotline.streams.local.broker import LocalBroker
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.commands import Trotline  # noqa: E402
+from trotline.streams.local.broker import LocalBroker  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -18,13 +18,14 @@ import socket
 import subprocess
 import time
 import uuid
+from collections.abc import Container
 from pathlib import Path
 from typing import IO
 
 import msgspec
 
 from trotline.schemas.errors import TrotlineError
-from trotline.schemas.wire import MAX_MESSAGE_BYTES, Decoder, Versioned, dump
+from trotline.schemas.wire import Decoder, Versioned, dump
 from trotline.streams.local.jars import Kafka, find_kafka
 from trotline.streams.local.java import Show
 from trotline.streams.local.locks import is_locked, lock
@@ -32,7 +33,7 @@ from trotline.streams.local.locks import is_locked, lock
 START_SECONDS = 120
 STOP_SECONDS = 20
 EXPIRY_SECONDS = 3  # within which it acts on a new retention
-_JAVA_OPTIONS = [
+JAVA_OPTIONS = [
     "-Xmx512m",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
@@ -58,13 +59,13 @@ log.flush.interval.ms=5000
 log.flush.scheduler.interval.ms=5000
 log.cleaner.dedupe.buffer.size=16777216
 log.index.size.max.bytes=1048576
-message.max.bytes={max_message_bytes}
 auto.create.topics.enable=false
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
 offsets.retention.minutes=52560000
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
 share.coordinator.state.topic.replication.factor=1
 group.initial.rebalance.delay.ms=0
 broker.heartbeat.interval.ms=500
@@ -123,8 +124,8 @@ class LocalBroker:
     def _node(self) -> Node:
         path = self._folder / "node.json"
         if not path.exists():
-            port = _free_port()
-            self._save(Node(port=port, controller_port=_free_port(besides=port)))
+            port = free_port()
+            self._save(Node(port=port, controller_port=free_port(besides=[port])))
         return Decoder[Node]([Node])(path.read_bytes())
 
     def _save(self, node: Node) -> None:
@@ -139,9 +140,9 @@ class LocalBroker:
                     f"this home's Kafka uses port {port}, but another program has taken it; stop that "
                     f"program, or change the port in {self._folder / 'node.json'}"
                 )
-        settings = _SETTINGS.format(max_message_bytes=MAX_MESSAGE_BYTES, **msgspec.structs.asdict(node))
+        settings = _SETTINGS.format(**msgspec.structs.asdict(node))
         (self._folder / "server.properties").write_text(settings)
-        java = [str(kafka.java), *_JAVA_OPTIONS, "-cp", f"{kafka.jars}/*"]
+        java = [str(kafka.java), *JAVA_OPTIONS, "-cp", f"{kafka.jars}/*"]
         with (self._folder / "broker.log").open("wb") as log:
             if not (self._folder / "data/meta.properties").exists():
                 cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
@@ -199,8 +200,8 @@ def _is_free(port: int) -> bool:
         return True
 
 
-def _free_port(besides: int = 0) -> int:
+def free_port(besides: Container[int] = ()) -> int:
     # Below the range that systems hand to outgoing connections, one of which could otherwise take it.
-    while (port := random.randrange(19092, 32000)) == besides or not _is_free(port):
+    while (port := random.randrange(19092, 32000)) in besides or not _is_free(port):
         pass
     return port

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from tests.support.driver import Driver
-from tests.support.pages import Answer, article, listing, redirect, robots
+from tests.support.pages import Answer, article, in_turn, listing, redirect, robots, star
+from trotline.schemas.control import Order
 from trotline.streams.topics import Topic
 
 SITES = [f"https://s{n}.example" for n in range(3)]
@@ -65,3 +66,55 @@ def test_a_crash_at_any_write_keeps_the_budget():
 @pytest.mark.parametrize("seed", range(20))
 def test_crashes_during_recovery_too(seed):
     check_whole_crawl(crawl(shuffle=seed, crash_at=random.Random(seed).sample(range(1, 1500), 40)))
+
+
+def test_gears_and_retry_after_outlive_a_crash():
+    refusal = Answer(status=429, headers={"retry-after": "100"})
+    driver = Driver(star(SITES[0], 3) | {f"{SITES[0]}/p0": in_turn(refusal, article())})
+    driver.seed(f"{SITES[0]}/").run(10).crash()
+    assert driver.run().gaps() == pytest.approx([2, 2, 100, 6, 6], abs=0.02)
+
+
+def test_a_new_owner_whose_clock_is_ahead_keeps_the_floor():
+    driver = Driver(star(SITES[0], 3)).seed(f"{SITES[0]}/").run(2.1)
+    driver.crash()
+    driver.now += (skew := 30)
+    assert driver.run().gaps()[1] - skew >= 1
+
+
+def test_a_rebalance_repeats_no_request_that_is_still_running():
+    driver = Driver({f"{SITES[0]}/": Answer(article(), seconds=20)}).seed(f"{SITES[0]}/").run(5)
+    driver.rebalance()
+    assert (len(driver.run().asked), driver.finished["records"]) == (1, 1)
+
+
+@pytest.mark.parametrize("topic", [Topic.URLS, Topic.PROGRESS, Topic.FETCHES, Topic.VERDICTS])
+def test_a_crawl_ends_even_if_unread_input_expires_during_a_crash(topic):
+    for write in range(20, 400, 7):
+        driver = Driver(small_web(), partitions=3, shuffle=3)
+        driver.crash_at, driver.expires_at_crash = {write}, topic
+        driver.seed(f"{SITES[0]}/", scope="any").run()
+        assert len(driver.events("finished")) == len(driver.events("started"))
+
+
+def test_a_crash_at_any_write_of_a_deletion_still_deletes_everything():
+    def delete(crash_after=None):
+        driver = Driver(small_web(), partitions=3, shuffle=4).seed(f"{SITES[0]}/", scope="any").run(7)
+        crawl_id, began = driver.status().id, driver.writes
+        driver.crash_at = {began + crash_after} if crash_after else set()
+        driver.tell(Order(crawl_id=crawl_id, action="delete"))
+        driver.run()
+        assert driver.finished["reason"] == "stopped"
+        assert {key.split(b"/")[0] for store in driver.stores for key in store} == {
+            b"position",
+            b"throttle",
+            b"coordinator",
+        }
+        assert not any(
+            crawl_id.encode() in key + value for store in driver.stores for key, value in store.items()
+        )
+        assert driver.messages(Topic.DEAD_LETTERS) == []
+        return driver.writes - began
+
+    for write in range(1, delete() + 1):
+        delete(write)

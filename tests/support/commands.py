@@ -8,14 +8,17 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import orjson
 import psutil
+from aiokafka.admin import AIOKafkaAdminClient
 
+from trotline.installation import Installation
 from trotline.streams.address import Address
 from trotline.streams.admin import Layout
 from trotline.streams.cluster import Cluster
-from trotline.streams.topics import Outgoing
+from trotline.streams.topics import Outgoing, Topic
 
 FAST = ("--allow-private", "--delay", "0", "--floor", "0")
 
@@ -64,6 +67,10 @@ class Running:
                 found += [process] if alive and word in " ".join(process.cmdline()) else []
         return found
 
+    def worker(self):
+        (process,) = self.family("agents.worker")
+        return process
+
     def ready(self):
         eventually(lambda: "Ready" in self.err or self.process.poll() is not None, 200)
         assert "Ready" in self.err, self.err
@@ -99,10 +106,16 @@ class Trotline:
             self.prefix = f"test{next(self._prefixes)}"
             self.environment |= {"TROTLINE_BROKER": broker, "TROTLINE_PREFIX": self.prefix}
 
-    def start(self, *arguments, module="trotline"):
-        command = [sys.executable, "-m", module, *map(str, arguments)]
-        self._started.append(Running(command, self.folder, len(self._started), self.environment))
+    def start(self, *arguments, fault=None):
+        """`fault` names a function of inject/faults.py."""
+        command = [sys.executable, "-m", "trotline", *map(str, arguments)]
+        injected = {"PYTHONPATH": str(Path(__file__).with_name("inject")), "TROTLINE_TEST_FAULT": fault}
+        environment = self.environment | (injected if fault else {})
+        self._started.append(Running(command, self.folder, len(self._started), environment))
         return self._started[-1]
+
+    def struck(self):
+        return {mark.stem for mark in self.folder.glob("*.struck")}
 
     def __call__(self, *arguments, status=0):
         return self.start(*arguments).wait(status)
@@ -117,6 +130,16 @@ class Trotline:
 
         return asyncio.run(connected())
 
+    def as_administrator(self, work):
+        async def connected():
+            await (admin := AIOKafkaAdminClient(bootstrap_servers=self.broker)).start()
+            try:
+                await work(admin)
+            finally:
+                await admin.close()
+
+        asyncio.run(connected())
+
     def messages(self, topic):
         async def read(cluster):
             return [message async for message in cluster.read(topic)]
@@ -126,8 +149,16 @@ class Trotline:
     def json(self, topic):
         return [orjson.loads(message.value) for message in self.messages(topic)]
 
-    def publish(self, topic, *values, partition=0):
-        self.on_cluster(lambda cluster: cluster.send([Outgoing(topic, partition, None, v) for v in values]))
+    def seed(self, *urls, spread=False):
+        """Bare URLs, on the first partition or on one each."""
+        seeds = [Outgoing(Topic.SEEDS, n * spread, None, url.encode()) for n, url in enumerate(urls)]
+        self.on_cluster(lambda cluster: cluster.send(seeds))
+
+    def check_each_once(self, *sites):
+        """Waits for the crawl's end."""
+        self.on_cluster(lambda cluster: asyncio.wait_for(Installation(cluster).finish("default"), 90))
+        wanted = [site.url + path for site in sites for path in site.pages]
+        assert sorted(record["url"] for record in self.json(Topic.RECORDS)) == sorted(wanted)
 
     def close(self):
         for running in self._started:

@@ -79,10 +79,11 @@ class Driver:
         self.largest_commit = self.most_in_flight = 0
         self.writes = 0  # messages and state batches that the worker has written
         self.crash_at = set()  # the worker dies just before the writes with these numbers
+        self.expires_at_crash = None  # a topic whose unread messages are then lost to retention
         self.lost_requests = []  # in flight at a crash
         self._random = None if shuffle is None else random.Random(shuffle)
         self._read, self._flights, self._numbers = defaultdict(int), [], itertools.count()
-        self._host, self.expired = None, defaultdict(int)
+        self._host, self._expired = None, defaultdict(int)
 
     # What a test does
 
@@ -106,19 +107,16 @@ class Driver:
         """Drops all that is not durable. The next worker is given its inputs again, from some way back."""
         self.lost_requests += [request.url for *_, request, _ in self._flights]
         self._host, self._flights = None, []
+        for key in itertools.product([self.expires_at_crash], range(self.partitions)):
+            self._expired[key] = self._read[key] = len(self.topics[key])
         for key, offset in self._read.items():
             self._read[key] = (
-                self._random.randint(self.expired[key], offset) if self._random else self.expired[key]
+                self._random.randint(self._expired[key], offset) if self._random else self._expired[key]
             )
 
     def rebalance(self):
         """The partitions are taken over anew, while the requests in flight go on."""
         self._host = None
-
-    def expire(self, topic):
-        """What is unread there is never delivered."""
-        for partition in range(self.partitions):
-            self.expired[topic, partition] = self._read[topic, partition] = len(self.topics[topic, partition])
 
     # What a test sees
 

@@ -1,0 +1,117 @@
+"""Each way in which stock Faust loses messages, provoked in a real worker on a real broker."""
+
+import asyncio
+import shutil
+import time
+
+import psutil
+import pytest
+
+from tests.support.commands import FAST, eventually
+from tests.support.pages import article, star
+from tests.support.web import Site
+from trotline.streams.topics import Outgoing, Topic
+
+PAGES = star("", 6)
+
+
+@pytest.fixture
+def site():
+    with Site(PAGES) as server:
+        yield server
+
+
+def consumed(trotline, topic):
+    return sum(trotline.on_cluster(lambda cluster: cluster.consumed(topic)).values())
+
+
+def test_a_failed_send_commits_nothing(trotline, site):
+    async def refuse_records_and_seed(cluster):
+        await cluster.admin.alter(Topic.RECORDS, {"max.message.bytes": "200"})
+        await asyncio.sleep(0.5)  # for the broker to apply it
+        await cluster.send([Outgoing(Topic.SEEDS, 0, None, site.url.encode())])
+
+    worker = trotline.start("worker", *FAST).ready()
+    trotline.on_cluster(refuse_records_and_seed)
+    eventually(lambda: "starting it again" in worker.err or len(site.asked) == len(PAGES))
+    trotline.check_each_once(site)  # the next worker mends the setting
+    assert "MessageSizeTooLarge" in worker.err
+
+
+def test_no_offset_is_committed_while_the_changelog_is_unacknowledged(trotline, site):
+    worker = trotline.start("worker", *FAST, fault="stalled_changelog").ready()
+    trotline.seed(site.url)
+    eventually(trotline.struck)
+    time.sleep(1)  # several of Faust's commits
+    assert consumed(trotline, Topic.URLS) == 0
+    worker.worker().kill()
+    trotline.check_each_once(site)
+
+
+def test_an_exception_in_an_agent_acknowledges_nothing(trotline, site):
+    worker = trotline.start("worker", *FAST, fault="failing_agent").ready()
+    trotline.seed(site.url)
+    trotline.check_each_once(site)
+    assert "ZeroDivisionError" in worker.err
+
+
+def test_no_commit_passes_an_unfinished_message(trotline):
+    worker = trotline.start("worker", *FAST, fault="stalled_agent").ready()
+    with Site({"/a": article(), "/b": article()}) as site:
+        trotline.seed(f"{site.url}/a")
+        eventually(trotline.struck)
+        trotline.seed(f"{site.url}/b")
+        time.sleep(1)
+        assert consumed(trotline, Topic.SEEDS) == 0
+        worker.worker().kill()
+        trotline.check_each_once(site)
+
+
+def test_a_rebalance_waits_for_the_commit_under_way(trotline, site):
+    first = trotline.start("worker", *FAST, fault="commit_across_a_rebalance").ready()
+    trotline.seed(site.url)
+    eventually(trotline.struck)
+    second = trotline.start("worker", "--home", "second", *FAST)
+    trotline.check_each_once(site)
+    assert "exit" not in first.err + second.err
+
+
+def test_nothing_that_arrives_during_recovery_vanishes(trotline):
+    first = trotline.start("worker", *FAST, fault="slow_seek").ready()
+    with Site({}) as site:
+        second = trotline.start("worker", "--home", "second", *FAST, fault="slow_seek")
+        while "Ready" not in second.err:
+            paths = [f"/{len(site.pages) + partition}" for partition in range(8)]
+            site.pages |= dict.fromkeys(paths, article())
+            trotline.seed(*(site.url + path for path in paths), spread=True)
+            time.sleep(0.2)
+        trotline.check_each_once(site)
+    assert "exit" not in first.err + second.err
+
+
+def test_a_kill_at_each_step_of_a_commit_loses_and_doubles_nothing(trotline, site):
+    trotline.start("worker", *FAST, fault="kill_at_each_step").ready()
+    trotline.seed(site.url)
+    trotline.check_each_once(site)
+    assert trotline.struck() == {"links", "records", "changelog", "rocksdb", "promises", "finished"}
+    assert [event["type"] for event in trotline.json(Topic.EVENTS)] == ["started", "finished"]
+    assert len(site.asked) == len(PAGES)  # their answers were in Kafka before each kill
+
+
+def test_a_worker_that_thaws_cannot_overwrite_its_successors_state(trotline, site):
+    frozen = trotline.start("worker", *FAST, fault="frozen_past_the_fence").ready()
+    trotline.seed(site.url)
+    process = frozen.worker()
+    eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+    successor = trotline.start("worker", "--home", "second", *FAST)
+    trotline.check_each_once(site)
+    frozen.process.kill()  # so that no other worker follows it
+    successor.interrupt()
+    before = trotline.on_cluster(lambda cluster: cluster.ends(Topic.STATE))
+    process.resume()
+    eventually(lambda: not frozen.family())
+    assert trotline.on_cluster(lambda cluster: cluster.ends(Topic.STATE)) == before
+    shutil.rmtree(trotline.folder / "second")
+    trotline.start("worker", *FAST)
+    trotline.seed(f"{site.url}/p1")
+    trotline.check_each_once(site)
