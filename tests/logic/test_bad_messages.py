@@ -1,8 +1,10 @@
 """No message on an inner topic stops a worker or another crawl."""
 
+import itertools
+import random
+from dataclasses import replace
+
 import orjson
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.support.driver import Driver
 from tests.support.pages import article, listing, redirect, star
@@ -10,6 +12,7 @@ from trotline.agents.scheduler.frontier import Frontier
 from trotline.streams.topics import Topic
 
 GOOD, OTHER = "https://good.example", "https://other.example"
+OTHER_ID = "0123456789abcdef"
 WEB = star(GOOD, 3) | {
     f"{OTHER}/": listing("/a", "/moved", "/gone", "https://third.example/"),
     f"{OTHER}/a": article(),
@@ -41,36 +44,36 @@ def places(value, path=()):
     return [path] * bool(path) + [each for key, item in inner for each in places(item, (*path, key))]
 
 
-def start():
-    driver = Driver(WEB, partitions=2).seed(f"{OTHER}/", crawl="other", scope="any", about=["harbour"])
-    return driver.seed(f"{GOOD}/")
-
-
-SAMPLES = [
-    (message.topic, message.partition, message.value)
-    for driver in [start().run()]
-    for topic in INNER
-    for message in driver.messages(topic)
-    if driver.status("other").id.encode() in message.value
-]
-
-
-@settings(max_examples=400)
-@given(st.sampled_from(SAMPLES), st.sampled_from([0.001, 2.005, 4.005]), st.data())
-def test_a_real_message_with_odd_values_harms_at_most_its_own_crawl(sample, moment, data):
-    topic, partition, value = sample
+def spoil(value, dice):
     header, newline, body = value.partition(b"\n")
-    fields = orjson.loads(header)
-    *parents, last = data.draw(st.sampled_from(places(fields)))
-    holder = fields
+    holder = fields = orjson.loads(header)
+    *parents, last = dice.choice(places(fields))
     for key in parents:
         holder = holder[key]
-    holder[last] = data.draw(st.sampled_from(ODD))
-    driver = start().run(moment)
-    driver.publish(topic, orjson.dumps(fields) + newline + body, partition)
-    driver.run(100).crash()
-    status = driver.run(100).status()
+    holder[last] = dice.choice(ODD)
+    return orjson.dumps(fields) + newline + body
+
+
+def crawl_with_a_spoilt_message(seed):
+    """One of the other crawl's messages gets an odd value on its way, so that it is not ignored as a repeat."""
+    dice, driver = random.Random(seed), Driver(WEB, partitions=2)
+    topic, countdown = dice.choice(INNER), itertools.count(dice.randrange(4) * dice.randrange(4), -1)
+
+    def tamper(message):
+        if message.topic == topic and OTHER_ID.encode() in message.value and next(countdown) == 0:
+            return replace(message, value=spoil(message.value, dice))
+        return message
+
+    driver.tamper = tamper
+    driver.seed(f"{OTHER}/", crawl="other", crawl_id=OTHER_ID, scope="any", about=["harbour"])
+    driver.seed(f"{GOOD}/").run(30).crash()
+    status = driver.run(30).status()
     assert (status.state, status.tally.records) == ("finished", 4)
+
+
+def test_an_odd_value_in_a_real_message_harms_at_most_its_own_crawl():
+    for seed in range(300):
+        crawl_with_a_spoilt_message(seed)
 
 
 def test_a_message_that_breaks_the_logic_is_undone_and_becomes_a_dead_letter(monkeypatch):

@@ -80,6 +80,7 @@ class Driver:
         self.writes = 0  # messages and state batches that the worker has written
         self.crash_at = set()  # the worker dies just before the writes with these numbers
         self.expires_at_crash = None  # a topic whose unread messages are then lost to retention
+        self.tamper = lambda message: message  # is shown each message that the worker sends
         self.lost_requests = []  # in flight at a crash
         self._random = None if shuffle is None else random.Random(shuffle)
         self._read, self._flights, self._numbers = defaultdict(int), [], itertools.count()
@@ -180,7 +181,7 @@ class Driver:
         offsets = []
         for message in messages:
             self._count_write()
-            offsets.append(self._append(message, control))
+            offsets.append(self._append(self.tamper(message), control))
         return offsets
 
     async def _write(self, partition, writes):
