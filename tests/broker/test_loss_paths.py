@@ -74,6 +74,8 @@ def test_a_rebalance_waits_for_the_commit_under_way(trotline, site):
     second = trotline.start("worker", "--home", "second", *FAST)
     trotline.check_each_once(site)
     assert "exit" not in first.err + second.err
+    commits = [(entry["partition"], entry["number"]) for entry in trotline.json(Topic.DECISIONS)]
+    assert len(set(commits)) == len(commits)  # no owner began from a state that was about to change
 
 
 def test_nothing_that_arrives_during_recovery_vanishes(trotline):

@@ -55,7 +55,7 @@ def spoil(value, dice):
 
 
 def crawl_with_a_spoilt_message(seed):
-    """One of the other crawl's messages gets an odd value on its way, so that it is not ignored as a repeat."""
+    """The message is changed on its way, because a copy would be ignored as a repeat."""
     dice, driver = random.Random(seed), Driver(WEB, partitions=2)
     topic, countdown = dice.choice(INNER), itertools.count(dice.randrange(4) * dice.randrange(4), -1)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.conn import AIOKafkaConnection
+from faust import Stream
 
 from trotline.agents.intake import agent as intake
 from trotline.agents.reader.process import ReaderProcess
@@ -109,14 +110,22 @@ def commit_across_a_rebalance():
 
 
 def slow_seek():
-    """Widens the time between Faust's seek to the committed offsets and its clearing of the queues."""
-    stock = Consumer.perform_seek
+    """Busy agents, and a long time between Faust's seek and its clearing of their queues."""
+    stock_seek, stock_events, seeking = Consumer.perform_seek, Stream.events, []
 
     async def perform_seek(consumer):
-        await stock(consumer)
+        seeking.append(consumer)
+        await stock_seek(consumer)
         await asyncio.sleep(1.5)
+        asyncio.get_running_loop().call_later(0.2, seeking.clear)
 
-    Consumer.perform_seek = perform_seek
+    async def events(stream):
+        async for event in stock_events(stream):
+            yield event
+            while seeking:
+                await asyncio.sleep(0.05)
+
+    Consumer.perform_seek, Stream.events = perform_seek, events
 
 
 def frozen_past_the_fence():
