@@ -2,6 +2,7 @@
 
 import msgspec
 
+from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
 from trotline.streams.address import Address
 
@@ -10,7 +11,10 @@ READY, WAITING = b"ready\n", b"waiting\n"
 
 
 class Job(msgspec.Struct, kw_only=True):
+    """It holds secrets, which is why it goes through a pipe."""
+
     worker: Worker
-    address: Address  # with the password, which is why a job goes through a pipe
+    address: Address
+    access: Access
     folder: str
     member: str  # its lasting name in the consumer group

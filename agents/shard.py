@@ -5,7 +5,7 @@ and `take_writes`. The journal entry of a turn names everything that went into i
 """
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -18,8 +18,8 @@ from trotline.agents.step import PUBLISHED, Step
 from trotline.schemas.control import Deleted, Worker
 from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import Commit, Takeover
-from trotline.schemas.pages import Barrier, Urls, Verdict, decode_verdict, unreadable
-from trotline.schemas.progress import Offer, decode_progress, decode_urls
+from trotline.schemas.pages import Barrier, Errand, News, Urls, Verdict, decode_verdict, unreadable
+from trotline.schemas.progress import Grant, Offer, Report, decode_progress, decode_urls
 from trotline.schemas.public import DeadLetter
 from trotline.schemas.wire import Decoder, Versioned, encode
 from trotline.streams.commit import ONCE_TOPICS
@@ -27,7 +27,12 @@ from trotline.streams.control_log import Entry
 from trotline.streams.state import State, Store, Writes
 from trotline.streams.topics import SMALLEST_MESSAGE_LIMIT, Incoming, Outgoing, Topic, to_dead_letters
 
-INPUT_TOPICS = (Topic.URLS, Topic.VERDICTS, Topic.PROGRESS)
+_DECODERS: dict[Topic, Callable[[bytes], object]] = {
+    Topic.URLS: decode_urls,
+    Topic.VERDICTS: decode_verdict,
+    Topic.PROGRESS: decode_progress,
+}
+INPUT_TOPICS = tuple(_DECODERS)
 _POSITION = b"position"
 
 
@@ -140,20 +145,23 @@ class Turn:
 
     def _dispatch(self, message: Incoming) -> None:
         step, scheduler, coordinator = self.step, self.shard.scheduler, self.shard.coordinator
-        if message.topic == Topic.URLS:
-            if isinstance(urls_or_grant := decode_urls(message.value), Urls):
-                scheduler.on_urls(step, urls_or_grant, message.offset)
-            else:
-                scheduler.on_grant(step, urls_or_grant)
-        elif message.topic == Topic.VERDICTS:
-            if isinstance(verdict := decode_verdict(message.value), Barrier):
-                scheduler.on_barrier(step, verdict)
-            else:
-                scheduler.on_verdict(step, verdict)
-        elif isinstance(offer_or_report := decode_progress(message.value), Offer):
-            coordinator.on_offer(step, offer_or_report)
-        else:
-            coordinator.on_report(step, offer_or_report)
+        match decoded := _DECODERS[message.topic](message.value):
+            case Urls():
+                scheduler.on_urls(step, decoded, message.offset)
+            case Verdict():
+                scheduler.on_verdict(step, decoded)
+            case Grant():
+                scheduler.on_grant(step, decoded)
+            case Report():
+                coordinator.on_report(step, decoded)
+            case Offer():
+                coordinator.on_offer(step, decoded)
+            case Barrier():
+                scheduler.on_barrier(step, decoded)
+            case Errand():
+                scheduler.on_errand(step, decoded, message.offset)
+            case News():
+                scheduler.on_news(step, decoded, message.offset)
 
     def decide(self, slots: int) -> None:
         self.step.journal.slots = slots

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from trotline.schemas.control import Control
 from trotline.schemas.journal import Commit
-from trotline.schemas.pages import Link, Request, Urls
+from trotline.schemas.pages import Errand, Link, News, Request, Urls
 from trotline.schemas.public import Event, Record
 from trotline.schemas.wire import Versioned, dump, encode
 from trotline.streams.commit import Outputs
 from trotline.streams.state import State
-from trotline.streams.topics import Outgoing, Topic
+from trotline.streams.topics import Outgoing, Topic, partition_of
 
 # Work that can wait is left to the next commit once this much state has changed.
 FULL_AT_BYTES = 256 << 10
@@ -61,6 +61,12 @@ class Step:
             self.outputs.links.append(Outgoing(Topic.URLS, partition, site, encode(urls)))
             self._ledgers.append(ledger)
             start += len(urls.links) or 1
+
+    def send_to_site(self, site: str, message: Errand | News, ledger: dict[int, int]) -> None:
+        self.outputs.links.append(
+            Outgoing(Topic.URLS, partition_of(site, self.partitions), site, encode(message))
+        )
+        self._ledgers.append(ledger)
 
     def take_receipts(self, offsets: list[int]) -> None:
         self.journal.receipts = offsets

@@ -19,9 +19,7 @@ from typing import IO, NamedTuple
 
 import uvloop
 
-_PROSE = (
-    "The ferry leaves on the hour, and waits for the train from the north when that is running late. " * 12
-)
+_WORDS = "the ferry leaves on hour and waits for train from north when that is running late".split()  # noqa: SIM905
 
 
 class Hit(NamedTuple):
@@ -81,9 +79,10 @@ class _Server:
         number = int(path[2:])
         following = range(number + 1, min(number + self._links + 1, self._end))
         self._linked = max([self._linked, *following])
+        prose = " ".join(random.Random(site << 32 | number).choices(_WORDS, k=220))
         abroad = f"http://{_host((site + 1) % self._sites)}:{self._port}/p{number}"
         anchors = "".join(f'<a href="{href}">on</a> ' for href in (abroad, *(f"/p{n}" for n in following)))
-        body = f"<title>Page {number}</title><p>{_PROSE}</p>{anchors}".encode()
+        body = f"<title>Page {number}</title><p>{prose}</p>{anchors}".encode()
         return b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%s" % (
             len(body),
             body,

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
 
+from trotline.schemas.access import Place
 from trotline.schemas.errors import UsageError, did_you_mean
 
 ScopeKind = Literal["seeds", "prefix", "host", "site", "any"]
@@ -15,6 +16,7 @@ TextMode = Literal["main", "body", "none"]
 LIMITS = ("max_pages", "max_depth", "max_time")
 DURATIONS = ("max_time", "give_up")
 MAX_PAGE_BYTES = 10 << 20
+MAX_SITEMAP_BYTES = 50 << 20
 MAX_ROBOTS_BYTES = 512_000  # the rest of a longer file is ignored
 MAX_LIST_ITEMS = 200
 MAX_ITEM_LENGTH = 500
@@ -36,6 +38,7 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
     max_depth: int = 20
     max_time: float = 0
     text: TextMode = "main"
+    sitemaps: bool = True  # those that robots.txt names
 
     def __post_init__(self) -> None:
         for name in LIMITS:
@@ -63,6 +66,19 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
         return all(name in LIMITS for name in self.differences(other))
 
 
+class SiteBounds(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What differs from the operator's options for one site."""
+
+    site: str
+    delay: float | None = None
+    floor: float | None = None
+    ceiling: float | None = None
+    site_concurrency: int | None = None
+    site_megabytes: float | None = None
+    timeout: float | None = None
+    give_up: float | None = None
+
+
 class Bounds(msgspec.Struct, frozen=True, kw_only=True):
     """The operator's options. No seed and no model moves them."""
 
@@ -74,7 +90,24 @@ class Bounds(msgspec.Struct, frozen=True, kw_only=True):
     site_concurrency: int = 1
     timeout: float = 30
     give_up: float = 1800
+    site_megabytes: float = 10_000
     contact: str = ""
+    sites: tuple[SiteBounds, ...] = ()
+    old_tls: tuple[Place, ...] = ()
+    # These two only say where secrets are used.
+    proxy: str = ""
+    logins: tuple[Place, ...] = ()
+
+    def at(self, site: str) -> "Bounds":
+        own = next((each for each in self.sites if each.site == site), None)
+        if own is None:
+            return self
+        given = {
+            name: value for name in own.__struct_fields__[1:] if (value := getattr(own, name)) is not None
+        }
+        floor = given.get("floor", self.floor)  # raising it alone is no mistake
+        usual = {"delay": max(self.delay, floor), "ceiling": max(self.ceiling, floor), "sites": ()}
+        return Bounds(**msgspec.structs.asdict(self) | usual | given)
 
     def __post_init__(self) -> None:
         for name in ("delay", "floor", "ceiling", "timeout"):
@@ -83,6 +116,13 @@ class Bounds(msgspec.Struct, frozen=True, kw_only=True):
         for name in ("concurrency", "site_concurrency", "timeout", "give_up"):
             if not 0 < getattr(self, name) <= MAX_NUMBER:
                 raise ValueError(f"{flag(name)} must be more than 0")
+        if not 0 <= self.site_megabytes <= MAX_NUMBER:
+            raise ValueError("--site-megabytes must be 0 (no limit) or more")
+        for each in self.sites:
+            try:
+                self.at(each.site)
+            except ValueError as error:
+                raise ValueError(f'[sites."{each.site}"]: {str(error).replace("--", "")}') from None
         if self.delay < self.floor:
             raise ValueError(
                 f"--delay {self.delay:g} is under the floor of {self.floor:g} s; "

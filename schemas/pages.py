@@ -20,6 +20,7 @@ FailureKind = Literal[
     "cut-short",
     "too-large",
     "unreadable",
+    "bad-redirect",
 ]
 
 
@@ -36,6 +37,14 @@ class Source(msgspec.Struct, array_like=True):
     relevance: float
 
 
+class Trail(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The last steps of the way to a URL."""
+
+    hops: tuple[str, ...] = ()  # digests of the URLs that redirected to it
+    cookie: bool = False  # one of those set a cookie
+    copies: int = 0  # duplicates in a row that linked on towards it
+
+
 class Urls(Message, kw_only=True):
     """URLs on their way to the frontiers of one partition. Seeds have no `source`."""
 
@@ -44,7 +53,9 @@ class Urls(Message, kw_only=True):
     depth: int = 0
     source: Source | None = None
     meta: dict[str, Any] = msgspec.field(default_factory=dict)
-    redirects: int = 0
+    trail: Trail = Trail()
+    sitemaps: bool = False  # they were named as sitemaps
+    again: bool = False  # a chain of redirects has come back to this URL
     run: int = 0  # of the crawl, for seeds: a later run tries a failed seed again
 
 
@@ -56,6 +67,7 @@ class Request(msgspec.Struct, kw_only=True):
     site: str
     url: str
     robots_for: str | None = None  # the origin whose robots.txt this asks for
+    may_list: bool = False  # it is a seed or was named as a sitemap, so a list of URLs there is one
     about: tuple[str, ...] = ()
     text: TextMode = "main"
     control: int = 0
@@ -72,6 +84,7 @@ class Exchange(msgspec.Struct, kw_only=True):
     sent_at: float
     answered_at: float
     status: int = 0
+    size: int = 0  # of the body, as far as it was downloaded
     failure: Failure | None = None
 
 
@@ -82,6 +95,28 @@ class Fetch(Message, kw_only=True):
     exchange: Exchange
     headers: list[tuple[str, str]] = msgspec.field(default_factory=list)
     packed: bool = False
+
+
+class Fingerprint(msgspec.Struct, array_like=True):
+    text: str
+    title: str
+    sketch: str  # for finding texts that are nearly the same; empty for a short one
+    undated: str  # for a calendar's page: of its words other than numbers, months and days
+
+
+class Sitemap(msgspec.Struct, kw_only=True):
+    """What a sitemap, a sitemap index or a feed lists."""
+
+    pages: list[Link]
+    sitemaps: list[Link] = msgspec.field(default_factory=list)
+
+
+class RobotsTxt(msgspec.Struct, kw_only=True):
+    """What a robots.txt says to this crawler."""
+
+    rules: str = ""  # one a line, the longest first: "+" to allow or "-" to disallow, then the pattern
+    crawl_delay: float = 0.0
+    sitemaps: list[str] = msgspec.field(default_factory=list)
 
 
 class Page(msgspec.Struct, kw_only=True):
@@ -98,7 +133,9 @@ class Page(msgspec.Struct, kw_only=True):
     language: str | None = None
     text: str | None = None
     links: list[Link] = msgspec.field(default_factory=list)
+    bad_links: int = 0
     noindex: bool = False
+    fingerprint: Fingerprint | None = None
 
 
 class Verdict(Message, kw_only=True):
@@ -109,7 +146,29 @@ class Verdict(Message, kw_only=True):
     page: Page | None = None
     location: str | None = None
     retry_after: float | None = None
-    robots_txt: str | None = None
+    challenge: str | None = None  # the header with which a vendor asks for proof of a person
+    sets_cookie: bool = False
+    charset: str | None = None
+    charset_overruled: str | None = None  # a label that the bytes contradicted
+    sitemap: Sitemap | None = None
+    robots: RobotsTxt | None = None
+
+
+class Errand(Message, kw_only=True):
+    """Asks a site's owner to fetch the URL that another site's robots.txt redirects to."""
+
+    id: str
+    crawl_id: str
+    origin: str
+    url: str
+
+
+class News(Message, kw_only=True):
+    """The answer to an errand."""
+
+    crawl_id: str
+    errand: Errand
+    verdict: Verdict
 
 
 def unreadable(answer: Fetch | Verdict, reason: str) -> Verdict:

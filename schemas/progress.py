@@ -10,7 +10,7 @@ import msgspec
 from msgspec import field
 
 from trotline.schemas.options import CrawlOptions
-from trotline.schemas.pages import Urls
+from trotline.schemas.pages import Errand, News, Urls
 from trotline.schemas.public import EndReason, Origin
 from trotline.schemas.wire import Decoder, Message
 
@@ -45,6 +45,7 @@ class Tally(msgspec.Struct, kw_only=True):
     pages: int = 0  # distinct URLs asked for: what max_pages limits
     fetched: int = 0  # of those, answered with a 2xx status
     records: int = 0
+    duplicates: int = 0  # of those
     queued: int = 0
     pending: int = 0  # asked for, but in flight or waiting for another try
     classes: dict[str, int] = field(default_factory=dict)
@@ -85,7 +86,9 @@ class Wait(msgspec.Struct, kw_only=True):
     """What one site with work left is waiting for."""
 
     site: str
-    why: Literal["pace", "crawl-delay", "retry-after", "answer", "turn"]
+    why: Literal[
+        "pace", "limit", "latency", "crawl-delay", "retry-after", "parked", "robots", "answer", "turn"
+    ]
     at: float  # when the wait ends; for an answer, when it began
     gear: str
     interval: float
@@ -93,7 +96,7 @@ class Wait(msgspec.Struct, kw_only=True):
 
 def most_telling(wait: Wait) -> tuple[float, str]:
     """Sorts the waits that a site has caused before those that are routine."""
-    return -wait.at if wait.why == "retry-after" else -wait.interval, wait.site
+    return -wait.at if wait.why in ("retry-after", "parked") else -wait.interval, wait.site
 
 
 class Note(msgspec.Struct):
@@ -149,5 +152,5 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
 
 
 decode_progress: Decoder[Offer | Report] = Decoder([Offer, Report])
-decode_urls: Decoder[Urls | Grant] = Decoder([Urls, Grant])
+decode_urls: Decoder[Urls | Grant | Errand | News] = Decoder([Urls, Grant, Errand, News])
 decode_status: Decoder[CrawlStatus] = Decoder([CrawlStatus])

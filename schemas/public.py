@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from trotline.schemas.access import redacted
 from trotline.schemas.options import ScopeKind, TextMode
 from trotline.schemas.wire import Decoder, Message, Versioned
 
@@ -26,6 +27,7 @@ class Seed(Versioned, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tr
     max_depth: int | None = None
     max_time: float | str | None = None
     text: TextMode | None = None
+    sitemaps: bool | None = None
     meta: dict[str, Any] = msgspec.field(default_factory=dict)
     more: bool = False
     crawl_id: str | None = None
@@ -82,7 +84,7 @@ class Finished(CrawlEvent, kw_only=True):
 
 
 class Alert(CrawlEvent, kw_only=True):
-    """A site is in cool-down, or cannot be crawled."""
+    """A site is in cool-down, is parked, shows a bot wall, or cannot be crawled."""
 
     grade: Literal["warning"] = "warning"
     site: str
@@ -109,8 +111,8 @@ class DeadLetter(Versioned, kw_only=True):
 
 
 def dead_letter(origin: Origin, reason: object, value: bytes | None) -> DeadLetter:
-    start = (value or b"")[:2000].decode(errors="replace")
-    return DeadLetter(origin=origin, reason=str(reason)[:2000], message=start)
+    start = redacted((value or b"")[:3000].decode(errors="replace").replace("\\/", "/"))[:2000]
+    return DeadLetter(origin=origin, reason=redacted(str(reason))[:2000], message=start)
 
 
 decode_event: Decoder[Event] = Decoder([Started, Finished, Alert])

@@ -45,11 +45,13 @@ def brief(status: CrawlStatus) -> dict[str, Any]:
         "queued": tally.queued,
         "pending": tally.pending,
         "records": tally.records,
+        "duplicates": tally.duplicates,
         "failed": total(tally.failed),
         "skipped": total(tally.skipped),
         "classes": tally.classes,
         "failed_by_reason": {reason: problem.count for reason, problem in tally.failed.items()},
         "skipped_by_reason": {reason: problem.count for reason, problem in tally.skipped.items()},
+        "links_not_followed": {reason: problem.count for reason, problem in tally.links_dropped.items()},
         "options": msgspec.to_builtins(status.options),
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from trotline.agents.reader.bodies import to_text
+from trotline.agents.reader.charsets import decode
 from trotline.agents.reader.page import read_html
 from trotline.agents.web.urls import resolve
 from trotline.schemas.errors import UsageError
@@ -19,5 +19,7 @@ def read_page(html: str | bytes, url: str | None = None, *, about: Iterable[str]
     address = resolve(url, "") if url else PLACEHOLDER_URL
     if address is None:
         raise UsageError(f"{url!r} is not an http(s) URL; write it like https://example.org/")
-    text = to_text(html) if isinstance(html, bytes) else html.encode(errors="replace").decode()
-    return read_html(text, address, (about,) if isinstance(about, str) else tuple(about))
+    text, codec, _ = (
+        decode(html) if isinstance(html, bytes) else (html.encode(errors="replace").decode(), "utf-8", None)
+    )
+    return read_html(text, address, (about,) if isinstance(about, str) else tuple(about), codec=codec)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from trotline.agents.web.urls import check_seed_url, has_public_suffix
@@ -106,7 +106,7 @@ def _url_column(rows: list[Row]) -> tuple[int, int]:
     return column, int(bool(rows) and len(rows[0][1]) > 1 and not any(map(_is_url, rows[0][1])))
 
 
-def read_seed_file(name: str) -> SeedList:
+def read_seed_file(name: str, check: Callable[[str], str] = check_seed_url) -> SeedList:
     data = read_bytes(name, MAX_FILE_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UsageError(f"{name} is an old Excel file; save it as .xlsx or CSV")
@@ -119,7 +119,7 @@ def read_seed_file(name: str) -> SeedList:
     for number, row in rows[start:]:
         cell = row[column] if column < len(row) else row[0]
         try:
-            found.urls.append(check_seed_url(repair(cell)))
+            found.urls.append(check(repair(cell)))
         except UsageError as error:
             found.problems.append(f"{name}, line {number}: {error}")
     return found

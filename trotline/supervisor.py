@@ -13,6 +13,7 @@ from typing import IO
 from trotline import __version__
 from trotline.agents.job import READY, Job
 from trotline.home import Home
+from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.options import Bounds
@@ -51,6 +52,7 @@ class Supervisor:
         home: Home,
         cluster: Cluster,
         bounds: Bounds,
+        access: Access,
         say: Callable[[str], None],
         *,
         count: int = 1,
@@ -59,7 +61,7 @@ class Supervisor:
     ) -> None:
         """A crew works for one `crawl` command: it logs to a file, and gives up if it cannot start."""
         self._home, self._cluster, self._bounds, self._say = home, cluster, bounds, say
-        self.crew, self._dashboard = crew, dashboard
+        self.crew, self._dashboard, self._access = crew, dashboard, access
         self._folder = home.workers(cluster.address.prefix)
         self._children: dict[int, asyncio.subprocess.Process] = {}
         self._ready = dict.fromkeys(range(count), False)
@@ -148,7 +150,7 @@ class Supervisor:
             dashboard=self._dashboard,
         )
         folder = str(self._folder / str(slot))
-        job = Job(worker=worker, address=address, folder=folder, member=member)
+        job = Job(worker=worker, address=address, access=self._access, folder=folder, member=member)
         child = self._children[slot] = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "trotline.agents.worker"),
             stdin=asyncio.subprocess.PIPE,

@@ -39,6 +39,21 @@ _REASONS = {
     "too-large": "too large",
     "robots-unreachable": "held back because robots.txt could not be read",
     "gave-up": "given up",
+    "challenged": "behind a challenge for people",
+    "bad-redirect": "redirected to nowhere usable",
+    "site-megabytes": "past --site-megabytes",
+    "sitemap": "read as a sitemap or feed",
+    "bad-sitemap": "named as a sitemap but of no use",
+    "sitemap-limit": "past the limit on sitemaps, which grows with --max-pages",
+    "malformed": "malformed or too long, on pages",
+    "redirect-trap-growth": "redirected to an ever longer URL",
+    "trap-growth": "ever longer forms of a URL",
+    "trap-calendar": "further into a calendar",
+    "trap-facets": "further combinations of filters",
+    "trap-session": "repeats under a new session id",
+    "trap-copies": "from pages that repeat another",
+    "trap-near-copies": "from pages that nearly repeat another",
+    "trap-look-alikes": "from a long run of look-alike pages",
 }
 
 
@@ -90,11 +105,15 @@ def wait_line(wait: Wait, now: float) -> str:
         "pace": soon,
         "crawl-delay": f"{soon} (Crawl-delay in robots.txt)",
         "retry-after": f"{soon} (the site sent Retry-After)",
+        "parked": f"parked; {soon} (the site sent a Retry-After beyond --ceiling)",
+        "limit": f"{soon} (under the rate that it refused)",
+        "latency": f"{soon} (it has begun to answer slowly)",
+        "robots": f"waiting up to {duration(max(wait.at - now, 0))} for its robots.txt",
         "answer": f"waiting {duration(max(now - wait.at, 0))} for an answer",
         "turn": "waiting for budget or a free slot",
     }[wait.why]
     gear = wait.gear if wait.gear == "cool-down" else f"{wait.gear} gear"
-    return f"{wait.site}: {gear}, every {wait.interval:g} s; {doing}"
+    return f"{wait.site}: {gear}, every {wait.interval:.3g} s; {doing}"
 
 
 def _problem_lines(heading: str, problems: dict[str, Problem]) -> list[str]:
@@ -124,6 +143,8 @@ def diagnosis(status: CrawlStatus) -> str | None:
         return "No records: every page that was fetched says noindex."
     if moved := tally.skipped.get("redirect-out-of-scope"):
         return f"No records: the seed redirects {moved.detail}, out of scope. Seed that, or widen --scope."
+    if "sitemap" in tally.skipped and not tally.failed and "out-of-scope" in tally.links_dropped:
+        return "No records: what it lists is out of scope. Widen --scope, or use --scope seeds for just that."
     if tally.failed or tally.skipped.keys() - {"redirect"}:
         return "No records: no seed could be fetched, for the reasons above."
     if status.reason == "done":
@@ -141,11 +162,12 @@ def summary(status: CrawlStatus) -> list[str]:
         f"{count:,} {name}" for name, count in sorted(tally.classes.items(), key=lambda i: -i[1])
     )
     fetched = f"Fetched {counted(tally.fetched, 'page')}" + (f" ({classes})" if classes else "")
-    noindex = f" ({tally.fetched - tally.records:,} said noindex)" if tally.fetched > tally.records else ""
+    asides = {"said noindex": tally.fetched - tally.records, "marked as duplicates": tally.duplicates}
+    aside = ", ".join(f"{count:,} {what}" for what, count in asides.items() if count)
     left = tally.queued + tally.pending
     return [
         head,
-        f"{fetched}, {counted(tally.records, 'record')}{noindex}"
+        f"{fetched}, {counted(tally.records, 'record')}{aside and f' ({aside})'}"
         + (f"; {left:,} still queued." if left else "."),
         *_problem_lines("Failed:", tally.failed),
         *_problem_lines("Skipped:", tally.skipped),

@@ -11,6 +11,7 @@ from functools import partial
 
 from trotline.agents.fetcher.http import Http
 from trotline.agents.reader.bodies import pack
+from trotline.schemas.access import Access
 from trotline.schemas.options import Bounds
 from trotline.schemas.pages import Request
 from trotline.streams.cluster import Cluster
@@ -22,11 +23,11 @@ _HELD_SECONDS = 0.05
 
 
 class Fetcher:
-    def __init__(self, cluster: Cluster, lease: Lease, bounds: Bounds) -> None:
+    def __init__(self, cluster: Cluster, lease: Lease, bounds: Bounds, access: Access) -> None:
         self._cluster, self._lease, self._bounds = cluster, lease, bounds
-        self._http = Http(bounds)
+        self._http = Http(bounds, access)
         self._tasks: dict[tuple[int, str], asyncio.Task[None]] = {}  # by partition and request
-        self._written_at: dict[str, float] = {}  # by site, within the last floor
+        self._free_at: dict[str, float] = {}  # by site, while its floor lasts
         self._held = False  # between owning partitions, no request is written
 
     def start(self, partition: int, request: Request) -> None:
@@ -48,15 +49,15 @@ class Fetcher:
         """How long to wait before asking again. 0 means that the request is written now."""
         if self._held or not self._lease.holds:
             return _HELD_SECONDS
-        if self._bounds.site_concurrency == 1 or not (floor := self._bounds.floor):
+        if (bounds := self._bounds.at(site)).site_concurrency == 1 or not bounds.floor:
             return 0.0
         # With several requests open, a slow handshake can bring two closer than they were scheduled.
-        if (wait := self._written_at.get(site, 0.0) + floor - (now := time.time())) > 0:
+        if (wait := self._free_at.pop(site, 0.0) - (now := time.time())) > 0:
+            self._free_at[site] = now + wait
             return wait
-        self._written_at.pop(site, None)
-        self._written_at[site] = now
-        while self._written_at[oldest := next(iter(self._written_at))] < now - floor:
-            del self._written_at[oldest]
+        self._free_at[site] = now + bounds.floor
+        while self._free_at[oldest := next(iter(self._free_at))] < now:
+            del self._free_at[oldest]
         return 0.0
 
     async def hold(self, seconds: float) -> None:

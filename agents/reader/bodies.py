@@ -1,37 +1,24 @@
-"""A response's body: into a message and out of it, inflated within a limit, and decoded to text."""
+"""A response's body: into a message and out of it, and inflated within a limit."""
 
-import codecs
 import contextlib
-import re
 import zlib
 
+import brotli
 import zstandard
-from resiliparse.parse.encoding import detect_encoding, map_encoding_to_html5
 
-from trotline.agents.reader.headers import first
-from trotline.schemas.options import MAX_PAGE_BYTES
+from trotline.agents.reader.headers import Headers
+from trotline.schemas.options import MAX_SITEMAP_BYTES
 from trotline.schemas.pages import Failure, Fetch
 from trotline.schemas.wire import body_of, encode
 
+MAX_LAYERS = 3
+_MAX_GZIP_MEMBERS = 1000
 _PACKER = zstandard.ZstdCompressor(level=1)
-_UNPACKER = zstandard.ZstdDecompressor()
-_GZIP_MAGIC = b"\x1f\x8b"
-_BOMS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
-_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w:.-]+)""", re.IGNORECASE)
-_META = re.compile(r"<meta[^>]{0,300}", re.IGNORECASE)
-# Browsers read these labels as their supersets.
-_SUPERSETS = {
-    "gbk": "gb18030",
-    "gb2312": "gb18030",
-    "big5": "big5hkscs",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-}
+_UNPACKER = zstandard.ZstdDecompressor(max_window_size=8 << 20)
+_GZIP_MAGIC, _ZSTD_MAGIC = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_CUT_SHORT = Failure("cut-short", "the compressed body ended early")
 
-
-class BadBody(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
+Inflated = tuple[bytes, bool]  # a little more than the limit at most; and whether the stream was complete
 
 
 def pack(fetch: Fetch, body: bytes) -> bytes:
@@ -42,60 +29,76 @@ def pack(fetch: Fetch, body: bytes) -> bytes:
 
 def unpack(fetch: Fetch, value: bytes) -> bytes:
     body = body_of(value)
-    return _UNPACKER.stream_reader(body).read(MAX_PAGE_BYTES + 1) if fetch.packed else body
+    if not fetch.packed:
+        return body
+    if zstandard.frame_content_size(body) > 2 * MAX_SITEMAP_BYTES:
+        raise ValueError("the body is larger than any that the fetcher sends")
+    return _UNPACKER.decompress(body)
 
 
-def inflate(fetch: Fetch, body: bytes, *, keep: int | None = None) -> bytes:
-    """Undoes the Content-Encoding. With `keep`, a longer body is cut there instead of refused."""
-    coding, limit = first(fetch.headers, "content-encoding").lower(), keep or MAX_PAGE_BYTES
-    if coding in ("br", "zstd"):
-        raise BadBody(Failure("unreadable", f"the server used the encoding {coding}, which was not offered"))
-    if body.startswith(_GZIP_MAGIC) and "gzip" in coding:
-        bits = 31
-    elif body and coding == "deflate":
-        bits = 15 if body[0] & 0x0F == 8 else -15
-    else:
-        return body[:limit]
-    inflater = zlib.decompressobj(bits)
-    try:
-        plain = inflater.decompress(body, limit + 1)
-    except zlib.error as error:
-        raise BadBody(Failure("unreadable", f"the body is not valid {coding}: {error}")) from None
-    if keep and (len(plain) > keep or len(body) > keep):
-        return plain[:keep]
-    if len(plain) > limit:
-        raise BadBody(Failure("too-large", f"the body inflates past the limit of {limit >> 20} MiB"))
-    if not inflater.eof:
-        raise BadBody(Failure("cut-short", "the compressed body ended early"))
-    return plain
+def too_large(limit: int) -> Failure:
+    return Failure("too-large", f"the body is over the limit of {limit >> 20} MiB")
 
 
-def _codec(label: str | None) -> str | None:
-    with contextlib.suppress(LookupError):
-        if label and (known := map_encoding_to_html5(label, fallback_utf8=False)):
-            name = codecs.lookup(known).name
-            return _SUPERSETS.get(name, name)
+def _gunzip(body: bytes, limit: int) -> Inflated:
+    plain = bytearray()
+    for _ in range(_MAX_GZIP_MEMBERS):
+        inflater = zlib.decompressobj(31)
+        plain += inflater.decompress(body, limit + 1 - len(plain))
+        if (
+            not inflater.eof
+            or len(plain) > limit
+            or not (body := inflater.unused_data).startswith(_GZIP_MAGIC)
+        ):
+            return bytes(plain), inflater.eof
+    return bytes(plain), False
+
+
+def _inflate(body: bytes, limit: int) -> Inflated:
+    inflater = zlib.decompressobj(15 if body[0] & 0x0F == 8 else -15)  # some servers leave zlib's header out
+    return inflater.decompress(body, limit + 1), inflater.eof
+
+
+def _unbrotli(body: bytes, limit: int) -> Inflated:
+    inflater = brotli.Decompressor()
+    return inflater.process(body, output_buffer_limit=limit + 1), inflater.is_finished()
+
+
+def _unzstd(body: bytes, limit: int) -> Inflated:
+    inflater, plain = _UNPACKER.decompressobj(), bytearray()
+    for start in range(0, len(body), 64):  # it takes no limit, and these few bytes can become 2 MiB
+        if len(plain) > limit or inflater.eof:
+            break
+        plain += inflater.decompress(body[start : start + 64])
+    return bytes(plain), inflater.eof
+
+
+def _peel(body: bytes, codings: list[str], limit: int) -> Inflated | None:
+    """Takes off one layer. The bytes decide, because Content-Encoding is often wrong."""
+    coding = codings.pop() if codings else ""
+    if body.startswith(_GZIP_MAGIC):
+        return _gunzip(body, limit)
+    if body.startswith(_ZSTD_MAGIC):
+        return _unzstd(body, limit)
+    if body and coding in ("deflate", "br"):  # neither has a magic number
+        plain_text = b"\0" not in body[:1024] and body.lstrip()[:1] == b"<"
+        with contextlib.suppress(*((zlib.error, brotli.error) if plain_text else ())):
+            inflated = (_inflate if coding == "deflate" else _unbrotli)(body, limit)
+            return inflated if inflated[1] or len(inflated[0]) > limit or not plain_text else None
     return None
 
 
-def _declared(text: str) -> str | None:
-    return _codec(found[1]) if (found := _CHARSET.search(text)) else None
-
-
-def to_text(body: bytes, content_type: str = "") -> str:
-    """By the byte-order mark, the header, a meta tag or the bytes: the first of them that fits."""
-    for mark, name in _BOMS:
-        if body.startswith(mark):
-            return body.decode(name, errors="replace")
-    in_meta = _declared(" ".join(_META.findall(body[:4096].decode("latin-1"))))
-    declared = [
-        name for name in (_declared(content_type), None if "16" in (in_meta or "") else in_meta) if name
-    ]
-    for name in (*declared, "utf-8"):
-        with contextlib.suppress(UnicodeDecodeError):
-            return body.decode(name)
-    for name in declared:  # a few bad bytes do not make a label wrong
-        text = body.decode(name, errors="replace")
-        if text.count("\ufffd") * 10 < len(text) - len(text.encode("ascii", "ignore")):
-            return text
-    return body.decode(_codec(detect_encoding(body)) or "cp1252", errors="replace")
+def inflate(headers: Headers, body: bytes, limit: int) -> tuple[bytes, Failure | None]:
+    """With a failure, the bytes are what could be had within the limit."""
+    named = ",".join(value for name, value in headers if name == "content-encoding")
+    codings, failure = [coding.strip() for coding in named.lower().split(",")], None
+    for _ in range(MAX_LAYERS + 1):
+        try:
+            inflated = _peel(body, codings, limit)
+        except (zlib.error, brotli.error, zstandard.ZstdError) as error:
+            return b"", Failure("unreadable", f"the compressed body is not valid: {error}")
+        if inflated is None:
+            return body[:limit], too_large(limit) if len(body) > limit else failure
+        body, complete = inflated
+        failure = failure or (too_large(limit) if len(body) > limit else None if complete else _CUT_SHORT)
+    return b"", Failure("unreadable", f"the body is compressed more than {MAX_LAYERS} times over")

@@ -14,7 +14,7 @@ _NOTICES = {
     "bot-wall": (
         r"just a moment|checking your browser|(?:verify|prove) (?:that )?you are (?:a )?human|are you a robot"
         r"|attention required|access denied|request (?:was )?(?:rejected|unsuccessful|blocked)|captcha"
-        r"|安全验证|人机验证|访问过于频繁|滑动验证|访问被拒绝"
+        r"|making sure you.re not a bot|安全验证|人机验证|访问过于频繁|滑动验证|访问被拒绝"
     ),
     "not-found": (
         r"\b(?:error|http) 404\b|^\W*404\b|not found|no longer (?:available|exists)"

@@ -11,6 +11,8 @@ from resiliparse.parse.html import HTMLTree
 
 from trotline.agents.reader.classes import Signs, judge, size_of
 from trotline.agents.reader.links import links_of
+from trotline.agents.web.endless import calendar_year
+from trotline.agents.web.fingerprints import fingerprint
 from trotline.agents.web.terms import terms_of
 from trotline.schemas.options import TextMode
 from trotline.schemas.pages import Page
@@ -54,18 +56,24 @@ def _language(declared: str, text: str) -> str | None:
     return found[1] if found else None
 
 
-def _judged(signs: Signs, title: str | None, main: str, about: tuple[str, ...], mode: TextMode) -> Page:
+def _judged(
+    signs: Signs, title: str | None, main: str, about: tuple[str, ...], mode: TextMode, *, dated: bool = False
+) -> Page:
     page = Page(**judge(signs)._asdict(), title=title)
     # A listing's subject is in its links, which the main text leaves out.
     subject = signs.text if page.page_class == "nav-shell" else main
     page.relevance = terms_of(about).relevance(title or "", subject[:_RELEVANCE_LENGTH])
+    # Two pages are not the same because all that was taken for their main text is a shared notice.
+    compared = subject if len(subject) * 4 > len(signs.text) else signs.text
+    page.fingerprint = fingerprint(title or "", compared, dated=dated)
     if mode != "none":
         page.text = _CONTROLS.sub("", main if mode == "main" else signs.text)
     return page
 
 
 def _obey(page: Page, rules: Iterable[str]) -> Page:
-    words = set(re.split(r"[,\s]+|trotline:", ",".join(rules).lower()))
+    # "max-image-preview: none" is one rule with a value, and does not mean "none".
+    words = set(re.split(r"[,;\s]+", re.sub(r":\s*", ":", ",".join(rules).lower())))
     page.noindex = not words.isdisjoint(("noindex", "none"))
     if not words.isdisjoint(("nofollow", "none")):
         page.links = []
@@ -77,9 +85,14 @@ def _prose_size(text: str) -> int:
 
 
 def read_html(
-    html: str, url: str, about: tuple[str, ...] = (), mode: TextMode = "main", rules: Iterable[str] = ()
+    html: str,
+    url: str,
+    about: tuple[str, ...] = (),
+    mode: TextMode = "main",
+    rules: Iterable[str] = (),
+    codec: str = "utf-8",
 ) -> Page:
-    """`rules` are the robots directives that came in the response's headers."""
+    """`rules` are the robots directives that came in the response's headers, and `codec` is its encoding."""
     tree = HTMLTree.parse(html.replace("\0", ""))
     document: Any = tree.document
     metas = _metas(document)
@@ -87,7 +100,7 @@ def read_html(
     main = extract_plain_text(tree, main_content=True, **_PLAIN)
     headline = _field(h1.text if (h1 := document.query_selector("h1")) else None)
     title = _field(tree.title) or _field(metas.get("og:title", [""])[0]) or headline
-    links = links_of(document, url)
+    links, bad_links = links_of(document, url, codec)
     size = size_of(visible)
     signs = Signs(
         heading=f"{title or ''}\n{headline or ''}",
@@ -99,8 +112,8 @@ def read_html(
         has_script=document.query_selector("script") is not None,
         has_password=document.query_selector("input[type=password]") is not None,
     )
-    page = _judged(signs, title, main or visible, about, mode)
-    page.links, page.published = links, _published(metas)
+    page = _judged(signs, title, main or visible, about, mode, dated=calendar_year(url) is not None)
+    page.links, page.bad_links, page.published = links, len(bad_links), _published(metas)
     page.author = _field(metas.get("author", [""])[0])
     page.language = _language(document.query_selector("html").getattr("lang", ""), main or visible)
     return _obey(page, [*rules, *metas.get("robots", ()), *metas.get("trotline", ())])

@@ -2,11 +2,13 @@
 
 import re
 
+from trotline.agents.reader import charsets, sitemaps
 from trotline.agents.reader import headers as said
-from trotline.agents.reader.bodies import BadBody, inflate, to_text, unpack
+from trotline.agents.reader.bodies import inflate, too_large, unpack
 from trotline.agents.reader.page import read_html, read_plain_text
-from trotline.schemas.options import MAX_ROBOTS_BYTES
-from trotline.schemas.pages import READER_VERSION, Barrier, Fetch, Verdict, decode_fetch
+from trotline.agents.web import robots_txt
+from trotline.schemas.options import MAX_PAGE_BYTES, MAX_ROBOTS_BYTES
+from trotline.schemas.pages import READER_VERSION, Barrier, Failure, Fetch, RobotsTxt, Verdict, decode_fetch
 from trotline.schemas.wire import encode
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -20,30 +22,64 @@ def judge_fetch(fetch: Fetch, body: bytes) -> Verdict:
     verdict = Verdict(request=request, exchange=exchange, reader=READER_VERSION)
     verdict.media_type = said.media_type(fetch.headers)
     verdict.retry_after = said.retry_after(fetch.headers, exchange.answered_at)
-    if exchange.failure:
+    verdict.challenge = said.challenge(fetch.headers)
+    verdict.sets_cookie = bool(said.first(fetch.headers, "set-cookie"))
+    if exchange.failure or verdict.challenge:
         return verdict
-    try:
-        if exchange.status in _REDIRECTS:
-            verdict.location = said.location(fetch.headers, request.url)
-        elif request.robots_for and 200 <= exchange.status < 300:
-            verdict.robots_txt = inflate(fetch, body, keep=MAX_ROBOTS_BYTES).decode("utf-8-sig", "replace")
-        elif not request.robots_for and exchange.status == 200 and said.may_be_a_page(verdict.media_type):
-            _read(verdict, fetch, inflate(fetch, body))
-    except BadBody as bad:
-        exchange.failure = bad.failure
+    if exchange.status in _REDIRECTS:
+        verdict.location = said.location(fetch.headers, request.url)
+        if not verdict.location:
+            target = said.first(fetch.headers, "location")[:100]
+            exchange.failure = Failure("bad-redirect", f"HTTP {exchange.status} to {target!r}")
+    elif request.robots_for:
+        _read_robots(verdict, fetch, body)
+    elif exchange.status == 200 and (limit := said.size_limit(request, verdict.media_type)):
+        _read(verdict, fetch, *inflate(fetch.headers, body, limit))
     return verdict
 
 
-def _read(verdict: Verdict, fetch: Fetch, body: bytes) -> None:
+def _read_robots(verdict: Verdict, fetch: Fetch, packed: bytes) -> None:
+    """Leaves `robots` unset if the file is unreachable, which permits nothing."""
+    status, url = fetch.exchange.status, fetch.request.url
+    if 400 <= status < 500 and status not in (408, 429):
+        verdict.robots = RobotsTxt()
+    elif 200 <= status < 300 and status != 202:  # bot walls answer 202 while they make up their minds
+        body, failure = inflate(fetch.headers, packed, MAX_ROBOTS_BYTES)
+        found = robots_txt.parse(body, url)
+        if failure and failure.kind != "too-large" and len(packed) <= MAX_ROBOTS_BYTES:
+            fetch.exchange.failure = failure
+        elif not found.rules and _is_bot_wall(body, url):
+            fetch.exchange.failure = Failure("unreadable", "it looks like a bot wall")
+        else:
+            verdict.robots = found
+
+
+def _is_bot_wall(body: bytes, url: str) -> bool:
+    is_html = _LOOKS_LIKE_HTML.search(body[:1024])
+    return bool(is_html) and read_html(charsets.decode(body).text, url).junk_kind == "bot-wall"
+
+
+def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) -> None:
     request, rules = fetch.request, said.robots_rules(fetch.headers)
+    is_xml_list = sitemaps.is_xml_list(body)
     if not verdict.media_type:
         verdict.media_type = "text/html" if _LOOKS_LIKE_HTML.search(body[:1024]) else "no stated type"
-    if verdict.media_type in (*said.HTML_TYPES, "text/plain"):
-        text = to_text(body, said.first(fetch.headers, "content-type"))
-        if verdict.media_type == "text/plain":
-            verdict.page = read_plain_text(text, request.about, request.text, rules)
-        else:
-            verdict.page = read_html(text, request.url, request.about, request.text, rules)
+    is_page = verdict.media_type in (*said.HTML_TYPES, "text/plain")
+    may_list = verdict.media_type not in said.HTML_TYPES and (request.may_list or "sitemap" in request.url)
+    text, codec, overruled = charsets.decode(body, said.first(fetch.headers, "content-type"))
+    verdict.charset, verdict.charset_overruled = codec, overruled
+    if is_xml_list:  # what could be read of a list is worth keeping
+        verdict.sitemap = sitemaps.read_xml_list(text, request.url)
+    elif may_list:
+        verdict.sitemap = sitemaps.read_text_list(text.rpartition("\n")[0] if failure else text, request.url)
+    if verdict.sitemap:
+        return
+    if failure or (is_page and len(body) > MAX_PAGE_BYTES):
+        fetch.exchange.failure = failure or too_large(MAX_PAGE_BYTES)
+    elif verdict.media_type == "text/plain":
+        verdict.page = read_plain_text(text, request.about, request.text, rules)
+    elif is_page:
+        verdict.page = read_html(text, request.url, request.about, request.text, rules, codec)
 
 
 def judge_message(value: bytes) -> bytes:

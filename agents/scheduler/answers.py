@@ -18,9 +18,17 @@ def is_refusal(verdict: Verdict) -> bool:
     return broke or exchange.status in (408, 429) or exchange.status >= 500
 
 
+def is_wall(verdict: Verdict) -> bool:
+    return verdict.page is not None and verdict.page.junk_kind == "bot-wall"
+
+
 def describe(verdict: Verdict) -> tuple[str, str]:
     """A short reason to count by, and its detail."""
     exchange = verdict.exchange
+    if verdict.challenge:
+        return "challenged", verdict.challenge
+    if is_wall(verdict):
+        return "bot-wall", "a bot wall"
     if exchange.failure:
         return exchange.failure.kind, exchange.failure.detail
     return f"http-{exchange.status}", f"HTTP {exchange.status}"

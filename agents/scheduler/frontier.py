@@ -16,17 +16,20 @@ from msgspec import field
 
 from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
 from trotline.agents.scheduler.scoring import Evidence, Harvest, link_score
+from trotline.agents.scheduler.sitemaps import file_limit, sitemap_score
 from trotline.agents.web.terms import Terms
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Score
-from trotline.schemas.pages import Link, Page, Urls
+from trotline.schemas.options import CrawlOptions
+from trotline.schemas.pages import Link, Page, Trail, Urls
 from trotline.schemas.progress import Tally, count_problem
 from trotline.schemas.wire import digest
 from trotline.streams.state import State
 
 Ending = Literal["fetched", "skipped", "failed"]
 TOO_DEEP = "max-depth"
-_SEEDS = ""  # seeds have a directory of their own, which no verdict moves
+_NO_TRAIL = Trail()
+_SEEDS = ""  # seeds and sitemaps have a directory of their own, which no verdict moves
 
 
 class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -39,17 +42,23 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     meta: dict[str, Any] = field(default_factory=dict)
     rank: str = ""  # in the queue that its state puts it in
     attempts: int = 0  # that failed
-    redirects: int = 0
+    trail: Trail = _NO_TRAIL
+    sitemap: int = 0  # which of its site's sitemaps it is, from 1
     run: int = 0
     reason: str = ""
 
     @property
-    def is_seed(self) -> bool:
+    def is_given(self) -> bool:
+        """Whether it is a seed or a sitemap, and not a link."""
         return not self.evidence.sources
 
     @property
+    def is_seed(self) -> bool:
+        return self.is_given and not self.sitemap
+
+    @property
     def directory(self) -> str:
-        return _SEEDS if self.is_seed else split(self.url).directory
+        return _SEEDS if self.is_given else split(self.url).directory
 
 
 class Directory(msgspec.Struct, kw_only=True):
@@ -67,6 +76,7 @@ class Heads(msgspec.Struct, kw_only=True):
     harvest: Harvest = field(default_factory=Harvest)
     found: int = 0
     asked: int = 0
+    sitemaps: int = 0
 
 
 def record_id(crawl_id: str, url: str) -> str:
@@ -89,24 +99,49 @@ class Frontier:
     def _save(self, entry: Entry) -> None:
         self._state.save(f"{self._urls}{entry.id}".encode(), entry)
 
-    def add(self, link: Link, found: Urls, max_depth: int) -> float:
+    def knows(self, url: str) -> bool:
+        return self._state.get(f"{self._urls}{record_id(self._crawl_id, url)}".encode()) is not None
+
+    def count_sitemap(self) -> int:
+        self.heads.sitemaps += 1
+        return self.heads.sitemaps
+
+    def _new(self, entry_id: str, link: Link, found: Urls) -> Entry:
+        self.heads.found += 1
+        entry = Entry(id=entry_id, url=link.url, state="queued", order=self.heads.found, depth=found.depth)
+        entry.meta, entry.run = found.meta, found.run
+        entry.trail = _NO_TRAIL if found.trail == _NO_TRAIL else found.trail  # which is not stored
+        if found.sitemaps:
+            entry.sitemap = self.count_sitemap()
+        elif found.source:
+            entry.evidence = entry.evidence.with_link(link.url, link.anchor, found.source, self._terms)
+        return entry
+
+    def add(self, link: Link, found: Urls, options: CrawlOptions) -> float:
         """Queues a new URL or rescores a known one. Returns how much a queued URL's score rose."""
         entry_id = record_id(self._crawl_id, link.url)
         entry = self._state.load(f"{self._urls}{entry_id}".encode(), Entry)
         if entry and entry.state == "failed" and found.run > entry.run > 0:
             count_problem(self._tally.failed, entry.reason, entry.url, "", -1)
             entry = None
-        if entry is None:
-            self.heads.found += 1
-            entry = Entry(
-                id=entry_id, url=link.url, state="queued", order=self.heads.found, depth=found.depth
-            )
-            entry.meta, entry.redirects, entry.run = found.meta, found.redirects, found.run
-            if found.source:
-                entry.evidence = entry.evidence.with_link(link.url, link.anchor, found.source, self._terms)
-            self._place(entry, max_depth)
+        if entry is None and found.sitemaps and self.heads.sitemaps >= file_limit(options):
+            count_problem(self._tally.links_dropped, "sitemap-limit", link.url, "")
+        elif entry is None:
+            self._place(self._new(entry_id, link, found), options.max_depth)
+        elif found.again and entry.reason == "redirect":
+            count_problem(self._tally.skipped, entry.reason, entry.url, "", -1)
+            entry = self._new(entry_id, link, found)
+            if entry.sitemap:
+                self._place(entry, options.max_depth)
+            else:  # a further attempt, which the budget has paid for
+                entry.state, self._tally.pending = "pending", self._tally.pending + 1
+                self.retry(entry, behind=0)
         elif entry.state in ("queued", "too-deep"):
-            return 0.0 if entry.is_seed else self._revise(entry, link, found, max_depth)
+            return (
+                0.0
+                if entry.is_given or found.sitemaps
+                else self._revise(entry, link, found, options.max_depth)
+            )
         elif entry.state == "pending" and found.depth < entry.depth:
             entry.depth = found.depth
             self._save(entry)
@@ -129,6 +164,8 @@ class Frontier:
         return rise
 
     def _own_score(self, entry: Entry) -> Score:
+        if entry.sitemap:
+            return Score(base=sitemap_score(entry.sitemap))
         return link_score(entry.url, entry.depth, entry.evidence, self._terms)
 
     def _place(self, entry: Entry, max_depth: int) -> None:
@@ -187,7 +224,7 @@ class Frontier:
         directory = self._directory(name)
         entry = self.entry(directory.queue.peek(self._state, self._links_of(name)))
         score = self._own_score(entry)
-        if not entry.is_seed:
+        if not entry.is_given:
             score.directory = directory.harvest.factor(self._terms)
             score.site = self.heads.harvest.factor(self._terms)
         return entry, score

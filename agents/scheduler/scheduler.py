@@ -22,10 +22,18 @@ from trotline.agents.web.urls import split
 from trotline.schemas.control import Control, Definition, Deleted, Worker
 from trotline.schemas.errors import BadMessage
 from trotline.schemas.journal import Met, Takeover
-from trotline.schemas.pages import Barrier, Urls, Verdict
+from trotline.schemas.pages import Barrier, Errand, News, Urls, Verdict
 from trotline.schemas.progress import MAX_WAITS, Grant, Wait, most_telling
 from trotline.streams.state import State
 from trotline.streams.topics import Topic, partition_of
+
+
+def _check_links(verdict: Verdict) -> None:
+    """Refuses a bad one before anything has changed."""
+    listed = [*verdict.sitemap.pages, *verdict.sitemap.sitemaps] if verdict.sitemap else []
+    links = (link.url for link in (verdict.page.links if verdict.page else listed))
+    for url in filter(None, (verdict.location, *links, *(verdict.robots.sitemaps if verdict.robots else ()))):
+        split(url)
 
 
 class Scheduler:
@@ -91,21 +99,43 @@ class Scheduler:
             self._stale.update(dict.fromkeys(share.lanes))
         share.take_grant(grant)
 
+    def _receiver(self, step: Step, crawl_id: str, sites: list[str], offset: int) -> Share | None:
+        """For a message that its sender has counted; None if its crawl is deleted."""
+        if any(partition_of(site, step.partitions) != step.journal.partition for site in sites):
+            raise BadMessage("a link is not on its site's partition; publish URLs to the seeds topic")
+        if crawl_id in self._book.deleted:
+            return None
+        share = self._share(step, crawl_id)
+        share.account.applied, share.changed = offset + 1, True
+        return share
+
     def on_urls(self, step: Step, urls: Urls, offset: int) -> None:
         sites = [split(link.url).site for link in urls.links]
         if len(sites) > LINKS_PER_MESSAGE:
             raise BadMessage(f"more than {LINKS_PER_MESSAGE} links in one message")
-        if any(partition_of(site, step.partitions) != step.journal.partition for site in sites):
-            raise BadMessage("a link is not on its site's partition; publish URLs to the seeds topic")
-        if urls.crawl_id in self._book.deleted:
+        if not (share := self._receiver(step, urls.crawl_id, sites, offset)):
             return
-        share = self._share(step, urls.crawl_id)
-        share.account.applied, share.changed = offset + 1, True
+        seeded = urls.run > 0 and not urls.trail.hops
         for link, site in zip(urls.links, sites, strict=True):
             lane = self._lane(step, share, site)
-            if urls.source is None and lane.robots(origin := split(link.url).origin).failure:
-                lane.set_robots(origin, Robots())  # a seed asks for a fresh try
-            lane.frontier.add(link, urls, share.crawl.definition.options.max_depth)
+            if seeded:  # a seed asks for a fresh try
+                self._sites[site].forget_challenge()
+                if lane.robots(origin := split(link.url).origin).failure:
+                    lane.set_robots(origin, Robots())
+            lane.frontier.add(link, urls, share.crawl.definition.options)
+
+    def on_errand(self, step: Step, errand: Errand, offset: int) -> None:
+        site, _ = split(errand.url).site, split(errand.origin)
+        if share := self._receiver(step, errand.crawl_id, [site], offset):
+            self._lane(step, share, site).take_errand(errand)
+
+    def on_news(self, step: Step, news: News, offset: int) -> None:
+        site, origin = split(news.errand.origin).site, news.errand.origin
+        _check_links(news.verdict)
+        if share := self._receiver(step, news.crawl_id, [site], offset):
+            lane = self._lane(step, share, site)
+            if lane.robots(origin).errand == news.errand.id:
+                Outcome(step, share, self._sites[site], lane, news.verdict).learn_robots(origin)
 
     def on_verdict(self, step: Step, verdict: Verdict) -> None:
         request = verdict.request
@@ -117,14 +147,10 @@ class Scheduler:
             or request.id not in share.lanes[request.site].flights
         ):
             return  # a repeat, or the late answer to a request that has been made again
-        links = [link.url for link in verdict.page.links] if verdict.page else []
-        for url in filter(None, (verdict.location, *links)):
-            split(url)  # refuses a bad one before anything has changed
+        _check_links(verdict)
         lane = self._lane(step, share, request.site)
         share.in_flight -= 1
-        Outcome(step, share, self._sites[request.site], lane, verdict).apply(
-            lane.flights.pop(request.id).entry_id
-        )
+        Outcome(step, share, self._sites[request.site], lane, verdict).apply(lane.flights.pop(request.id))
 
     def _crawl(self, crawl_id: str) -> Crawl:
         if crawl_id not in self._book.crawls:
@@ -148,7 +174,10 @@ class Scheduler:
         if name not in share.lanes:
             if name not in self._sites:
                 self._sites[name] = Site(self._state, name, self._worker.bounds, self._took_over_at)
-            site, lane = self._sites[name], Lane(self._state, share.crawl, name, share.account.tally)
+            site, lane = (
+                self._sites[name],
+                Lane(self._state, share.crawl, name, share.account.tally, share.account.sent),
+            )
             share.lanes[name] = site.lanes[share.crawl_id] = lane
             share.in_flight += len(lane.flights)
             if lane.is_new:
@@ -181,15 +210,18 @@ class Scheduler:
 
     def _refile(self, step: Step, site: Site) -> None:
         ready, coming, changes_at = site.outlook(step.now)
-        self._alarms.set(site.name, changes_at)
         screened = True
         for crawl_id, lane in site.lanes.items():
             share, before = self._shares[crawl_id], self._state.puts
             if not share.account.grant.closed:
-                screened &= lane.screen(step, site.bounds.ceiling, site.given_up(step.now))
+                screened &= lane.screen(step, site.bounds, site.stopped(step.now))
             share.file(lane, ready=ready, coming=coming)
             if self._state.puts != before or not lane.has_work:
                 self._unsaved[lane] = None
+        waits = (lane.waits_until for lane in site.lanes.values())
+        self._alarms.set(
+            site.name, min((at for at in (changes_at, *waits) if at and at > step.now), default=None)
+        )
         if screened:
             self._stale.pop(site.name, None)
         else:
@@ -209,11 +241,13 @@ class Scheduler:
         for lane in sorted(site.lanes.values(), key=lambda lane: lane.served_at):
             share = self._shares[lane.crawl_id]
             fresh = lane.fresh if lane.fresh and share.affords(lane.fresh[1].total) else None
-            if not self._runs(share) or lane.awaits_robots or not (fresh or lane.retry):
+            if not self._runs(share) or lane.awaits_robots or not (fresh or lane.owes):
                 continue
             # While the site is failing, an untried URL is the better probe.
             overdue = lane.retry and lane.frontier.has_waited(lane.retry) and not site.throttle.failing_for
-            if fresh and not overdue:
+            if lane.stored.errands.size:
+                lane.run_errand(step)
+            elif fresh and not overdue:
                 lane.ask(step, *fresh)
             elif lane.retry:
                 lane.ask(step, lane.retry, None)

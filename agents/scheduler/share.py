@@ -69,7 +69,7 @@ class Share:
         ready = ready and not lane.awaits_robots
         self.ready.set(lane.site, number if ready else None)
         self.coming.set(lane.site, number if coming else None)
-        self.retries.set(lane.site, lane.served_at if ready and lane.retry else None)
+        self.retries.set(lane.site, lane.served_at if ready and lane.owes else None)
         self.changed = True
 
     def take_grant(self, grant: Grant) -> None:

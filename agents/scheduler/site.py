@@ -2,7 +2,7 @@
 
 import msgspec
 
-from trotline.agents.scheduler.lane import Lane
+from trotline.agents.scheduler.lane import Bar, Lane
 from trotline.agents.scheduler.throttle import Throttle
 from trotline.schemas.options import Bounds
 from trotline.schemas.progress import Wait
@@ -11,15 +11,18 @@ from trotline.streams.state import State
 # A site that will take longer than this, or than the slow gear, holds back no other by its good scores.
 _PATIENCE_SECONDS = 5.0
 _SKEW_SECONDS = 1.0
+_CHALLENGE_SECONDS = 24 * 3600  # or until a person seeds the site anew
 
 
 class Site:
     def __init__(self, state: State, name: str, bounds: Bounds, took_over_at: float) -> None:
-        self._state, self.name, self.bounds = state, name, bounds
+        self._state, self.name, self.bounds = state, name, bounds.at(name)
         self._key = f"throttle/{name}".encode()
         self.throttle = self._saved = state.load(self._key, Throttle) or Throttle()
         # The former owner's clock may be behind ours, so its last request may be younger than it looks.
-        self._not_before = took_over_at + min(bounds.floor, _SKEW_SECONDS) if self.throttle.sent_at else 0.0
+        self._not_before = (
+            took_over_at + min(self.bounds.floor, _SKEW_SECONDS) if self.throttle.sent_at else 0.0
+        )
         self.lanes: dict[str, Lane] = {}  # by crawl
 
     def save(self) -> None:
@@ -47,12 +50,22 @@ class Site:
             return True, True, None
         return False, due_at - now <= max(_PATIENCE_SECONDS, 3 * self.bounds.delay), due_at
 
-    def given_up(self, now: float) -> str | None:
-        if self.throttle.given_up(self.bounds, now):
-            return (
+    def stopped(self, now: float) -> Bar | None:
+        """Why its URLs fail without a request."""
+        throttle = self.throttle
+        if throttle.challenge and now < throttle.challenged_at + _CHALLENGE_SECONDS:
+            why = f"{self.name} admits only people ({throttle.challenge}); ask its owner to let trotline in"
+            return "failed", "challenged", why
+        if throttle.given_up(self.bounds, now):
+            why = (
                 f"{self.name} kept refusing or putting us off for over {self.bounds.give_up:g} s (--give-up)"
             )
+            return "failed", "gave-up", why
         return None
+
+    def forget_challenge(self) -> None:
+        if self.throttle.challenge:
+            self.throttle = msgspec.structs.replace(self.throttle, challenge="")
 
     def wait(self, now: float) -> Wait:
         throttle, bounds = self.throttle, self.bounds
@@ -62,10 +75,12 @@ class Site:
         )
         if flights := self._flight_times():
             return msgspec.structs.replace(wait, why="answer", at=min(flights))
-        if due_at <= now:
+        if robots_at := max((lane.waits_until or 0 for lane in self.lanes.values()), default=0):
+            wait.why, wait.at = "robots", max(due_at, robots_at)
+        elif due_at <= now:
             wait.why = "turn"
         elif due_at == throttle.retry_after:
-            wait.why = "retry-after"
-        elif throttle.crawl_delay > throttle.gear_interval(bounds):
-            wait.why = "crawl-delay"
+            wait.why = "parked" if due_at - throttle.sent_at > bounds.ceiling else "retry-after"
+        else:
+            wait.why = throttle.cause(bounds)
         return wait

@@ -3,7 +3,7 @@
 Rules that this file keeps:
 - Every interval lies between the operator's floor and ceiling.
 - No request is due sooner than the floor after the one before it, as the server saw that one.
-- A site's own wishes (Crawl-delay, Retry-After) only ever lengthen a wait.
+- What is learnt of a site, and its own wishes (Crawl-delay, Retry-After), only ever lengthen a wait.
 """
 
 from typing import Literal, NamedTuple
@@ -11,10 +11,13 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from trotline.agents.scheduler.latency import Latency
+from trotline.agents.scheduler.limit import Limit
 from trotline.schemas.options import Bounds
 from trotline.schemas.pages import Exchange
 
 Gear = Literal["fast", "normal", "slow", "cool-down"]
+Cause = Literal["pace", "limit", "latency", "crawl-delay"]
 
 
 class Rule(NamedTuple):
@@ -31,11 +34,12 @@ GEARS: dict[Gear, Rule] = {
     "cool-down": Rule(pace=15, successes=1, up="slow", down="cool-down"),
 }
 _MAX_DOUBLINGS = 40
+_DEFAULT_DELAY = Bounds().delay
 # A server sees a request no later than it answers. A slow one is taken to have seen it after this long.
 _TRANSIT_SECONDS = 0.2
 
 
-class Throttle(msgspec.Struct, frozen=True, kw_only=True):
+class Throttle(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     gear: Gear = "normal"
     streak: int = 0
     doublings: int = 0
@@ -48,14 +52,29 @@ class Throttle(msgspec.Struct, frozen=True, kw_only=True):
     retry_after: float = 0.0
     crawl_delay: float = 0.0
     crawl_delay_origin: str = ""
+    limit: Limit = Limit()
+    latency: Latency = Latency()
+    challenge: str = ""  # the header with which it last asked for proof of a person
+    challenged_at: float = 0.0
 
-    def gear_interval(self, bounds: Bounds) -> float:
+    def _wanted(self, bounds: Bounds) -> dict[Cause, float]:
         # With no delay there is nothing to multiply, so a site that refuses gets the default gears.
-        delay = bounds.delay or (Bounds().delay if self.refused else 0)
-        return min(max(delay * GEARS[self.gear].pace * 2.0**self.doublings, bounds.floor), bounds.ceiling)
+        delay = bounds.delay or (_DEFAULT_DELAY if self.refused else 0)
+        geared = max(delay * GEARS[self.gear].pace * 2.0**self.doublings, bounds.floor)
+        return {
+            "pace": geared,
+            "limit": self.limit.interval,
+            "latency": geared if self.gear == "cool-down" else self.latency.stretched(geared),
+            "crawl-delay": self.crawl_delay,
+        }
 
     def interval(self, bounds: Bounds) -> float:
-        return max(self.gear_interval(bounds), min(self.crawl_delay, bounds.ceiling))
+        return min(max(self._wanted(bounds).values()), bounds.ceiling)
+
+    def cause(self, bounds: Bounds) -> Cause:
+        """What sets the interval."""
+        wanted = self._wanted(bounds)
+        return max(wanted, key=wanted.__getitem__)
 
     def due_at(self, bounds: Bounds) -> float:
         least = max(bounds.floor, min(self.crawl_delay, bounds.ceiling))
@@ -65,20 +84,28 @@ class Throttle(msgspec.Struct, frozen=True, kw_only=True):
         seen_at = at if answered_at is None else min(answered_at, at + _TRANSIT_SECONDS)
         return replace(self, sent_at=max(self.sent_at, at), seen_at=max(self.seen_at, seen_at))
 
-    def succeeded(self) -> "Throttle":
-        rule = GEARS[self.gear]
-        if rule.successes is None or self.streak + 1 < rule.successes:
-            return replace(self, streak=self.streak + 1, failing_for=0.0)
-        refused = self.refused and rule.up != "fast"
-        return replace(self, gear=rule.up, streak=0, doublings=0, refused=refused, failing_for=0.0)
+    def put_off(self, exchange: Exchange, wait: float | None) -> "Throttle":
+        return replace(self, retry_after=max(self.retry_after, exchange.answered_at + wait)) if wait else self
+
+    def succeeded(self, exchange: Exchange, bounds: Bounds) -> "Throttle":
+        rule, latency = GEARS[self.gear], self.latency.after(exchange.answered_at - exchange.sent_at)
+        after = replace(self, streak=self.streak + 1, failing_for=0.0, latency=latency)
+        if rule.successes is not None and after.streak >= rule.successes:
+            after = replace(
+                after, gear=rule.up, streak=0, doublings=0, refused=self.refused and rule.up != "fast"
+            )
+        shifted = after.gear != self.gear and after.interval(bounds) < self.interval(bounds)
+        return replace(after, limit=self.limit.succeeded(shifted=shifted))
 
     def failed(self, exchange: Exchange, bounds: Bounds, *, again: bool, wait: float | None) -> "Throttle":
         """`again` says that this URL has failed before: a broken URL moves the gear only once."""
-        after = replace(self, refusals=self.refusals + 1)
-        if wait:
-            after = replace(after, retry_after=max(self.retry_after, exchange.answered_at + wait))
+        after = replace(self.put_off(exchange, wait), refusals=self.refusals + 1)
         if exchange.sent_at < self.refused_at:  # it was already on its way when we slowed down
             return after
+        if exchange.status in (429, 503) and not (again and self.limit.served):
+            tried = max(self.interval(bounds), self.latency.recent / bounds.site_concurrency)
+            certain = exchange.status == 429 or bool(wait)
+            after = replace(after, limit=self.limit.refused(exchange.sent_at, tried, certain=certain))
         if self.gear == "cool-down":
             after = replace(after, doublings=min(self.doublings + 1, _MAX_DOUBLINGS))
         elif not again:
@@ -88,4 +115,5 @@ class Throttle(msgspec.Struct, frozen=True, kw_only=True):
 
     def given_up(self, bounds: Bounds, now: float) -> bool:
         """Whether the site has kept refusing for so long that its URLs fail instead of waiting."""
-        return self.failing_for > bounds.give_up and now < self.due_at(bounds)
+        waiting = max(self.failing_for, self.retry_after - self.sent_at)
+        return waiting > bounds.give_up and now < self.due_at(bounds)

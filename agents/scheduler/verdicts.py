@@ -1,23 +1,21 @@
 """What one verdict does: to its site's pace, to its URL, and to the scores of the URLs still queued."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from trotline.agents.scheduler.answers import MAX_ATTEMPTS, describe, is_refusal
-from trotline.agents.scheduler.frontier import Entry
-from trotline.agents.scheduler.lane import Lane
-from trotline.agents.scheduler.share import Share
-from trotline.agents.scheduler.site import Site
-from trotline.agents.step import Step, how_many_fit
+from trotline.agents.scheduler.frontier import Ending, Entry
+from trotline.agents.scheduler.lane import Flight
+from trotline.agents.scheduler.pacing import Pacing
+from trotline.agents.scheduler.routing import route
+from trotline.agents.scheduler.sitemaps import file_limit
+from trotline.agents.scheduler.traps import Traps
 from trotline.agents.web.urls import split
-from trotline.schemas.journal import Shifted
-from trotline.schemas.pages import Link, Page, Source, Urls, Verdict
+from trotline.schemas.pages import Link, Page, Sitemap, Source, Trail, Urls
 from trotline.schemas.progress import count_problem
 from trotline.schemas.public import Record
-from trotline.schemas.wire import timestamp
-from trotline.streams.topics import partition_of
+from trotline.schemas.wire import digest, timestamp
 
 MAX_REDIRECTS = 10
 _RETRY_BEHIND = 5  # other URLs of the site, for each failed attempt
@@ -25,106 +23,177 @@ _RISES_TO_NOTE = 3
 _NOTABLE_RISE = 0.1
 
 
-@dataclass
-class Outcome:
-    step: Step
-    share: Share
-    site: Site
-    lane: Lane
-    verdict: Verdict
-
-    def apply(self, entry_id: str | None) -> None:
-        exchange = self.verdict.exchange
+class Outcome(Pacing):
+    def apply(self, flight: Flight) -> None:
+        exchange, origin = self.verdict.exchange, self.verdict.request.robots_for or ""
         self.site.throttle = self.site.throttle.sent(exchange.sent_at, exchange.answered_at)
-        if entry_id:
-            self._apply_to_page(self.lane.frontier.entry(entry_id))
+        self.lane.stored.bytes += exchange.size
+        if flight.entry_id:
+            self._apply_to_page(self.lane.frontier.entry(flight.entry_id))
+        elif flight.errand:
+            self.pace(again=False)
+            self.lane.report_errand(self.step, flight.errand, self.verdict)
         else:
-            self._apply_to_robots(self.verdict.request.robots_for or "")
+            if not (before := self.lane.robots(origin)).unheard_of(self.verdict):
+                self.pace(again=before.attempts > 0)
+            self.learn_robots(origin)
 
-    def _note(self, text: str, *, alert: bool = False) -> None:
-        self.share.note(self.site.name, text, alert=alert)
-
-    def _pace(self, *, again: bool) -> None:
-        before, bounds, verdict = self.site.throttle, self.site.bounds, self.verdict
-        if is_refusal(verdict):
-            after = before.failed(verdict.exchange, bounds, again=again, wait=verdict.retry_after)
-            cause = describe(verdict)[1]
-        else:
-            after = before.succeeded()
-            cause = f"{before.streak + 1} successes in a row" if before.streak else "a successful probe"
-        self.site.throttle = after
-        if (before.gear, before.doublings) != (after.gear, after.doublings):
-            interval = after.interval(bounds)
-            self.step.journal.decisions.append(
-                Shifted(site=self.site.name, old=before.gear, new=after.gear, interval=interval, cause=cause)
+    def learn_robots(self, origin: str) -> None:
+        lane, verdict, bounds = self.lane, self.verdict, self.site.bounds
+        interval = max(self.site.throttle.interval(bounds), bounds.floor or 0.1)
+        lane.set_robots(origin, robots := lane.robots(origin).after(verdict, self.step.now, interval))
+        if robots.failure and not verdict.challenge:
+            self.note(f"cannot crawl {origin}: {robots.failure[1]}", alert=True)
+        if not verdict.robots:
+            return
+        self.site.take_crawl_delay(origin, robots.crawl_delay)
+        if robots.crawl_delay > bounds.ceiling:
+            self.note(
+                f"not crawling {origin}: its Crawl-delay of {robots.crawl_delay:g} s is over --ceiling",
+                alert=True,
             )
-            entering_cool_down = after.gear == "cool-down" and before.gear != "cool-down"
-            pace = f"one request every {interval:g} s" if interval else "no delay"
-            self._note(f"gear {before.gear} → {after.gear} after {cause}: {pace}", alert=entering_cool_down)
-        if given_up := self.site.given_up(self.step.now):
-            self._note(f"giving up: {given_up}", alert=True)
+        if verdict.exchange.status in (401, 403):
+            self.note(
+                f"{origin}/robots.txt gave HTTP {verdict.exchange.status}, which sets no rules", once="robots"
+            )
+        options, first = self.share.crawl.definition.options, lane.frontier.best()
+        # A crawl of the whole web would spend more requests on sitemaps than on pages.
+        wanted = options.scope != "seeds" and (options.scope != "any" or (first and first[0].is_seed))
+        if options.sitemaps and wanted:
+            found = Urls(crawl_id=lane.crawl_id, links=[], meta=first[0].meta if first else {}, sitemaps=True)
+            self._route([Link(url) for url in verdict.robots.sitemaps], found)
 
-    def _apply_to_robots(self, origin: str) -> None:
-        before = self.lane.robots(origin)
-        if not before.unheard_of(self.verdict):
-            self._pace(again=before.attempts > 0)
-        after = before.after(self.verdict, self.step.now, self.site.throttle.interval(self.site.bounds))
-        self.lane.set_robots(origin, after)
-        if after.failure:
-            self._note(f"cannot crawl {origin}: {after.failure[1]}", alert=True)
-        elif after.known(self.step.now):
-            self.site.take_crawl_delay(origin, after.crawl_delay)
+    def _route(self, links: list[Link], found: Urls) -> list[float]:
+        return route(self.step, self.share, self.lane, links, found)
+
+    def _settle(self, entry: Entry, ending: Ending, reason: str, detail: str) -> None:
+        if entry.sitemap:  # it is no page, so it neither fails the crawl nor takes from its budget
+            self.share.account.tally.pages -= 1
+            ending, reason = "skipped", reason if reason in ("sitemap", "redirect") else "bad-sitemap"
+        self.lane.settle(self.step, entry, ending, reason, detail)
 
     def _apply_to_page(self, entry: Entry) -> None:
-        verdict, step, lane = self.verdict, self.step, self.lane
-        self._pace(again=entry.attempts > 0)
-        if is_refusal(verdict) and entry.attempts + 1 < MAX_ATTEMPTS:
+        verdict = self.verdict
+        self.pace(again=entry.attempts > 0)
+        if verdict.challenge:
+            self._settle(entry, "failed", *describe(verdict))
+        elif is_refusal(verdict) and entry.attempts + 1 < MAX_ATTEMPTS:
             entry.attempts += 1
-            lane.frontier.retry(entry, behind=_RETRY_BEHIND * entry.attempts)
+            self.lane.frontier.retry(entry, behind=_RETRY_BEHIND * entry.attempts)
         elif verdict.location:
             self._redirect(entry, verdict.location)
         elif verdict.exchange.failure or not 200 <= verdict.exchange.status < 300:
-            lane.settle(step, entry, "failed", *describe(verdict))
-        elif verdict.page:
+            self._settle(entry, "failed", *describe(verdict))
+        elif verdict.sitemap:
+            self._list(entry, verdict.sitemap)
+        elif verdict.page and not (entry.sitemap and self.share.crawl.scope.refusal(entry.url)):
             self._read(entry, verdict.page)
         else:
             what = verdict.media_type if verdict.exchange.status == 200 else describe(verdict)[1]
-            lane.settle(step, entry, "skipped", "not-a-page", what)
+            self._settle(entry, "skipped", "not-a-page", what)
 
     def _redirect(self, entry: Entry, target: str) -> None:
         """The target is queued as any link is, so it passes scope, robots.txt and the throttle."""
-        step, lane = self.step, self.lane
-        if entry.redirects >= MAX_REDIRECTS or split(target).key == split(entry.url).key:
-            lane.settle(step, entry, "failed", "redirect-loop", f"to {target}")
-        elif refusal := self.share.crawl.scope.refusal(target, seed_redirect=entry.is_seed):
-            lane.settle(step, entry, "skipped", f"redirect-{refusal}", f"to {target}")
+        hops = (*entry.trail.hops, digest(split(entry.url).key, size=4))
+        trail = replace(entry.trail, hops=hops, cookie=entry.trail.cookie or self.verdict.sets_cookie)
+        # A chain that has set a cookie may come back once, to see whether we keep it.
+        visits = hops.count(digest(split(target).key, size=4))
+        if len(hops) > MAX_REDIRECTS or visits > trail.cookie:
+            self._settle(entry, "failed", "redirect-loop", f"to {target}")
+        elif not entry.sitemap and (
+            refusal := self.share.crawl.scope.refusal(target, redirect_of_seed=entry.is_seed)
+        ):
+            self._settle(entry, "skipped", f"redirect-{refusal}", f"to {target}")
         else:
-            found = Urls(crawl_id=lane.crawl_id, links=[], depth=entry.depth, meta=entry.meta, run=entry.run)
-            found.redirects, found.source = entry.redirects + 1, entry.evidence.as_source(entry.id)
+            found = Urls(
+                crawl_id=self.lane.crawl_id, links=[], depth=entry.depth, meta=entry.meta, trail=trail
+            )
+            found.source, found.run, found.sitemaps = (
+                entry.evidence.as_source(entry.id),
+                entry.run,
+                bool(entry.sitemap),
+            )
+            found.again = visits > 0
+            self._settle(entry, "skipped", "redirect", f"to {target}")
             self._route([Link(target, entry.evidence.anchor)], found)
-            lane.settle(step, entry, "skipped", "redirect", f"to {target}")
+
+    def _list(self, entry: Entry, sitemap: Sitemap) -> None:
+        lane, scope, options = self.lane, self.share.crawl.scope, self.share.crawl.definition.options
+        if not entry.sitemap and (entry.is_seed or lane.frontier.heads.sitemaps < file_limit(options)):
+            entry.sitemap = lane.frontier.count_sitemap()
+        self._settle(
+            entry, "skipped", "sitemap", f"{len(sitemap.pages) + len(sitemap.sitemaps):,} URLs listed"
+        )
+        lane.stored.listed += len(sitemap.pages)
+        found = Urls(crawl_id=lane.crawl_id, links=[], depth=entry.depth, meta=entry.meta)
+        children = [
+            each for each in sitemap.sitemaps if split(each.url).site == lane.site or scope.reaches(each.url)
+        ]
+        self._route(children, replace(found, sitemaps=True))
+        if scope.kind == "seeds":  # a list that is given as a seed gives its URLs as seeds
+            self._route(self._followed(sitemap.pages, scope.filtered), found)
+        else:
+            found = replace(found, depth=entry.depth + 1, source=Source(entry.id, "nav-shell", 0.0))
+            self._route(self._followed(sitemap.pages, scope.refusal), found)
+
+    def _followed(self, links: list[Link], refusal_of: Callable[[str], str | None]) -> list[Link]:
+        followed = []
+        for link in links:
+            if refusal := refusal_of(link.url):
+                count_problem(self.share.account.tally.links_dropped, refusal, link.url, "")
+            else:
+                followed.append(link)
+        return followed
 
     def _read(self, entry: Entry, page: Page) -> None:
-        tally = self.share.account.tally
+        lane, tally, mark = self.lane, self.share.account.tally, page.fingerprint
         tally.classes[page.page_class] = tally.classes.get(page.page_class, 0) + 1
         if page.junk_kind:
             tally.junk_kinds[page.junk_kind] = tally.junk_kinds.get(page.junk_kind, 0) + 1
+        if page.bad_links:
+            count_problem(tally.links_dropped, "malformed", entry.url, "", page.bad_links)
+        # A page without a record is compared only with its like, so that no record points to it.
+        original = lane.texts(recorded=not page.noindex).original(entry.id, mark) if mark else None
+        lane.stored.new_pages += not original
         if not page.noindex:
             tally.records += 1
-            self.step.publish_once(self._record(entry, page))
-        self.lane.settle(self.step, entry, "fetched", "noindex" if page.noindex else "")
-        source = Source(entry.id, page.page_class, page.relevance)
-        found = Urls(
-            crawl_id=self.lane.crawl_id, links=[], depth=entry.depth + 1, source=source, meta=entry.meta
+            tally.duplicates += bool(original)
+            self.step.publish_once(self._record(entry, page, original.id if original else None))
+        lane.settle(self.step, entry, "fetched", "noindex" if page.noindex else "")
+        traps = Traps(
+            url=entry.url,
+            original=original,
+            copies_in_a_row=entry.trail.copies + 1 if original else 0,
+            same_but_for_dates=bool(mark and mark.undated and lane.texts().differs_only_in_dates(mark)),
+            now=self.step.now,
+            new_pages=lane.stored.new_pages,
+            spent=lane.stored.suspects,
+            knows=lane.frontier.knows,
         )
-        risen = self._route(list(filter(self._follows, page.links)), found)
-        if sunk := self.lane.frontier.learn(entry.url, page):
-            self._note(f"junk under {split(entry.url).directory}: {_urls(sunk)} queued there sank")
-        if risen and page.page_class == "content" and self.share.account.rises_noted < _RISES_TO_NOTE:
-            self.share.account.rises_noted += 1
-            self._note(f"{_urls(risen)} already queued rose, linked from relevant {split(entry.url).path}")
+        self._follow(entry, page, traps)
 
-    def _record(self, entry: Entry, page: Page) -> Record:
+    def _follow(self, entry: Entry, page: Page, traps: Traps) -> None:
+        def refusal(url: str) -> str | None:
+            return self.share.crawl.scope.refusal(url) or ((kind := traps.trap(url)) and f"trap-{kind}")
+
+        source, trail = Source(entry.id, page.page_class, page.relevance), Trail(copies=traps.copies_in_a_row)
+        found = Urls(
+            crawl_id=self.lane.crawl_id,
+            links=[],
+            depth=entry.depth + 1,
+            source=source,
+            meta=entry.meta,
+            trail=trail,
+        )
+        risen = sum(rise > _NOTABLE_RISE for rise in self._route(self._followed(page.links, refusal), found))
+        if sunk := self.lane.frontier.learn(entry.url, page):
+            self.note(f"junk under {split(entry.url).directory}: {_urls(sunk)} queued there sank")
+        account = self.share.account
+        if risen and page.page_class == "content" and page.relevance and account.rises_noted < _RISES_TO_NOTE:
+            account.rises_noted += 1
+            self.note(f"{_urls(risen)} already queued rose, linked from relevant {split(entry.url).path}")
+
+    def _record(self, entry: Entry, page: Page, duplicate_of: str | None) -> Record:
         return Record(
             id=entry.id,
             crawl=self.share.crawl.definition.name,
@@ -136,6 +205,7 @@ class Outcome:
             page_class=page.page_class,
             confidence=page.confidence,
             relevance=page.relevance,
+            duplicate_of=duplicate_of,
             title=page.title,
             author=page.author,
             published=page.published,
@@ -143,31 +213,6 @@ class Outcome:
             text=page.text,
             meta=entry.meta,
         )
-
-    def _follows(self, link: Link) -> bool:
-        if refusal := self.share.crawl.scope.refusal(link.url):
-            count_problem(self.share.account.tally.links_dropped, refusal, link.url, "")
-        return refusal is None
-
-    def _route(self, links: list[Link], found: Urls) -> int:
-        """Returns how many of the site's queued URLs rose. What does not fit this commit goes by Kafka."""
-        max_depth = self.share.crawl.definition.options.max_depth
-        by_partition: defaultdict[int, list[Link]] = defaultdict(list)
-        own: list[Link] = []
-        for link in links:
-            site = split(link.url).site
-            (
-                own if site == self.site.name else by_partition[partition_of(site, self.step.partitions)]
-            ).append(link)
-        fit = how_many_fit(own, found.meta)
-        rises = [self.lane.frontier.add(link, found, max_depth) for link in own[:fit]]
-        if own[fit:]:
-            by_partition[self.step.journal.partition] += own[fit:]
-        for partition, some in by_partition.items():
-            self.step.send_urls(
-                partition, split(some[0].url).site, replace(found, links=some), self.share.account.sent
-            )
-        return sum(rise > _NOTABLE_RISE for rise in rises) if found.source and found.source.relevance else 0
 
 
 def _urls(count: int) -> str:

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Iterable, Iterator
 
+from trotline.agents.web.endless import has_outgrown
 from trotline.agents.web.urls import Url, readable, split, unify_escapes
 from trotline.schemas.options import CrawlOptions, ScopeKind
 
@@ -51,19 +52,25 @@ class Scope:
         self.roots: set[str] = set()
         self._include, self._exclude = _any_glob(options.include), _any_glob(options.exclude)
 
-    def _reaches(self, link: str) -> bool:
+    def reaches(self, link: str) -> bool:
         if self.kind == "prefix":
             return not self.roots.isdisjoint(_prefixes(split(link)))
         return self.kind == "any" or root_of(link, self.kind) in self.roots
 
-    def refusal(self, link: str, *, seed_redirect: bool = False) -> str | None:
-        """Why a link is not followed, or None if it is. A seed is followed whatever the globs say."""
-        if not (self._reaches(link) or (seed_redirect and self.kind == "seeds")):
-            return "out-of-scope"
+    def filtered(self, link: str) -> str | None:
+        """Why a link that the scope reaches is still not followed."""
         if _matches(self._exclude, link):
             return "excluded"
-        if seed_redirect:
-            return None
         if self._include and not _matches(self._include, link):
             return "not-included"
-        return "not-a-page" if _NEVER_A_PAGE.search(split(link).path) else None
+        if _NEVER_A_PAGE.search(split(link).path):
+            return "not-a-page"
+        return "trap-growth" if has_outgrown(link) else None
+
+    def refusal(self, link: str, *, redirect_of_seed: bool = False) -> str | None:
+        """Why a link is not followed, or None if it is. A seed is followed whatever --include says."""
+        if not (self.reaches(link) or (redirect_of_seed and self.kind == "seeds")):
+            return "out-of-scope"
+        if redirect_of_seed:
+            return "excluded" if _matches(self._exclude, link) else None
+        return self.filtered(link)

@@ -8,12 +8,19 @@ from urllib.parse import unquote_to_bytes
 from ada_url import join_url, normalize_url
 from publicsuffixlist import PublicSuffixList
 
+from trotline.schemas.access import redacted
 from trotline.schemas.errors import UsageError
 
 MAX_URL_LENGTH = 2048
 _PARTS = re.compile(r"(https?)://(?:([^/]*)@)?((\[[^\]]*\]|[^/:]*)(?::\d+)?)([^?#]*)(\?[^#]*)?")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+# Sessions and trackers, by names that mean nothing else. One such as "sid" may well name an article.
+_PASSING = re.compile(
+    r"(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid|utm_\w+|gclid|fbclid|msclkid|spm)=",
+    re.I,
+)
+_SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)", re.I)
 _IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
 
 
@@ -35,7 +42,11 @@ class Url(NamedTuple):
     @property
     def key(self) -> str:
         """Equal for all spellings of one resource. The URL itself is fetched as it was written."""
-        return self.origin + unify_escapes(self.path + self.query)
+        rest = self.path + self.query
+        if self.query or ";" in rest or "(" in rest:
+            kept = "&".join(pair for pair in self.query[1:].split("&") if pair and not _PASSING.match(pair))
+            rest = _SESSION_IN_PATH.sub("", self.path) + (kept and f"?{kept}")
+        return self.origin + unify_escapes(rest)
 
     @property
     def directory(self) -> str:
@@ -88,7 +99,7 @@ def resolve(base: str, href: str) -> str | None:
 
 
 def check_seed_url(text: str) -> str:
-    shown = repr(text[:100])
+    shown = repr(redacted(text[:1000])[:100])
     if not re.match(r"https?://", text := text.strip(), re.IGNORECASE):
         raise UsageError(f"{shown} is not an http(s) URL; write it like https://example.org/")
     if re.search(r"[\r\n]", text):
@@ -99,7 +110,8 @@ def check_seed_url(text: str) -> str:
         raise UsageError(f"{shown} is not a valid URL; check its host and port") from None
     if (found := _PARTS.match(url)) and found[2] is not None:
         raise UsageError(
-            f"the URL for {found[4]} holds a user name or password, which Kafka would keep; remove it"
+            f"the URL for {found[4]} holds a user name or password, which Kafka would keep; remove it, "
+            f'and give the workers an Authorization header under [sites."{found[4]}"] in their config'
         )
     if not (resolved := resolve(url, "")):
         raise UsageError(f"{shown} is longer than the limit of {MAX_URL_LENGTH:,} characters")

@@ -36,7 +36,7 @@ def secured(tmp_path, cluster):
         yield command
 
 
-def make_topics(command, partitions=lambda topic: topic.partitions(2), settings=lambda topic: {}):
+def make_topics(command, partitions=lambda topic: topic.partitions(3), settings=lambda topic: {}):
     new = [NewTopic(f"{command.prefix}.{t}", partitions(t), 1, topic_configs=settings(t)) for t in Topic]
     command.as_administrator(lambda admin: admin.create_topics(new))
 
@@ -146,9 +146,9 @@ def test_topics_with_kafkas_default_settings_are_mended_and_take_a_large_page(tr
 
 def test_a_wrong_layout_is_named(trotline):
     assert "there are 1" in trotline("worker", "--replication-factor", 2, status=2).err
-    make_topics(trotline, partitions=lambda topic: 5 if topic == Topic.VERDICTS else topic.partitions(2))
-    assert "verdicts has 5 partitions but needs 2" in trotline("worker", status=1).err
-    assert "exist with 2" in trotline("worker", "--partitions", 3, status=2).err
+    make_topics(trotline, partitions=lambda topic: 5 if topic == Topic.VERDICTS else topic.partitions(3))
+    assert "verdicts has 5 partitions but needs 3" in trotline("worker", status=1).err
+    assert "exist with 3" in trotline("worker", "--partitions", 4, status=2).err
 
 
 def test_a_replicated_cluster_can_lose_a_broker(tmp_path):

@@ -2,12 +2,13 @@
 
 import contextlib
 import csv
+import html
 import itertools
 import mimetypes
+import re
 import statistics
-from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urljoin
 
 import pytest
 
@@ -29,21 +30,14 @@ def python_docs(path):
 def walk(base, start):
     """The pages that links lead to, found with the standard library alone."""
     seen, queue, pages = {start}, [start], set()
-
-    class Links(HTMLParser):
-        def handle_starttag(self, tag, attributes):
-            if tag == "a" and (href := dict(attributes).get("href")) is not None:
-                target = urldefrag(urljoin(url, href)).url
-                if target.startswith(f"{base}/") and target not in seen:
-                    seen.add(target)
-                    queue.append(target)
-
     for url in queue:
         answer = python_docs(url.removeprefix(base))
         if answer and answer.headers["content-type"] in ("text/html", "text/plain"):
             pages.add(url)
-            if answer.headers["content-type"] == "text/html":
-                Links().feed(answer.body.decode())
+            hrefs = set(re.findall(r'<a [^>]*?href="([^"#]*)', answer.body.decode()))
+            found = {urljoin(url, html.unescape(href)) for href in hrefs}
+            queue += (new := {target for target in found if target.startswith(f"{base}/")} - seen)
+            seen |= new
     return pages
 
 

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from tests.support.commands import FAST, eventually
+from tests.support.commands import FAST, PARTITIONS, eventually
 from tests.support.pages import article, star
 from tests.support.web import Site
 from trotline.streams.topics import Outgoing, Topic
@@ -83,10 +83,10 @@ def test_nothing_that_arrives_during_recovery_vanishes(trotline):
     with Site({}) as site:
         second = trotline.start("worker", "--home", "second", *FAST, fault="slow_seek")
         while "Ready" not in second.err:
-            paths = [f"/{len(site.pages) + partition}" for partition in range(8)]
+            paths = [f"/{len(site.pages) + partition}" for partition in range(PARTITIONS)]
             site.pages |= dict.fromkeys(paths, article())
             trotline.seed(*(site.url + path for path in paths), spread=True)
-            time.sleep(0.2)
+            time.sleep(0.05)
         trotline.check_each_once(site)
     assert "exit" not in first.err + second.err
 

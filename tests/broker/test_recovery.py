@@ -15,6 +15,7 @@ from aiokafka.admin import RecordsToDelete
 from tests.support.commands import FAST, eventually, json_lines
 from tests.support.pages import Answer, article, listing, star
 from tests.support.web import Site, many_sites
+from trotline.streams.admin import Layout
 from trotline.streams.topics import Topic
 
 STEADY = ("--allow-private", "--delay", 0.05, "--floor", 0.05)
@@ -48,7 +49,7 @@ def test_damaged_state_is_rebuilt(trotline):
 
     def scramble_one_file_of_each(folder):
         for number, copy in enumerate(sorted(folder.rglob("state-*.db"))):
-            for file in copy.glob(("CURRENT", "MANIFEST*", "*.log", "*.sst")[number % 4]):
+            for file in copy.glob(("CURRENT", "MANIFEST*", "*.log")[number]):
                 file.write_bytes(dice.randbytes(100))
 
     def scramble_all(folder):
@@ -97,7 +98,7 @@ def test_junk_on_every_topic_stops_nothing(trotline):
     async def publish(cluster):
         for topic in Topic:
             for number, value in enumerate(junk):
-                name, partition = cluster.address.name(topic), topic.partitions(8) - 1
+                name, partition = cluster.address.name(topic), topic.partitions(cluster.partitions) - 1
                 headers = [("control", b"9" * 12), ("part", None)]
                 await cluster.producer.send_and_wait(
                     name, value, b"\xfe%d" % number, partition, headers=headers
@@ -179,10 +180,11 @@ def test_a_slow_reader_slows_fetching(trotline):
 
 
 def test_a_slow_request_outlasts_a_rebalance_that_leaves_its_site_alone(trotline):
+    trotline.layout = Layout(1)
     trotline.start("worker", *FAST, "--partitions", 1).ready()
     with Site({"/": Answer(article(), seconds=9)}) as site:
         trotline.seed(site.url)
         eventually(lambda: site.asked)
-        trotline.start("worker", "--home", "second", *FAST).ready()
+        trotline.start("worker", "--home", "second", "--partitions", 1, *FAST).ready()
         trotline.check_each_once(site)
     assert site.asked == ["/"]

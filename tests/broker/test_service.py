@@ -87,6 +87,8 @@ def test_up_serves_its_status_holds_its_bounds_and_stops_on_sigterm(trotline):
 
 
 def test_the_python_client(trotline):
+    (trotline.folder / "trotline.toml").unlink()  # the client makes the topics
+
     async def use(site):
         async with package.Client(trotline.broker, prefix=trotline.prefix) as client:
             await client.seed(site.url, crawl="batteries", about=["固态电池"], max_pages=3, meta={"lot": 7})

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.throttle import PLAIN, ROUGH, Bucket, Product, mean, run
 from tests.support.driver import Driver
 from tests.support.pages import Answer, answer_for, article, in_turn, listing, robots, star
 from trotline.agents.scheduler.throttle import Throttle
 from trotline.schemas.journal import Shifted
-from trotline.schemas.options import Bounds
+from trotline.schemas.options import Bounds, SiteBounds
 from trotline.schemas.pages import Exchange
 
 A, B = "https://a.example", "https://b.example"
@@ -158,20 +159,71 @@ def test_an_unreachable_robots_txt_permits_nothing():
     assert list(driver.status().tally.failed) == ["robots-unreachable"]
 
 
+def limited(pages, seconds, burst, status=429):
+    """A driver whose sites are behind one token bucket."""
+    driver, bucket = Driver(None), Bucket(lambda now: seconds, burst, status=status)
+    driver.pages = lambda url: (
+        Answer(status=status) if bucket.ask(driver.now)[0] != 200 else answer_for(pages, url)
+    )
+    return driver
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_it_settles_just_under_a_limit_and_remembers_it_through_a_crash(status):
+    driver = limited(star(A, 700), 3, burst=5, status=status).seed(f"{A}/").run(1200)
+    assert driver.status().waits[0].why == "limit"
+    driver.crash()
+    settled = driver.run().hits[-300:]
+    assert sum(hit.status != 200 for hit in settled) <= 1
+    assert 3 <= (settled[-1].at - settled[0].at) / 299 < 3.4
+
+
+def test_the_target_holds_on_the_simulated_sites():
+    used, refused = mean([run(Product(), site()) for site in PLAIN.values()])
+    assert (used >= 0.85, refused <= 0.005) == (True, True)
+
+
+def test_stray_errors_teach_nothing_lasting():
+    site = ROUGH["no limit, 1% stray 5xx"]
+    assert run(Product(), site())[0] > 0.95 * run(Product(remembers=False), site())[0]
+
+
+def test_rising_latency_slows_a_site_but_one_slow_page_does_not():
+    def crawl(slow):
+        pages = star(A, 15)
+        pages |= {url: Answer(pages[url], seconds=0.9) for url in (f"{A}/p{n}" for n in slow)}
+        return Driver(pages).seed(f"{A}/").run().gaps()
+
+    assert set(crawl(slow=[5])) == {2}
+    rising = crawl(slow=range(5, 9))
+    assert (max(rising) > 4, rising[-1]) == (True, 2)
+
+
+def test_a_site_can_have_bounds_of_its_own():
+    own = (SiteBounds(site="a.example", floor=5), SiteBounds(site="b.example", delay=0.5, floor=0.5))
+    other = "https://c.example"
+    driver = (
+        Driver(star(A, 3) | star(B, 3) | star(other, 3), sites=own).seed(f"{A}/", f"{B}/", f"{other}/").run()
+    )
+    assert [min(driver.gaps(site)) for site in (A, B, other)] == pytest.approx([5, 0.5, 2], abs=0.02)
+
+
+ANSWERS = st.tuples(st.sampled_from([200, 200, 200, 429, 503, 500]), st.booleans(), st.floats(0, 30))
+
+
 @given(
-    st.floats(0, 10),
-    st.floats(0, 10),
-    st.floats(0, 2000),
-    st.lists(st.sampled_from(["ok", "new", "again"]), max_size=80),
+    st.floats(0, 10), st.floats(0, 10), st.floats(0, 2000), st.floats(0, 3000), st.lists(ANSWERS, max_size=80)
 )
-def test_no_history_takes_an_interval_out_of_bounds(floor, over, room, history):
-    bounds, throttle, now = Bounds(floor=floor, delay=floor + over, ceiling=floor + room), Throttle(), 1000.0
-    for outcome in history:
+def test_no_history_takes_an_interval_out_of_bounds(floor, over, room, crawl_delay, history):
+    bounds, now = Bounds(floor=floor, delay=floor + over, ceiling=floor + room), 1000.0
+    throttle = Throttle(crawl_delay=crawl_delay)
+    for status, again, seconds in history:
+        exchange = Exchange(sent_at=now, answered_at=now + seconds, status=status)
         throttle = throttle.sent(now, now)
-        if outcome == "ok":
-            throttle = throttle.succeeded()
+        if status == 200:
+            throttle = throttle.succeeded(exchange, bounds)
         else:
-            exchange = Exchange(sent_at=now, answered_at=now)
-            throttle = throttle.failed(exchange, bounds, again=outcome == "again", wait=None)
-        assert now + bounds.floor <= throttle.due_at(bounds) <= now + bounds.ceiling
-        now = throttle.due_at(bounds)
+            throttle = throttle.failed(exchange, bounds, again=again, wait=None)
+        least = max(bounds.floor, min(crawl_delay, bounds.ceiling))
+        assert now + least <= throttle.due_at(bounds) <= now + bounds.ceiling
+        now = max(throttle.due_at(bounds), exchange.answered_at)

@@ -2,30 +2,35 @@
 
 import asyncio
 import gzip
+import itertools
 import socket
 import ssl
 import struct
 import time
+import zlib
 
+import brotli
 import pytest
 import trustme
+import zstandard
 
-from tests.support.pages import Answer, article, redirect
+from tests.support.pages import Answer, article
 from tests.support.web import Site, refusing_port
-from trotline.agents.fetcher.addresses import is_public
+from trotline.agents.fetcher.addresses import PrivateAddress, is_public, public_socket
 from trotline.agents.fetcher.http import Http
 from trotline.agents.reader.verdict import judge_fetch
+from trotline.schemas.access import Access, Login, Place
 from trotline.schemas.options import MAX_PAGE_BYTES, Bounds
 from trotline.schemas.pages import Request
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 
 
-def get(*urls, robots_for=None, **bounds):
+def get(*urls, robots_for=None, access=None, **bounds):
     """The last URL's fetch and body. All go through one client, as in a worker."""
 
     async def ask():
-        http = Http(Bounds(**{"allow_private": True} | bounds))
+        http = Http(Bounds(**{"allow_private": True} | bounds), access or Access())
         try:
             requests = [Request(id="", crawl_id="", site="", url=url, robots_for=robots_for) for url in urls]
             return [await http.get(request) for request in requests][-1]
@@ -35,8 +40,8 @@ def get(*urls, robots_for=None, **bounds):
     return asyncio.run(ask())
 
 
-def drip(connection):
-    connection.sendall(HEAD + b"\r\n")
+def drip(connection, start=HEAD + b"\r\n"):
+    connection.sendall(start)
     for _ in range(200):
         connection.sendall(b"x")
         time.sleep(0.05)
@@ -67,6 +72,17 @@ BROKEN = {
     "an endless body": (Answer(raw=flood), "too-large"),
     "a huge stated length": (says(HEAD + b"Content-Length: 99999999999\r\n\r\n"), "too-large"),
     "a gzip bomb": (gzipped(gzip.compress(b" " * (MAX_PAGE_BYTES + 1))), "too-large"),
+    "a bomb in two layers": (gzipped(gzip.compress(gzip.compress(b" " * (20 << 20)))), "too-large"),
+    "a brotli bomb": (
+        Answer(brotli.compress(b" " * (200 << 20), quality=1), headers={"content-encoding": "br"}),
+        "too-large",
+    ),
+    "a zstd bomb": (
+        Answer(zstandard.compress(b" " * (200 << 20)), headers={"content-encoding": "zstd"}),
+        "too-large",
+    ),
+    "a dripping head": (Answer(raw=lambda connection: drip(connection, HEAD)), "timeout"),
+    "a header without a colon": (says(HEAD + b"Set-Cookie secret\r\n\r\n"), "reset"),
     "half a gzip stream": (gzipped(gzip.compress(article().encode())[:-20]), "cut-short"),
     "half a body": (says(HEAD + b"Content-Length: 500\r\n\r\n<p>Half"), "cut-short"),
     "half a chunk": (says(HEAD + b"Transfer-Encoding: chunked\r\n\r\n50\r\n<p>Half"), "cut-short"),
@@ -80,7 +96,7 @@ def test_a_broken_answer_is_a_failure_with_a_reason_and_no_page(answer, kind):
     with Site({"/": answer}) as site:
         verdict = judge_fetch(*get(f"{site.url}/", timeout=1))
     assert (verdict.exchange.failure.kind, verdict.page) == (kind, None)
-    assert site.asked == ["/"]
+    assert (site.asked, "secret" in verdict.exchange.failure.detail) == (["/"], False)
 
 
 def test_a_request_dropped_on_a_kept_connection_is_not_repeated_past_the_throttle():
@@ -89,20 +105,40 @@ def test_a_request_dropped_on_a_kept_connection_is_not_repeated_past_the_throttl
     assert (fetch.exchange.failure.kind, site.asked) == ("reset", ["/", "/dropped"])
 
 
-def test_a_compressed_page_is_read():
-    with Site({"/": gzipped(gzip.compress(article(title="电池").encode()))}) as site:
+PAGE = article(title="电池").encode()
+COMPRESSED = {
+    "gzip": ("gzip", gzip.compress(PAGE)),
+    "x-gzip": ("x-gzip", gzip.compress(PAGE)),
+    "two members": ("gzip", gzip.compress(PAGE[:9]) + gzip.compress(PAGE[9:])),
+    "twice over": ("gzip, gzip", gzip.compress(gzip.compress(PAGE))),
+    "not announced": ("", gzip.compress(PAGE)),
+    "falsely gzip": ("gzip", PAGE),
+    "falsely deflate": ("deflate", PAGE),
+    "deflate": ("deflate", zlib.compress(PAGE)),
+    "headerless deflate": ("deflate", zlib.compress(PAGE, wbits=-15)),
+    "brotli, not offered": ("br", brotli.compress(PAGE)),
+    "zstd, not offered": ("zstd", zstandard.compress(PAGE)),
+}
+
+
+@pytest.mark.parametrize(("coding", "body"), COMPRESSED.values(), ids=COMPRESSED)
+def test_a_compressed_page_is_read_whatever_its_label(coding, body):
+    with Site({"/": Answer(body, headers={"content-encoding": coding})}) as site:
         assert judge_fetch(*get(f"{site.url}/")).page.title == "电池"
 
 
-def test_no_redirect_is_followed_and_no_cookie_kept_or_stored():
-    moved = Answer(status=301, headers=redirect("/新").headers | {"set-cookie": "token=secret"})
-    moved.headers["location"] = "/新".encode().decode("latin-1")
-    with Site({"/": moved}) as site:
+def test_no_redirect_is_followed_and_no_secret_is_passed_on():
+    headers = {
+        "set-cookie": "token=secret",
+        "link": "<https://me:secret@a.example/>",
+        "location": "/\xd6\xd0",
+    }
+    with Site({"/": Answer(status=301, headers=headers)}) as site:
         fetch, body = get(f"{site.url}/", f"{site.url}/")
-    assert judge_fetch(fetch, body).location == f"{site.url}/%E6%96%B0"
+    assert judge_fetch(fetch, body).location == f"{site.url}/%D6%D0"
     assert "secret" not in str(fetch.headers)
-    assert site.asked == ["/", "/"]
-    assert sorted(site.hits[1].headers) == ["Accept", "Accept-Encoding", "Host", "User-Agent"]
+    assert sorted(site.hits[0].headers) == ["Accept", "Accept-Encoding", "Host", "User-Agent"]
+    assert site.hits[1].headers["Cookie"] == "token=secret"
 
 
 def test_a_download_is_not_read():
@@ -118,7 +154,7 @@ def test_a_download_is_not_read():
 def test_the_start_of_an_endless_robots_txt_is_used():
     with Site({"/robots.txt": Answer(raw=flood)}) as site:
         verdict = judge_fetch(*get(f"{site.url}/robots.txt", robots_for=site.url))
-    assert verdict.robots_txt == "x" * 512_000
+    assert (verdict.robots.rules, verdict.exchange.failure) == ("", None)
 
 
 def test_a_certificate_is_checked(tmp_path, monkeypatch):
@@ -150,3 +186,95 @@ def test_which_addresses_are_public():
     wrapped = "fd00::1 ::ffff:127.0.0.1 64:ff9b::a00:1 2002:a00:1::"
     assert [address for address in f"{private} {wrapped}".split() if is_public(address)] == []
     assert all(map(is_public, ("93.184.215.14", "2606:4700::1", "::ffff:93.184.215.14")))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_old_tls_is_named_and_needs_the_operators_word(tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.set_ciphers("DEFAULT:@SECLEVEL=0")
+    tls.minimum_version = tls.maximum_version = ssl.TLSVersion.TLSv1
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with Site({"/": article()}, tls=tls) as site:
+        assert (
+            "old_tls = true" in get(f"{site.url}/", old_tls=(Place("a.example"),))[0].exchange.failure.detail
+        )
+        assert get(f"{site.url}/", old_tls=(Place("127.0.0.1"),))[0].exchange.status == 200
+
+
+@pytest.fixture
+def names(monkeypatch):
+    """Stands in for DNS."""
+    known = {"public.example": "93.184.215.14", "inside.example": "127.0.0.1", "fake.example": "198.18.0.7"}
+
+    def look_up(host, port, *rest, **options):
+        if host not in known and host != "127.0.0.1":
+            raise socket.gaierror
+        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", (known.get(host, host), port or 0))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+
+
+def test_a_name_that_leads_inside_is_refused(names):
+    with Site({"/": article()}) as site:
+        fetch, _ = get(f"{site.url}/".replace("127.0.0.1", "inside.example"), allow_private=False)
+    assert (fetch.exchange.failure.kind, site.hits) == ("private-address", [])
+
+
+def test_a_refusal_in_the_range_of_fake_ip_dns_explains_it():
+    with pytest.raises(PrivateAddress, match=r"fake-IP DNS.*--proxy"):
+        public_socket((socket.AF_INET, socket.SOCK_STREAM, 6, "", ("198.18.0.7", 80)))
+
+
+def test_a_proxy_on_loopback_is_used_and_its_targets_are_vetted(names):
+    allowed = [f"http://{name}.example/" for name in ("public", "fake", "unknown-here")]
+    with Site(lambda url: article()) as proxy:
+        access = Access(proxy.url.replace("//", "//me:secret@"))
+        for url in (f"{proxy.url}/", "http://inside.example/", "http://localhost/", "http://[::1]/"):
+            assert get(url, access=access, allow_private=False)[0].exchange.failure.kind == "private-address"
+        get(*allowed, access=access, allow_private=False)
+    assert proxy.asked == allowed
+    assert proxy.hits[0].headers["Proxy-Authorization"] == "Basic bWU6c2VjcmV0"
+
+
+def test_https_goes_through_a_proxys_tunnel(tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with Site({"/": article()}, tls=tls) as site, Site({}) as proxy:
+        proxy.tunnel_to = site.server_address
+        assert (
+            get(f"{site.url}/", access=Access(proxy.url.replace("//", "//me:secret@")))[0].exchange.status
+            == 200
+        )
+    assert proxy.asked == [site.url.removeprefix("https://")]
+    assert "Proxy-Authorization" not in site.hits[0].headers
+
+
+def test_a_proxy_that_is_down_is_named():
+    with refusing_port() as port:
+        proxy = f"http://127.0.0.1:{port}"
+        assert (
+            "check --proxy" in get(f"{proxy}/", access=Access(proxy), proxy=proxy)[0].exchange.failure.detail
+        )
+
+
+def test_logins_and_cookies_reach_their_own_host_alone():
+    login = Login(Place("shop.example.com.cn"), "example.com.cn", {"X-Key": "k"}, {"user": "u"})
+    hosts = ("shop.example.com.cn", "m.shop.example.com.cn", "myshop.example.com.cn", "other.com.cn")
+    with Site(lambda url: Answer(headers={"set-cookie": "wide=w; Domain=.com.cn"})) as proxy:
+        get(*(f"http://{host}/" for host in hosts), access=Access(proxy.url, (login,)))
+    sent = [(hit.headers.get("X-Key"), hit.headers.get("Cookie")) for hit in proxy.hits]
+    assert sent == [("k", "user=u"), ("k", "user=u; wide=w"), (None, "wide=w"), (None, None)]
+
+
+def test_cookie_jars_are_bounded(monkeypatch):
+    monkeypatch.setattr("trotline.agents.fetcher.cookies.MAX_SITES", 2)
+    numbers = itertools.count()
+    with Site(lambda url: Answer(headers={"set-cookie": f"c{next(numbers)}=1"})) as proxy:
+        urls = [f"http://{name}.example/" for name in "a" * 120 + "bca"]
+        get(*urls, access=Access(proxy.url))
+    assert 40 < max(hit.headers.get("Cookie", "").count("=") for hit in proxy.hits) <= 51
+    assert "Cookie" not in proxy.hits[-1].headers

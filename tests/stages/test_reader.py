@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import trotline
 from tests.support.pages import PROSE, article, listing, not_found
-from trotline.agents.reader.bodies import to_text
+from trotline.agents.reader.charsets import decode
 from trotline.agents.reader.headers import retry_after
 from trotline.agents.reader.page import read_html
 
@@ -84,7 +84,7 @@ ENCODED = {
 
 @pytest.mark.parametrize(("body", "content_type"), ENCODED.values(), ids=ENCODED)
 def test_encodings(body, content_type):
-    assert CHINESE in to_text(body, content_type)
+    assert CHINESE in decode(body, content_type).text
 
 
 def test_retry_after_as_seconds_and_as_a_date_by_the_servers_clock():

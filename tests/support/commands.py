@@ -20,14 +20,15 @@ from trotline.streams.admin import Layout
 from trotline.streams.cluster import Cluster
 from trotline.streams.topics import Outgoing, Topic
 
+PARTITIONS = 3  # topics with fewer are quicker to make
 FAST = ("--allow-private", "--delay", "0", "--floor", "0")
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=60, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -78,7 +79,7 @@ class Running:
         return self
 
     def wait(self, status=0, seconds=200):
-        eventually(lambda: (self.family(), self.process.poll())[1] is not None, seconds)
+        eventually(lambda: (self.family(), self.process.poll())[1] is not None, seconds, pause=0.2)
         assert self.process.returncode == status, self.err
         return self
 
@@ -98,10 +99,12 @@ class Trotline:
     """With a broker, each instance has a topic prefix of its own."""
 
     _prefixes = itertools.count()
+    layout = Layout(PARTITIONS)
 
     def __init__(self, folder, broker=None):
         self.folder, self.broker, self.prefix = folder, broker, "trotline"
         self.environment, self._started = dict(os.environ), []
+        (folder / "trotline.toml").write_text(f"partitions = {PARTITIONS}\n")
         if broker:
             self.prefix = f"test{next(self._prefixes)}"
             self.environment |= {"TROTLINE_BROKER": broker, "TROTLINE_PREFIX": self.prefix}
@@ -125,7 +128,7 @@ class Trotline:
 
     def on_cluster(self, work):
         async def connected():
-            async with Cluster(Address(self.broker, self.prefix), Layout()) as cluster:
+            async with Cluster(Address(self.broker, self.prefix), self.layout) as cluster:
                 return await work(cluster)
 
         return asyncio.run(connected())

@@ -209,16 +209,20 @@ class Driver:
         heapq.heappush(self._flights, (done_at, next(self._numbers), self.now, partition, request, answer))
         self.most_in_flight = max(self.most_in_flight, len(self._flights))
 
+    async def _answer(self, request, answer):
+        exchange = Exchange(sent_at=0, answered_at=0, status=answer.status)
+        if answer.failure:
+            exchange.status, exchange.failure = 0, Failure(answer.failure, answer.failure)
+        return Fetch(
+            request=request, exchange=exchange, headers=list(answer.all_headers().items())
+        ), answer.content()
+
     async def _land_requests(self):
         while self._flights and self._flights[0][0] <= self.now:
             _, _, sent_at, partition, request, answer = self._flights[0]
-            exchange = Exchange(sent_at=sent_at, answered_at=self.now, status=answer.status)
-            if answer.failure:
-                exchange.status, exchange.failure = 0, Failure(answer.failure, answer.failure)
-            fetch = Fetch(request=request, exchange=exchange, headers=list(answer.all_headers().items()))
-            await self._send(
-                [Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, answer.content()))]
-            )
+            fetch, body = await self._answer(request, answer)
+            fetch.exchange.sent_at, fetch.exchange.answered_at = sent_at, self.now
+            await self._send([Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, body))])
             heapq.heappop(self._flights)
 
     # Faust

@@ -1,5 +1,6 @@
 """Pages and answers for the sites that tests crawl."""
 
+import random
 from dataclasses import dataclass, field
 
 PROSE = (
@@ -22,6 +23,11 @@ class Answer:
 
     def all_headers(self):
         return {"content-type": "text/html; charset=utf-8"} | self.headers
+
+
+def prose(seed, words=40):
+    """A text that no other seed gives, nor nearly."""
+    return " ".join(random.Random(seed).choices(PROSE.split(), k=words))
 
 
 def _links(links):
@@ -52,7 +58,7 @@ def robots(text):
 
 def star(base, count):
     """A front page that links to `count` pages."""
-    leaves = {f"{base}/p{n}": article("/", title=f"Page {n}") for n in range(count)}
+    leaves = {f"{base}/p{n}": article("/", title=f"Page {n}", text=prose(n)) for n in range(count)}
     return {f"{base}/": listing(*(f"/p{n}" for n in range(count)))} | leaves
 
 

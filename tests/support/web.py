@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import select
 import socket
 import threading
 import time
@@ -23,6 +24,7 @@ class Hit:
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     wbufsize = -1
+    disable_nagle_algorithm = True
 
     def do_GET(self):
         self.server.hits.append(Hit(time.time(), self.path, dict(self.headers)))
@@ -33,11 +35,21 @@ class _Handler(BaseHTTPRequestHandler):
             with contextlib.suppress(OSError):
                 answer.raw(self.connection)
             return
-        self.send_response(answer.status)
+        self.send_response_only(answer.status)
         for name, value in ({"content-length": len(answer.content())} | answer.all_headers()).items():
-            self.send_header(name, value)
+            for line in value if isinstance(value, list) else [value]:
+                self.send_header(name, line)
         self.end_headers()
         self.wfile.write(answer.content())
+
+    def do_CONNECT(self):
+        """As a proxy, to the one server that the test has named."""
+        self.server.hits.append(Hit(time.time(), self.path, dict(self.headers)))
+        with socket.create_connection(self.server.tunnel_to) as far:
+            self.connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
 
     def log_message(self, *args):
         pass

@@ -98,3 +98,46 @@ def test_csv_cells_stay_text(tmp_path):
     with (tmp_path / "pages.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
     assert (row["title"], row["text"], row["meta"]) == ("'=HYPERLINK(1)", '电池,\n"b"', '{"lot":7}')
+
+
+def test_a_sites_table_gives_bounds_and_logins_and_only_names_the_secrets(tmp_path, monkeypatch):
+    monkeypatch.setenv("KEY", "secret")
+    chosen = settings(
+        tmp_path,
+        'proxy = "me:secret@127.0.0.1:7890"\n[sites."www.例子.cn"]\nfloor = 5\ncookies = "a=secret; b=2"\n'
+        '[sites."https://api.example.org:8443"]\nheaders = { Authorization = "Bearer ${KEY}" }',
+    )
+    assert (chosen.bounds.at("xn--fsqu00a.cn").delay, chosen.bounds.at("example.org").delay) == (5, 2)
+    first, second = chosen.access.logins
+    assert (first.cookies, second.headers) == ({"a": "secret", "b": "2"}, {"Authorization": "Bearer secret"})
+    assert (str(second.place), chosen.bounds.proxy) == (
+        "https://api.example.org:8443",
+        "http://127.0.0.1:7890",
+    )
+    assert "secret" not in f"{chosen.bounds} {chosen.access}"
+
+
+@pytest.mark.parametrize(
+    ("config", "explanation"),
+    [
+        ("[sites.example.org]\ndelay = 3", "needs quotes"),
+        ('[sites."a.example"]\ndealy = 3', "did you mean 'delay'"),
+        ('[sites."a.example"]\ndelay = 0.1', "a.example.*under the floor"),
+        ('[sites."a.example/docs"]\ndelay = 3', "must name a host"),
+        ('[sites."a.example.org"]\ndelay = 3\n[sites."b.example.org"]\ndelay = 4', "has one pace"),
+        ('[sites."a.example"]\nheaders = { A = "${NOT_SET}" }', "NOT_SET.*not set"),
+        ('[sites."a.example"]\nheaders = { A = "secret\\r\\nB: c" }', "printable ASCII"),
+        ('[sites."a.example"]\nheaders = { User-Agent = "secret" }', "--contact"),
+        ('proxy = "socks5://me:secret@127.0.0.1:1080"', "SOCKS is not supported"),
+    ],
+)
+def test_a_bad_table_names_the_fix_and_no_secret(tmp_path, config, explanation):
+    with pytest.raises(UsageError, match=explanation) as error:
+        _ = settings(tmp_path, config).bounds
+    assert "secret" not in str(error.value)
+
+
+def test_a_proxy_in_the_environment_that_is_not_used_gets_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:secret@127.0.0.1:7890")
+    assert '--proxy "$' in settings(tmp_path, "").proxy_warning
+    assert settings(tmp_path, "", "--proxy", "127.0.0.1:7890").proxy_warning is None

@@ -6,6 +6,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+from trotline.agents.scheduler.diagram import gear_diagram
 from trotline.cli.arguments import COMMANDS, OPTIONS
 from trotline.schemas.json_schemas import rendered
 from trotline.schemas.options import flag
@@ -45,3 +46,7 @@ def test_the_docs_name_every_command_option_topic_and_public_field():
     assert [name for name in names if name not in commands] == []
     fields = [field for shape in (Seed, Record, Finished, DeadLetter) for field in shape.__struct_fields__]
     assert [name for name in (*Topic, *fields) if f"`{name}`" not in messages] == []
+
+
+def test_the_gear_diagram_is_current():
+    assert gear_diagram() in (ROOT / "docs/politeness.md").read_text()

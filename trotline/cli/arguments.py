@@ -37,6 +37,9 @@ OPTIONS = {
     "max_depth": _option("links from a seed; 0 is no limit (20)", "N", type=int),
     "max_time": _option("such as 90s, 15m, 2h or 7d (no limit)", "DURATION"),
     "text": _option("what a record's text holds (main)", choices=["main", "body", "none"]),
+    "sitemaps": _option(
+        "read the sitemaps that robots.txt names (yes)", action=argparse.BooleanOptionalAction
+    ),
     "delay": _option("the normal gear's interval (2)", "SECONDS", type=float),
     "floor": _option("the shortest interval between a site's requests (1)", "SECONDS", type=float),
     "ceiling": _option("the longest interval (900)", "SECONDS", type=float),
@@ -45,6 +48,10 @@ OPTIONS = {
     "site_concurrency": _option("requests in flight for a site (1)", "N", type=int),
     "timeout": _option("limit for one whole request (30)", "SECONDS", type=float),
     "give_up": _option("fail a site's URLs once its refusals have cost this long (30m)", "DURATION"),
+    "site_megabytes": _option(
+        "the most that a crawl downloads from one site; 0 is no limit (10000)", "N", type=float
+    ),
+    "proxy": _option("an HTTP proxy for every request (TROTLINE_PROXY)", "URL"),
     "contact": _option("how a site's owner can reach you; goes into the User-Agent", "URL|EMAIL"),
     "workers": _option("worker processes to run (1)", "N", type=int),
     "partitions": _option("partitions of the topics, when they are first made (8)", "N", type=int),
@@ -61,7 +68,18 @@ _FLAGS = {"output": ["-o", "--output"], "patience": ["--timeout"]}
 _PLACES = ("home", "broker", "prefix", "config")
 SECURITY = tuple(name for name in OPTIONS if name.startswith("broker_"))
 _LAYOUT = ("partitions", "replication_factor")
-_CRAWL = ("seeds", "about", "scope", "include", "exclude", "max_pages", "max_depth", "max_time", "text")
+_CRAWL = (
+    "seeds",
+    "about",
+    "scope",
+    "include",
+    "exclude",
+    "max_pages",
+    "max_depth",
+    "max_time",
+    "text",
+    "sitemaps",
+)
 _BOUNDS = (
     "delay",
     "floor",
@@ -71,6 +89,8 @@ _BOUNDS = (
     "site_concurrency",
     "timeout",
     "give_up",
+    "site_megabytes",
+    "proxy",
     "contact",
 )
 _OPERATOR = (*_BOUNDS, "workers", *_LAYOUT)
@@ -140,7 +160,7 @@ COMMANDS = {
     "inspect": Command(
         "inspect.run",
         "show the class, text and links of one page, with no broker",
-        ("json", "url", "about", "text", "allow_private", "timeout", "contact"),
+        ("json", "url", "about", "text", "allow_private", "timeout", "proxy", "contact"),
         "page.html --about battery",
     ),
 }

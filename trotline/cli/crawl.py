@@ -35,7 +35,8 @@ def run(settings: Settings, screen: Screen | None = None) -> int:
     check_crawl_name(settings.name)
     job = Job(check_options(settings.given(CrawlOptions)), check_output(settings.get("output")))
     _ = settings.bounds  # bad ones are refused before anything starts
-    job.urls = gather_seeds(settings, screen)
+    job.urls = gather_seeds(settings, screen, take_login=settings.add_login)
+    screen.warn(settings.proxy_warning)
     return connected(settings, screen, job.run)
 
 

@@ -34,18 +34,22 @@ class Crew:
         )
 
     def _refuse_other_bounds(self, others: list[Worker]) -> None:
-        for name, value in self._connection.settings.given(Bounds).items():
+        settings = self._connection.settings
+        for name in settings.given(Bounds):
             for worker in others:
-                if (theirs := getattr(worker.bounds, name)) != value:
+                if (theirs := getattr(worker.bounds, name)) == getattr(settings.bounds, name):
+                    continue
+                if isinstance(theirs, tuple):
+                    has, option = "with other settings or logins for single sites", "those"
+                else:
+                    option = flag(name)
                     has = (
-                        f"without {flag(name)}"
-                        if theirs is False or theirs == ""
-                        else f"with {flag(name)} {theirs}"
+                        f"without {option}" if theirs is False or theirs == "" else f"with {option} {theirs}"
                     )
-                    raise UsageError(
-                        f"workers are already running {has}, and only they hold the bounds; leave "
-                        f"{flag(name)} out, or restart them with it, or use another --home"
-                    )
+                raise UsageError(
+                    f"workers are already running {has}, and only they hold the bounds; leave "
+                    f"{option} out, or restart them with the same, or use another --home"
+                )
 
     async def _attend(self, crews: set[str | None]) -> None:
         for crew in filter(None, crews - self._attended):
@@ -75,6 +79,7 @@ class Crew:
                     settings.home,
                     connection.cluster,
                     settings.bounds,
+                    settings.access,
                     connection.screen.say,
                     count=settings.get("workers", 1),
                     crew=secrets.token_hex(6),

@@ -21,7 +21,9 @@ def run(settings: Settings) -> int:
             settings.set(home=stack.enter_context(tempfile.TemporaryDirectory(prefix="trotline-demo-")))
         url = stack.enter_context(serve())
         # A quarter of the default gears, to be over in half a minute.
-        settings.set(urls=[url], about=ABOUT, max_pages=MAX_PAGES, allow_private=True, delay=0.5, floor=0.25)
+        settings.set(
+            urls=[url], about=ABOUT, max_pages=MAX_PAGES, allow_private=True, delay=0.5, floor=0.25, proxy=""
+        )
         terms = " ".join(f"--about {term}" for term in ABOUT)
         screen.say(
             "This site is served from your own machine. It has a rate limit, and junk behind tempting links."

@@ -6,16 +6,19 @@ from typing import Any
 import msgspec
 
 from trotline.agents.intake.seeds import check_options
-from trotline.agents.reader.bodies import to_text
+from trotline.agents.reader.charsets import decode
 from trotline.agents.reader.page import read_html
 from trotline.agents.reader.verdict import judge_fetch
 from trotline.agents.scheduler.answers import describe
 from trotline.agents.scheduler.verdicts import MAX_REDIRECTS
-from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.urls import check_seed_url, split
 from trotline.cli import interrupts
+from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
+from trotline.cli.sites import lift_login
 from trotline.outputs import print_json
 from trotline.reading import PLACEHOLDER_URL
+from trotline.schemas.access import Access
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.options import MAX_PAGE_BYTES, Bounds, CrawlOptions
 from trotline.schemas.pages import Page, Request
@@ -25,19 +28,28 @@ from trotline.wording import safe
 _SHOWN_LINKS = 50
 
 
-async def _fetch(url: str, options: CrawlOptions, bounds: Bounds) -> tuple[str, Page]:
+async def _fetch(url: str, options: CrawlOptions, bounds: Bounds, access: Access) -> tuple[str, Page]:
     """One page that a person asked for, as a browser would get it: robots.txt is not consulted."""
     from trotline.agents.fetcher.http import Http
 
-    http = Http(bounds)
+    http = Http(bounds, access)
     try:
         for _ in range(MAX_REDIRECTS + 1):
-            request = Request(id="", crawl_id="", site="", url=url, about=options.about, text=options.text)
+            request = Request(
+                id="", crawl_id="", site=split(url).site, url=url, about=options.about, text=options.text
+            )
             verdict = judge_fetch(*await http.get(request))
             if verdict.page:
                 return url, verdict.page
+            if verdict.sitemap:
+                count = len(verdict.sitemap.pages) + len(verdict.sitemap.sitemaps)
+                raise TrotlineError(
+                    f"{url} is no page but a sitemap or feed of {count:,} URLs; use it as a seed"
+                )
             if not verdict.location:
-                is_file = verdict.exchange.status == 200 and not verdict.exchange.failure
+                is_file = verdict.exchange.status == 200 and not (
+                    verdict.exchange.failure or verdict.challenge
+                )
                 why = (
                     f"it is {verdict.media_type}, not HTML or plain text" if is_file else describe(verdict)[1]
                 )
@@ -51,12 +63,18 @@ async def _fetch(url: str, options: CrawlOptions, bounds: Bounds) -> tuple[str, 
 def run(settings: Settings) -> int:
     options, target = check_options(settings.given(CrawlOptions)), settings.get("page")
     if re.match(r"\w+://", target):
-        url, page = interrupts.run(_fetch(check_seed_url(target), options, settings.bounds))
+        target, login = lift_login(target)
+        if login:
+            settings.add_login(login)
+        Screen().warn(settings.proxy_warning)
+        url, page = interrupts.run(_fetch(check_seed_url(target), options, settings.bounds, settings.access))
     else:
         url = check_seed_url(settings.get("url", PLACEHOLDER_URL))
-        page = read_html(to_text(read_bytes(target, MAX_PAGE_BYTES)), url, options.about, options.text)
+        text, codec, _ = decode(read_bytes(target, MAX_PAGE_BYTES))
+        page = read_html(text, url, options.about, options.text, codec=codec)
     links = [{"url": link.url, "anchor": link.anchor} for link in page.links]
     facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page), "links": links}
+    del facts["fingerprint"]
     if settings.get("json"):
         print_json(facts)
         return 0

@@ -41,7 +41,7 @@ class Progress:
     async def display(self) -> None:
         while True:
             waits = self.status.waits if self.status else []
-            unusual = [(w.site, w.why) for w in waits if w.why == "retry-after"]
+            unusual = [(w.site, w.why) for w in waits if w.why in ("retry-after", "parked")]
             if self.status or self.obstacle or self._screen.is_terminal:
                 self._screen.track(self._lines, topic=str(self.obstacle or unusual))
             await asyncio.sleep(0.2)

@@ -33,6 +33,10 @@ class Screen:
     def say(self, text: str, style: str = "") -> None:
         self._console.print(Text(safe(text), style), soft_wrap=True)
 
+    def warn(self, text: str | None) -> None:
+        if text:
+            self.say(text, "yellow")
+
     def row(self, text: Text) -> None:
         """One line that belongs on standard output, which is a terminal."""
         console = self._console if self._live else Console(highlight=False)

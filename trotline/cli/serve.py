@@ -48,13 +48,14 @@ def _serve(settings: Settings, reserved: socket.socket | None) -> int:
         settings.home.create()
         say = connection.screen.say
         async with Supervisor(
-            settings.home, connection.cluster, bounds, say, count=count, dashboard=dashboard
+            settings.home, connection.cluster, bounds, settings.access, say, count=count, dashboard=dashboard
         ) as supervisor:
             await beside(supervisor.run(), announce(connection, supervisor))
         return 0
 
+    (screen := Screen()).warn(settings.proxy_warning)
     try:
-        return connected(settings, Screen(), serve)
+        return connected(settings, screen, serve)
     except KeyboardInterrupt:
         if interrupts.received == signal.SIGTERM:  # how a service is meant to end
             return 0

@@ -7,8 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from trotline.cli.arguments import COMMANDS, OPTIONS, SECURITY
+from trotline.cli.sites import Sites, check_proxy, read_sites
 from trotline.home import Home
+from trotline.schemas.access import Access, Login, redacted
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import DURATIONS, Bounds, CrawlOptions, flag, with_options
 from trotline.schemas.public import DEFAULT_CRAWL
@@ -17,8 +21,9 @@ from trotline.user_files import decode, read_bytes
 
 DEFAULT_CONFIG = "trotline.toml"
 MAX_CONFIG_BYTES = 1 << 20
-_ENVIRONMENT = ("home", "broker", "prefix", *SECURITY)
+_ENVIRONMENT = ("home", "broker", "prefix", "proxy", *SECURITY)
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+_PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
 _CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience", "force")]
 _PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
 _RANGES = {"workers": (1, 256), "partitions": (1, 1024), "replication_factor": (1, 99), "port": (0, 65535)}
@@ -29,7 +34,7 @@ def _checked(key: str, value: Any) -> Any:
     if option.get("action") == "append":
         value = [value] if isinstance(value, str) else value
         wanted, fits = "a list of texts", isinstance(value, list) and all(isinstance(i, str) for i in value)
-    elif option.get("action") == "store_true":
+    elif option.get("action") in ("store_true", argparse.BooleanOptionalAction):
         wanted, fits = "true or false", isinstance(value, bool)
     elif "choices" in option:
         wanted, fits = f"one of {', '.join(option['choices'])}", value in option["choices"]
@@ -42,7 +47,7 @@ def _checked(key: str, value: Any) -> Any:
             isinstance(value, str) or (key in DURATIONS and type(value) in (int, float)),
         )
     if not fits:
-        raise UsageError(f"{key} must be {wanted}, not {value!r}")
+        raise UsageError(f"{key} must be {wanted}, not {redacted(repr(value))}")
     return value
 
 
@@ -56,12 +61,16 @@ def read_config(name: str) -> dict[str, Any]:
                 raise UsageError(f"{key} is given twice; remove one")
             if key in _CONFIG_KEYS:
                 values[key] = _checked(key, value)
+            elif key == "sites":
+                values["site_tables"] = value
             elif "password" in key:
                 raise UsageError(
                     "it may hold no password; use broker_password_file or TROTLINE_BROKER_PASSWORD"
                 )
             elif isinstance(value, dict):
-                raise UsageError(f"unknown section [{spelled}]; put every key at the top level")
+                raise UsageError(
+                    f"unknown section [{spelled}]; put every key at the top level, except those of [sites]"
+                )
             elif key != "v":
                 raise UsageError(f"unknown key {spelled!r}{did_you_mean(key.lower(), _CONFIG_KEYS)}")
     except tomllib.TOMLDecodeError as error:
@@ -81,7 +90,7 @@ class Settings:
         config = self.flags.get("config")
         if config is None and self.command != "demo" and Path(DEFAULT_CONFIG).exists():
             config = DEFAULT_CONFIG
-        wanted = (*COMMANDS[self.command].options, *_ENVIRONMENT)
+        wanted = (*COMMANDS[self.command].options, *_ENVIRONMENT, "site_tables")
         self._values = {
             key: value for key, value in (read_config(config) if config else {}).items() if key in wanted
         }
@@ -93,6 +102,7 @@ class Settings:
                 raise UsageError(f"TROTLINE_BROKER_TLS must be true or false, not {tls!r}")
             self._values["broker_tls"] = tls.lower() in _YES
         self._values |= self.flags
+        self._config = config
         for key, (lowest, highest) in _RANGES.items():
             if not lowest <= self._values.get(key, lowest) <= highest:
                 raise UsageError(f"{flag(key)} must be between {lowest} and {highest}")
@@ -114,8 +124,43 @@ class Settings:
     def name(self) -> str:
         return str(self.get("name", DEFAULT_CRAWL))
 
+    @cached_property
+    def _sites(self) -> Sites:
+        try:
+            return read_sites(self.get("site_tables", {}))
+        except UsageError as error:
+            raise UsageError(f"{self._config}: {error}") from None
+
+    def add_login(self, login: Login) -> None:
+        if login not in self._sites.logins:
+            self._sites.logins.append(login)
+
+    @property
+    def access(self) -> Access:
+        return Access(
+            check_proxy(self.get("proxy")) if self.get("proxy") else None, tuple(self._sites.logins)
+        )
+
+    @property
+    def proxy_warning(self) -> str | None:
+        names = [name for name in os.environ if name.upper() in _PROXY_VARIABLES and os.environ[name]]
+        if not names or "proxy" in self:
+            return None
+        return f'{min(names)} is set, but Trotline connects directly. To use it, add --proxy "${min(names)}".'
+
     def given(self, shape: type[Bounds] | type[CrawlOptions]) -> dict[str, Any]:
-        return {key: self._values[key] for key in shape.__struct_fields__ if key in self._values}
+        given = {key: self._values[key] for key in shape.__struct_fields__ if key in self._values}
+        if shape is Bounds:
+            given.pop("proxy", None)
+            access, sites = self.access, self._sites
+            derived = {
+                "sites": list(sites.bounds.values()),
+                "old_tls": sites.old_tls,
+                "logins": [login.place for login in access.logins],
+                "proxy": redacted(access.proxy or ""),
+            }
+            given |= {key: msgspec.to_builtins(value) for key, value in derived.items() if value}
+        return given
 
     @property
     def bounds(self) -> Bounds:

@@ -1,5 +1,6 @@
 """The commands that tell a running pipeline what to do: `seed`, `pause`, `resume` and `stop`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from trotline.agents.intake.seeds import check_crawl_name, check_options
@@ -7,6 +8,8 @@ from trotline.agents.web.urls import check_seed_url
 from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
+from trotline.cli.sites import lift_login
+from trotline.schemas.access import Login
 from trotline.schemas.control import Order
 from trotline.schemas.errors import UsageError
 from trotline.schemas.options import CrawlOptions
@@ -17,13 +20,22 @@ NO_WORKER = "No worker is running; start one with `trotline up`."
 _SHOWN_PROBLEMS = 50
 
 
-def gather_seeds(settings: Settings, screen: Screen) -> list[str]:
-    """Reports the bad ones and returns the rest."""
-    found = read_seed_file(settings.get("seeds")) if "seeds" in settings else SeedList()
+def gather_seeds(
+    settings: Settings, screen: Screen, take_login: Callable[[Login], None] | None = None
+) -> list[str]:
+    """Reports the bad ones and returns the rest. Without `take_login`, one with a password is bad."""
+
+    def check(text: str) -> str:
+        url, login = lift_login(text) if take_login else (text, None)
+        if take_login and login:
+            take_login(login)
+        return check_seed_url(url)
+
+    found = read_seed_file(settings.get("seeds"), check) if "seeds" in settings else SeedList()
     typed = []
     for text in settings.get("urls", []):
         try:
-            typed.append(check_seed_url(repair(text)))
+            typed.append(check(repair(text)))
         except UsageError as error:
             found.problems.append(str(error))
     for problem in found.problems[:_SHOWN_PROBLEMS]:

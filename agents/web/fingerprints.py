@@ -1,0 +1,64 @@
+"""Tells whether two pages say the same, or nearly.
+
+Nearness is the share of runs of three words that two texts have in common, estimated by one-permutation
+MinHash: the hashes of a text's runs fall into bins, and the smallest in each bin stands for the text.
+"""
+
+import re
+import zlib
+from bisect import bisect_left
+from itertools import pairwise
+
+from trotline.schemas.pages import Fingerprint
+from trotline.schemas.wire import digest
+
+NEAR = 0.8
+_BINS, _BANDS, _BINS_PER_BAND, _DIGITS = 64, 4, 3, 3
+_EMPTY = "-" * _DIGITS
+_FEWEST_RUNS = 30  # a shorter text is a duplicate only if it is the same
+_LONGEST_TEXT = 30_000
+_BIN_STARTS = [-(2**63) + number * 2**64 // _BINS for number in range(_BINS + 1)]
+_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[^\\s\u3040-\u30ff\u3400-\u9fff]+")
+_DATE_WORDS = re.compile(
+    r"\d+|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\b"
+    r"|[一二三四五六七八九十]",
+    re.IGNORECASE,
+)
+
+
+def _sketch(text: str) -> str:
+    if len(text) > _LONGEST_TEXT:  # pages that share a long preamble differ at the end
+        text = text[: _LONGEST_TEXT // 2] + text[-_LONGEST_TEXT // 2 :]
+    words = _WORD.findall(text) if not text.isascii() and _CJK.search(text) else text.split()
+    numbers = list(map(zlib.crc32, map(str.encode, words)))
+    # Unlike a string's, the hash of a tuple of numbers is the same in every process.
+    hashes = sorted(set(map(hash, zip(numbers, numbers[1:], numbers[2:], strict=False))))
+    if len(hashes) < _FEWEST_RUNS:
+        return ""
+    firsts = [bisect_left(hashes, start) for start in _BIN_STARTS]
+    return "".join(f"{hashes[at] & 0xFFF:03x}" if at < end else _EMPTY for at, end in pairwise(firsts))
+
+
+def fingerprint(title: str, text: str, *, dated: bool) -> Fingerprint | None:
+    if not (text := " ".join(text.split())):
+        return None
+    undated = digest(*sorted(set(_DATE_WORDS.sub(" ", text).split())), size=8) if dated else ""
+    return Fingerprint(digest(text, size=10), digest(title, size=4), _sketch(text), undated)
+
+
+def _bins(sketch: str) -> list[str]:
+    return [sketch[at : at + _DIGITS] for at in range(0, len(sketch), _DIGITS)]
+
+
+def bands(sketch: str) -> list[str]:
+    """Texts that are near almost surely share one of these, and others hardly ever."""
+    bins = _bins(sketch)
+    quarters = (bins[start : start + _BINS // _BANDS] for start in range(0, len(bins), _BINS // _BANDS))
+    filled = ([each for each in quarter if each != _EMPTY][:_BINS_PER_BAND] for quarter in quarters)
+    return ["".join(band) for band in filled if len(band) == _BINS_PER_BAND]
+
+
+def nearness(one: str, other: str) -> float:
+    pairs = [pair for pair in zip(_bins(one), _bins(other), strict=False) if pair != (_EMPTY, _EMPTY)]
+    return sum(first == second for first, second in pairs) / max(len(pairs), 1)

@@ -1,0 +1,196 @@
+"""Feeds each parser mutations of valid input, some blown up to its size limit, and looks for crashes and hangs.
+
+uv run python -m benchmarks.fuzz [--inputs N] [--seed N]
+"""
+
+import argparse
+import contextlib
+import gzip
+import random
+import signal
+import sys
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import zstandard
+
+from trotline.agents.intake.seeds import parse_seed
+from trotline.agents.reader import bodies, charsets, headers, sitemaps
+from trotline.agents.reader.page import read_html
+from trotline.agents.web import endless, robots_txt
+from trotline.agents.web.urls import resolve, split
+from trotline.schemas.access import redacted
+from trotline.schemas.errors import UsageError
+from trotline.schemas.wire import dump
+from trotline.seed_files import read_seed_file
+
+URL = "https://a.example/a/b?x=1&y=2"
+HANG_SECONDS = 5
+_ODD = [
+    b"\0",
+    b"\xff",
+    b"\xef\xbb\xbf",
+    b"\xff\xfe",
+    "电".encode(),
+    b"\r",
+    b"\n",
+    b" ",
+    b"9" * 30,
+    *(bytes([each]) for each in b"<>\"'&%*$#?=/;:,@["),
+]
+
+
+def _robots(data: bytes) -> None:
+    dump(found := robots_txt.parse(data, URL))
+    robots_txt.forbidding_rule(found.rules, f"{URL}{'a' * 1500}")
+
+
+def _sitemap(data: bytes) -> None:
+    sitemaps.is_xml_list(data)
+    text = charsets.decode(data).text
+    dump([sitemaps.read_xml_list(text, URL), sitemaps.read_text_list(text, URL)])
+
+
+def _charset(data: bytes) -> None:
+    for content_type in ("", "text/html; charset=gbk", data[:60].decode("latin-1")):
+        charsets.decode(data, content_type).text.encode()
+
+
+def _compressed(data: bytes) -> None:
+    for coding in ("", "deflate", "br"):
+        bodies.inflate([("content-encoding", coding)], data, 1 << 20)
+
+
+def _headers(data: bytes) -> None:
+    value = data[: 32 << 10].decode("latin-1")
+    lines = [(name, value) for name in ("retry-after", "date", "location", "x-robots-tag", "content-type")]
+    dump(
+        [
+            headers.retry_after(lines, 1e9),
+            headers.location(lines, URL),
+            headers.robots_rules(lines),
+            redacted(value),
+        ]
+    )
+
+
+def _url(data: bytes) -> None:
+    if url := resolve(URL, data[:2000].decode(errors="replace")):
+        _ = split(url).key, split(url).site, endless.has_outgrown(url), endless.calendar_year(url)
+        _ = endless.is_facet_of(URL, url), endless.token_names(url)
+
+
+def _page(data: bytes) -> None:
+    dump(read_html(charsets.decode(data[: 64 << 10]).text, URL, ("battery",), codec="gb18030"))
+
+
+def _seeds(data: bytes) -> None:
+    with contextlib.suppress(UsageError):
+        parse_seed(data)
+    with tempfile.NamedTemporaryFile() as file, contextlib.suppress(UsageError):
+        file.write(data)
+        file.flush()
+        read_seed_file(file.name)
+
+
+class Target(NamedTuple):
+    run: Callable[[bytes], None]
+    samples: list[bytes]
+
+
+_HTML = "<!-- c --><meta http-equiv=content-type content='text/html; charset=gbk'><title>电池</title><base href=/b/><p>Text <a href='/x?q=电' rel=next>on</a>"  # noqa: E501
+TARGETS = {
+    "robots.txt": Target(
+        _robots, [b"User-agent: *\nDisallow: /a*a*b$ # c\nAllow /%7e\nCrawl-delay: 1.5\nSitemap: /s\n"]
+    ),
+    "sitemaps": Target(
+        _sitemap,
+        [
+            b"<?xml?><!DOCTYPE a [<!ENTITY b 'c'>]><!-- d --><urlset><url><loc><![CDATA[/a]]>&#x41;&amp;</loc></url>",
+            b"<feed><entry><title>t</title><link rel='alternate' href=\"/a\"/></entry><item><guid>http://b/</guid>",
+            b"https://a.example/1\nhttp://a.example/2\n",
+        ],
+    ),
+    "charsets": Target(
+        _charset, [_HTML.encode("gbk"), _HTML.encode("utf-16"), b"charset='big5' <?xml encoding='x'?>"]
+    ),
+    "compression": Target(
+        _compressed,
+        [
+            gzip.compress(gzip.compress(b"<p>" * 999, mtime=0), mtime=0),
+            zlib.compress(b"a" * 999),
+            zstandard.compress(b"a" * 999),
+        ],
+    ),
+    "headers": Target(
+        _headers, [b"Sun, 06 Nov 1994 08:49:37 +0100", b"5, 9.5", b"bot: none, a", b"//u:p@b/%41"]
+    ),
+    "URLs": Target(
+        _url,
+        [b"/cal/2027/01/?year=2027&f[]=a,b&p=2&u=%253F", b"//[::1]:80/(S(aaaaaaaaaaaaaaaaa))/;jsessionid=1"],
+    ),
+    "pages": Target(_page, [_HTML.encode("gbk")]),
+    "seeds": Target(
+        _seeds,
+        [
+            b'name,url\n"a, b",a.example.org/x\n# c\n',
+            b'{"url":"http://a/","max_time":"2h","about":["a"],"meta":{}}',
+        ],
+    ),
+}
+
+
+def inputs(name: str, seed: int, count: int, largest: int) -> Iterator[bytes]:
+    dice = random.Random(seed)
+    for _ in range(count):
+        data = dice.choice(TARGETS[name].samples)
+        for _ in range(dice.randint(1, 5)):
+            start = dice.randrange(len(data) + 1)
+            piece = data[start : start + dice.randint(0, 12)]
+            options = (
+                b"",
+                dice.choice(_ODD),
+                dice.randbytes(len(piece)),
+                piece * 3,
+                piece + dice.choice(_ODD),
+            )
+            data = data[:start] + dice.choice(options) + data[start + len(piece) :]
+        if dice.random() < 0.05:  # a repeated piece is what makes a pattern backtrack
+            start = dice.randrange(len(data) + 1)
+            piece = data[start : start + dice.randint(1, 8)] or b"a"
+            data = data[:start] + piece * (largest // len(piece)) + data[start:] * dice.randint(0, 1)
+        yield data
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inputs", type=int, default=5000, help="for each parser")
+    parser.add_argument("--seed", type=int, default=1)
+    options, faults = parser.parse_args(), 0
+
+    def hung(*_: object) -> None:
+        raise TimeoutError(f"over {HANG_SECONDS} s")
+
+    signal.signal(signal.SIGPROF, hung)
+    for name, target in TARGETS.items():
+        slowest = 0.0
+        for data in inputs(name, options.seed, options.inputs, largest=200_000):
+            began = time.process_time()
+            signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
+            try:
+                target.run(data)
+            except Exception as error:
+                faults += 1
+                print(f"{name}: {error!r:.100} on {len(data):,} bytes: {data[:200]!r}", flush=True)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            slowest = max(slowest, time.process_time() - began)
+        print(f"{name}: {options.inputs:,} inputs, the slowest took {slowest:.2f} s", flush=True)
+    print(f"{faults} crashes or hangs")
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,86 @@
+"""A whole crawl as a site's owner sees it: against nginx's rate limit, and with a login behind a proxy."""
+
+import contextlib
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.commands import FAST, eventually
+from tests.support.pages import Answer, answer_for, article, listing, star
+from tests.support.web import Site
+from trotline.streams.local.broker import free_port
+from trotline.streams.topics import Topic
+
+NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+CONFIG = """
+daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
+http {{
+    client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+    uwsgi_temp_path {folder}; scgi_temp_path {folder};
+    log_format brief '$msec $status'; access_log {folder}/access.log brief;
+    limit_req_zone $server_port zone=all:1m rate=15r/s;
+    server {{
+        listen 127.0.0.1:{port}; root {folder}/www; default_type text/html;
+        location / {{ limit_req zone=all burst=4 nodelay; }}
+    }}
+}}
+"""
+
+
+@contextlib.contextmanager
+def nginx(folder, pages):
+    (folder / "www").mkdir()
+    for path, page in pages.items():
+        (folder / "www" / (path[1:] or "front")).write_text(page.replace('"/"', '"/front"'))
+    (folder / "nginx.conf").write_text(CONFIG.format(folder=folder, port=(port := free_port())))
+    with subprocess.Popen([NGINX, "-e", folder / "error.log", "-c", folder / "nginx.conf"]) as server:
+        try:
+            with socket.socket() as probe:
+                eventually(lambda: probe.connect_ex(("127.0.0.1", port)) == 0)
+            yield f"http://127.0.0.1:{port}/front"
+        finally:
+            server.terminate()
+
+
+@pytest.mark.skipif(not NGINX, reason="needs nginx")
+def test_it_settles_under_nginxs_limit(trotline):
+    with nginx(trotline.folder, star("", 450)) as url:
+        crawl = trotline("crawl", url, "--allow-private", "--delay", 0.06, "--floor", 0.03)
+    statuses = [line.split()[1] for line in (trotline.folder / "access.log").read_text().splitlines()]
+    print([number for number, status in enumerate(statuses) if status == "503"], crawl.err)
+    assert len(crawl.records) == 451
+    assert statuses[-200:].count("503") <= 1  # the gears alone would be refused every 30 or so
+
+
+def test_a_login_goes_through_the_proxy_to_its_site_and_nowhere_else(trotline):
+    pages = {
+        "http://a.example/": Answer(
+            listing("/members", "http://b.example/"), headers={"set-cookie": "sid=SECRET-1"}
+        ),
+        "http://a.example/members": Answer(status=302, headers={"location": "http://u:SECRET-2@b.example/x"}),
+        "http://b.example/": article(),
+    }
+    trotline.environment["TOKEN"] = "SECRET-3"
+    with Site(lambda url: answer_for(pages, url)) as proxy:
+        (config := trotline.folder.parent / f"{trotline.prefix}.toml").write_text(
+            f'proxy = "{proxy.url.replace("//", "//me:SECRET-4@")}"\npartitions = 3\n'
+            '[sites."a.example"]\nheaders = { X-Token = "${TOKEN}" }\ncookies = { user = "SECRET-5" }'
+        )
+        crawl = trotline(
+            "crawl", "http://me:SECRET-6@a.example/", "--scope", "any", "--config", config, *FAST
+        )
+    sent = {hit.path: hit.headers for hit in proxy.hits}
+    members = sent["http://a.example/members"]
+    assert (members["Cookie"], members["X-Token"]) == ("user=SECRET-5; sid=SECRET-1", "SECRET-3")
+    assert members["Authorization"] == "Basic bWU6U0VDUkVULTY="
+    assert not {"Cookie", "X-Token", "Authorization"} & {
+        *sent["http://b.example/"],
+        *sent["http://b.example/x"],
+    }
+    assert "remove it" in trotline("seed", "http://me:SECRET-7@a.example/", status=2).err
+    stored = [message.value for topic in Topic for message in trotline.messages(topic)]
+    stored += [path.read_bytes() for path in trotline.folder.rglob("*") if path.is_file()]
+    assert [each for each in stored if b"SECRET" in each or b"bWU6U0VDUkVU" in each] == []
+    assert len(crawl.records) == 2

@@ -1,0 +1,168 @@
+"""What sites ask of a crawler: waits, robots.txt, directives on pages, challenges."""
+
+import itertools
+
+import pytest
+
+from tests.support.live import A, B, crawl
+from tests.support.pages import Answer, article, in_turn, listing, redirect, robots, star
+
+DATE = "Sun, 06 Nov 1994 08:49:37 GMT"
+WAITS = {
+    "120": 120,
+    "0": 6,
+    "7.5": 8,
+    "-5": 6,
+    "inf": 6,
+    "7, 9": 9,
+    "Sun, 06 Nov 1994 08:50:37 GMT": 60,
+    "Sunday, 06-Nov-94 08:50:37 GMT": 60,
+    "Sun Nov  6 08:50:37 1994": 60,
+    "Sun, 06 Nov 1994 08:00:00 GMT": 6,
+}
+
+
+@pytest.mark.parametrize(("header", "seconds"), WAITS.items())
+def test_retry_after_in_each_form_pauses_the_whole_site(header, seconds):
+    refusal = Answer(status=429, headers={"retry-after": header, "date": DATE})
+    driver = crawl(star("", 3) | {"/p0": in_turn(refusal, article())})
+    assert (driver.gaps()[2], len(driver.records)) == (pytest.approx(seconds, abs=0.02), 4)
+
+
+def test_retry_after_on_a_redirect_is_waited_out():
+    moved = Answer(status=302, headers={"location": "/x", "retry-after": ["20", "30"]})
+    assert crawl({"/": moved}).gaps()[1] == 30.01
+
+
+@pytest.mark.parametrize(("header", "asked", "word"), [("1200", 2, "parked"), ("999999999", 1, "--give-up")])
+def test_a_wait_beyond_the_ceiling_is_never_cut_short(header, asked, word):
+    driver = crawl({"/": in_turn(Answer(status=503, headers={"retry-after": header}), article())})
+    assert [gap >= 1200 for gap in driver.gaps()[1:]] == [True] * (asked - 1)
+    assert word in driver.events("alert")[0]["message"]
+
+
+def test_instant_errors_slow_a_site_and_being_shut_out_does_not_speed_it_up():
+    assert crawl({"/": listing("/a", "/b"), "/a": Answer(status=503), "/b": Answer(status=503)}).gaps()[
+        2:4
+    ] == [6, 30]
+    closed = {f"/{n}": Answer(status=403) for n in range(30)}
+    assert set(crawl({"/": listing(*closed)} | closed).gaps()) == {2}
+
+
+def test_many_hosts_of_a_site_share_its_pace_and_hold_up_no_other_site():
+    hosts = [f"http://h{n}.a.example/" for n in range(20)]
+    driver = crawl(dict.fromkeys(hosts, article()) | star(B, 3), *hosts, f"{B}/", bounds={"concurrency": 1})
+    assert min(driver.gaps("a.example")) >= 1.2
+    assert max(hit.at for hit in driver.hits if B in hit.url) < 9
+
+
+FILES = {
+    "a byte-order mark": ("\ufeffUser-agent: *\nDisallow: /x", ["/p", "/?s=1"]),
+    "wildcards": ("User-agent: *\nDisallow: /*s=", ["/x", "/p"]),
+    "the longest match": ("User-agent: *\nDisallow: /\nAllow: /p\nAllow: /$", ["/p"]),
+    "other agents": (
+        "User-agent: trot\nUser-agent: line\nUser-agent: trotliner\nDisallow: /",
+        ["/x", "/p", "/?s=1"],
+    ),
+    "merged groups": (
+        "User-agent: TrotLine/9\nDisallow: /x\nUser-agent: *\nDisallow: /\nUser-agent: trotline\n\nDisallow: /p",
+        ["/?s=1"],
+    ),
+    "an HTML page": (article(), ["/x", "/p", "/?s=1"]),
+    "past the size limit": (
+        "User-agent: *\nDisallow: /x\n" + "#\n" * 256_000 + "Disallow: /p",
+        ["/p", "/?s=1"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("text", "allowed"), FILES.values(), ids=FILES)
+def test_robots_txt(text, allowed):
+    assert crawl({"/robots.txt": robots(text), "/": listing("/x", "/p", "/?s=1")}).paths == ["/", *allowed]
+
+
+UNREACHABLE = {
+    "503": Answer(status=503),
+    "429": Answer(status=429),
+    "a timeout": Answer(seconds=0.5),
+    "202": Answer(article(), status=202),
+    "a bot wall": Answer("<title>Just a moment...</title>"),
+}
+
+
+@pytest.mark.parametrize("trouble", UNREACHABLE.values(), ids=UNREACHABLE)
+def test_urls_wait_while_robots_txt_is_unreachable(trouble):
+    rules = in_turn(trouble, trouble, robots("User-agent: *\nDisallow: /p0"))
+    driver = crawl(star("", 2) | {"/robots.txt": rules}, bounds={"timeout": 0.4})
+    assert [hit.url.removeprefix(A) for hit in driver.hits] == ["/robots.txt"] * 3 + ["/", "/p1"]
+
+
+def test_a_robots_txt_that_stays_unreachable_permits_nothing_and_the_crawl_ends():
+    driver = crawl({"/robots.txt": Answer(status=500), "/": article()})
+    assert (driver.paths, driver.gaps()) == ([], [6, 6, 12, 24, 48])
+    assert list(driver.tally.failed) == ["robots-unreachable"]
+
+
+@pytest.mark.parametrize(("hops", "paths"), [(5, ["/", "/p1"]), (6, [])])
+def test_robots_txt_is_followed_to_other_sites_at_their_pace_and_governs_only_its_own(hops, paths):
+    chain = ["/robots.txt", *(f"{B}/{n}/robots.txt" for n in range(hops))]
+    pages = {here: redirect(there) for here, there in itertools.pairwise(chain)}
+    pages |= star("", 2) | star(B, 2) | {chain[-1]: robots("User-agent: *\nDisallow: /p0")}
+    driver = crawl(pages, f"{A}/", f"{B}/")
+    assert [path for path in driver.paths if B not in path] == paths
+    assert (f"{B}/p0" in driver.paths, min(driver.gaps(B))) == (True, 2)
+
+
+def test_two_sites_whose_robots_txt_redirect_to_each_other():
+    pages = {"/robots.txt": redirect(f"{B}/a.txt"), f"{B}/robots.txt": redirect(f"{A}/b.txt")}
+    driver = crawl(pages | star("", 0) | star(B, 0), f"{A}/", f"{B}/")
+    assert (len(driver.records), driver.hits[-1].at < 10) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("value", "gap"), [("0", 2), ("0.5", 2), ("10s", 10.01), ("86400", None), ("1e9", None)]
+)
+def test_crawl_delay(value, gap):
+    driver = crawl({"/robots.txt": robots(f"User-agent: *\nCrawl-delay: {value}"), "/": article()})
+    assert driver.gaps() == ([gap] if gap else [])
+    assert gap or "--ceiling" in driver.events("alert")[0]["message"]
+
+
+DIRECTIVES = {
+    "two lines": (Answer(article("/x"), headers={"x-robots-tag": ["nofollow", "trotline: noindex"]}), 0, 0),
+    "another crawler's": (Answer(article("/x"), headers={"x-robots-tag": "other: noindex, nofollow"}), 1, 1),
+    "a rule with a value": (
+        Answer(article("/x"), headers={"x-robots-tag": "max-image-preview: none, noindex"}),
+        0,
+        1,
+    ),
+    "in a comment": (article("/x", head='<!-- <meta name="robots" content="none"> -->'), 1, 1),
+    "by name": (
+        article("/x", head='<meta name=robots content=all><meta name="Trotline" content="NOFOLLOW">'),
+        1,
+        0,
+    ),
+}
+
+
+@pytest.mark.parametrize(("page", "records", "followed"), DIRECTIVES.values(), ids=DIRECTIVES)
+def test_directives_on_a_page(page, records, followed):
+    driver = crawl({"/": page})
+    assert (len(driver.records), len(driver.paths) - 1) == (records, followed)
+
+
+@pytest.mark.parametrize(
+    ("status", "header"), [(403, {"cf-mitigated": "challenge"}), (202, {"x-amzn-waf-action": "challenge"})]
+)
+@pytest.mark.parametrize("path", ["/p1", "/robots.txt"])
+def test_a_vendors_challenge_stops_the_site_and_says_so(status, header, path):
+    driver = crawl(star("", 9) | {path: Answer(article(), status, header)})
+    assert driver.hits[-1].url == A + path
+    assert (path in driver.recorded, list(driver.tally.failed)) == (False, ["challenged"])
+    assert next(iter(header)) in driver.events("alert")[0]["message"]
+
+
+def test_a_page_that_only_looks_like_a_bot_wall_slows_the_site_and_raises_an_alert():
+    driver = crawl(star("", 3) | {"/p0": "<title>Just a moment...</title>"})
+    assert driver.gaps() == [2, 2, 6, 6]
+    assert "bot wall" in driver.events("alert")[0]["message"]

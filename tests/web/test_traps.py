@@ -1,0 +1,138 @@
+"""Endless parts of sites end by themselves, with no limit on depth, and ordinary sites come whole."""
+
+import itertools
+import re
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+import pytest
+
+from tests.support.live import crawl
+from tests.support.pages import article, listing, prose
+
+REAL = {f"/story/{n}": article(title=f"Story {n}", text=prose(n)) for n in range(5)}
+MONTHS = "January February March April May June July August September October November December"
+_tokens = itertools.count(10**20)
+
+
+def query(path):
+    return dict(parse_qsl(urlsplit(path).query))
+
+
+def years(path):
+    year = int(query(path)["year"])
+    return article(f"?year={year + 1}", f"?year={year - 1}", title=f"Events {year}", text=f"None in {year}.")
+
+
+def months(path):
+    year, month = map(int, re.findall(r"\d+", path)[:2])
+    near = (divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1))
+    links = [
+        *(f"/cal/{y}/{m + 1:02}/" for y, m in near),
+        *(f"/cal/{year}/{month:02}/{d}" for d in range(1, 29)),
+    ]
+    return article(*links, title=path, text=f"{MONTHS.split()[month - 1]} {year}: nothing planned.")
+
+
+def busy_future(path):
+    year = int(query(path)["year"])
+    return article(f"?year={year + 1}", title=str(year), text=prose(year))
+
+
+def toggles(path):
+    chosen = query(path)
+    toggled = (
+        {k: v for k, v in chosen.items() if k != name} if name in chosen else chosen | {name: 1}
+        for name in "abcdefghijkl"
+    )
+    return article(*(f"/shop?{urlencode(each)}" for each in toggled), title=path, text=prose(path))
+
+
+def listed_toggles(path):
+    chosen = set(filter(None, query(path).get("f", "").split(",")))
+    return article(*(f"/shop?f={','.join(sorted(chosen ^ {n}))}" for n in "abcdefghijkl"), text=prose(path))
+
+
+def sessions(name):
+    return lambda path: article(
+        *(f"/s/{n}{name}={next(_tokens)}" for n in range(8)), title="Member", text=prose(path[:4])
+    )
+
+
+TRAPS = {
+    "years": ("/events?year=2027", years, 70),
+    "months and days": ("/cal/2027/01/", months, 100),
+    "a future that is never empty": ("/events?year=2027", busy_future, 90),
+    "facets": ("/shop", toggles, 150),
+    "facets in one list": ("/shop", listed_toggles, 150),
+    "a path that grows": ("/x/", lambda path: article("products/", text=prose(path)), 4),
+    "a catch-all": ("/x/", lambda path: article("a/", "b/", "c/", "d/", "e/"), 60),
+    "a query that grows": ("/x?u=/", lambda path: article(f"/x?u={quote(path, '')}", text=prose(path)), 6),
+    "a known session id": ("/s/0", sessions("?PHPSESSID"), 8),
+    "one in the path": ("/s/0", sessions(";jsessionid"), 8),
+    "one by another name": ("/s/0", sessions("?sid"), 75),
+    "a soft 404 that breeds": ("/x", lambda path: article(*(f"/{next(_tokens)}" for _ in range(3))), 60),
+    "near copies": (
+        "/x",
+        lambda path: article(*(f"/{next(_tokens)}" for _ in range(3)), text=f"{prose(0, 300)} {path}"),
+        110,
+    ),
+    "a chain of look-alikes": (
+        "/x",
+        lambda path: article(f"/{next(_tokens)}", title=path, text=f"{prose(0, 300)} {path}"),
+        55,
+    ),
+}
+
+
+@pytest.mark.parametrize(("entrance", "trap", "most"), TRAPS.values(), ids=TRAPS)
+def test_a_trap_ends_by_itself(entrance, trap, most):
+    pages = {"/": listing(entrance, *REAL), "/robots.txt": None} | REAL
+    driver = crawl(lambda path: pages[path] if path in pages else trap(path), max_depth=0, max_pages=300)
+    assert (driver.finished["reason"], set(REAL) <= set(driver.recorded)) == ("done", True)
+    assert len(driver.paths) - 6 <= most
+
+
+def paged(path):
+    number = int(query(path).get("page", 1))
+    if "id" in query(path):
+        return article(title=path, text=prose(path))
+    items = ((f"/index.php?mod=view&cat=3&id={number * 3 + n}", prose(number * 3 + n, 5)) for n in range(3))
+    return listing(*items, *[f"/index.php?mod=list&cat=3&page={number + 1}"] * (number < 70))
+
+
+def chained(path):
+    number = int(query(path).get("id", 0))
+    return article(*[f"/show?cat=3&lang=en&id={number + 1}"] * (number < 199), text=prose(number))
+
+
+def templated(path):
+    number = int(path[1:] or 0)
+    children = (f"/{child}" for child in range(3 * number + 1, min(3 * number + 4, 250)))
+    return article(*children, title=f"Item {number}", text=f"{prose(0, 200)} Item {number}.")
+
+
+def archive(path):
+    year, month = map(int, re.findall(r"\d+", path) or (2026, 1))
+    earlier = divmod(year * 12 + month - 2, 12)
+    return article(*[f"/{earlier[0]}/{earlier[1] + 1:02}/"] * (year > 2015), text=prose(path))
+
+
+@pytest.mark.parametrize(("site", "pages"), [(paged, 280), (chained, 200), (templated, 250), (archive, 122)])
+def test_an_ordinary_site_comes_whole(site, pages):
+    driver = crawl(lambda path: None if path == "/robots.txt" else site(path), max_depth=0)
+    assert (len(driver.records), driver.tally.links_dropped) == (pages, {})
+
+
+CHINESE = "".join(chr(0x4E00 + n * 7919 % 3000) for n in range(400))
+
+
+@pytest.mark.parametrize("text", [prose(1, 300), CHINESE], ids=["English", "Chinese"])
+def test_exact_and_near_duplicates_point_to_the_first(text):
+    pages = {
+        "/first": article(text=text),
+        "/same": article(text=text, title="Print"),
+        "/near": article(text=f"Read 1,024 times. {text[:-12]}"),
+        "/half": article(text=f"{text[: len(text) // 2]} {prose(2, 200)}"),
+    }
+    _, first, *rest = crawl({"/": listing(*pages)} | pages).records
+    assert [record["duplicate_of"] for record in (first, *rest)] == [None, first["id"], first["id"], None]
