@@ -70,7 +70,7 @@ def urls(data: Path) -> None:
 
     def agrees(case: Any) -> bool:
         is_web = not case.get("failure") and case["protocol"] in ("http:", "https:")
-        wanted = re.sub(r"(?<=//)[^/]*@|#.*", "", case["href"], count=2) if is_web else None
+        wanted = re.sub(r"^(\w+://)[^/]*@|#.*", r"\1", case["href"]) if is_web else None
         return crawlable(case["input"], case["base"] or "about:blank") == wanted
 
     cases = [

@@ -1,4 +1,4 @@
-"""Feeds each parser mutations of valid input, some blown up to its size limit, and looks for crashes and hangs.
+"""Feeds each parser mutations of valid input, some blown up to 200 kB, and looks for crashes and hangs.
 
 uv run python -m benchmarks.fuzz [--inputs N] [--seed N]
 """
@@ -109,7 +109,8 @@ TARGETS = {
     "sitemaps": Target(
         _sitemap,
         [
-            b"<?xml?><!DOCTYPE a [<!ENTITY b 'c'>]><!-- d --><urlset><url><loc><![CDATA[/a]]>&#x41;&amp;</loc></url>",
+            b"<?xml?><!DOCTYPE a [<!ENTITY b 'c'>]><!-- d -->"
+            b"<urlset><url><loc><![CDATA[/a]]>&#x41;&amp;</loc></url>",
             b"<feed><entry><title>t</title><link rel='alternate' href=\"/a\"/></entry><item><guid>http://b/</guid>",
             b"https://a.example/1\nhttp://a.example/2\n",
         ],

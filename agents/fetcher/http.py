@@ -37,6 +37,9 @@ class _AsWritten(httpx.Headers):
     def items(self) -> ItemsView[str, str]:
         return {name.decode(): value.decode() for name, value in self.raw}.items()
 
+    def copy(self) -> "_AsWritten":
+        return _AsWritten(self)
+
 
 def user_agent(contact: str) -> str:
     return f"trotline/{__version__}" + (f" (+{contact})" if contact else "")

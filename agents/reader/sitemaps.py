@@ -52,15 +52,17 @@ def _items(text: str) -> Iterator[tuple[str, dict[str, str]]]:
         tag_prefix, _, name = tag.lower().rpartition(":")
         if not closing and name in _ITEMS and (not kind or (name, tag_prefix) == (kind, prefix)):
             yield kind, fields  # in case the last one was never closed
-            kind, prefix, field, depth, fields = name, tag_prefix, "", 0, {}
+            kind, prefix, field, depth, fields, pieces = name, tag_prefix, "bare", 0, {}, []
         elif closing and (name, tag_prefix) == (kind, prefix):
-            yield kind, fields
+            bare = "".join(pieces).strip() if field == "bare" and kind == "sitemap" else ""  # <loc> left out
+            yield kind, fields or {"loc": bare}
             kind, field, fields = "", "", {}
         elif closing:
             if name == field:
                 fields.setdefault(field, "".join(pieces).strip())
             field, depth = "" if name == field else field, max(depth - 1, 0)
         elif kind:
+            field = "" if field == "bare" else field
             if name in _FIELDS and ((depth == 0 and tag_prefix == prefix) or tag == "news:title"):
                 given = {key: _ENTITY.sub(_unescape, a or b) for key, a, b in _ATTRIBUTE.findall(rest)}
                 if "href" in given and given.get("rel", "alternate") == "alternate":

@@ -4,6 +4,7 @@ import msgspec
 
 _SLACK_SECONDS = 0.1
 _LARGEST_FACTOR = 4.0
+_FIRST_SAMPLES = 3
 
 
 class Latency(msgspec.Struct, frozen=True, array_like=True):
@@ -11,18 +12,20 @@ class Latency(msgspec.Struct, frozen=True, array_like=True):
 
     usual: float = 0.0
     recent: float = 0.0
+    samples: int = 0  # counted only until there are enough to say what is usual
 
     @property
     def _threshold(self) -> float:
         return 2 * self.usual + _SLACK_SECONDS
 
     def after(self, seconds: float) -> "Latency":
-        if not self.usual:
-            return Latency(max(seconds, 0.001), max(seconds, 0.001))
+        if self.samples < _FIRST_SAMPLES:
+            usual = round(self.usual + (seconds - self.usual) / (self.samples + 1), 5)
+            return Latency(usual, usual, self.samples + 1)
         # One slow page must not be enough, and a site that stays slower becomes the usual in time.
         counted = min(seconds, 2 * max(self._threshold, self.recent))
         usual = self.usual + 0.01 * (min(seconds, self._threshold) - self.usual)
-        return Latency(round(max(usual, 0.001), 5), round(self.recent + 0.3 * (counted - self.recent), 5))
+        return Latency(round(usual, 5), round(self.recent + 0.3 * (counted - self.recent), 5), self.samples)
 
     def stretched(self, interval: float) -> float:
         if self.recent <= self._threshold:

@@ -38,7 +38,7 @@ class Pacing:
             before = before.put_off(exchange, verdict.retry_after)
         # Being shut out is no reason to speed up, but it shows that a site in cool-down is answering.
         shut_out = exchange.status in (401, 403) and before.gear != "cool-down"
-        return before if shut_out else before.succeeded(exchange, bounds)
+        return before if shut_out else before.succeeded(exchange, bounds, is_page=bool(verdict.page))
 
     def pace(self, *, again: bool) -> None:
         before, bounds = self.site.throttle, self.site.bounds

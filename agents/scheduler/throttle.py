@@ -87,8 +87,10 @@ class Throttle(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def put_off(self, exchange: Exchange, wait: float | None) -> "Throttle":
         return replace(self, retry_after=max(self.retry_after, exchange.answered_at + wait)) if wait else self
 
-    def succeeded(self, exchange: Exchange, bounds: Bounds) -> "Throttle":
-        rule, latency = GEARS[self.gear], self.latency.after(exchange.answered_at - exchange.sent_at)
+    def succeeded(self, exchange: Exchange, bounds: Bounds, *, is_page: bool = True) -> "Throttle":
+        """Only pages are timed. A redirect, a 404 or robots.txt takes a server less work."""
+        rule = GEARS[self.gear]
+        latency = self.latency.after(exchange.answered_at - exchange.sent_at) if is_page else self.latency
         after = replace(self, streak=self.streak + 1, failing_for=0.0, latency=latency)
         if rule.successes is not None and after.streak >= rule.successes:
             after = replace(

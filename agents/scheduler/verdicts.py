@@ -154,7 +154,8 @@ class Outcome(Pacing):
             count_problem(tally.links_dropped, "malformed", entry.url, "", page.bad_links)
         # A page without a record is compared only with its like, so that no record points to it.
         original = lane.texts(recorded=not page.noindex).original(entry.id, mark) if mark else None
-        lane.stored.new_pages += not original
+        same_but_for_dates = bool(mark and mark.undated and lane.texts().differs_only_in_dates(mark))
+        lane.stored.new_pages += not (original or same_but_for_dates)
         if not page.noindex:
             tally.records += 1
             tally.duplicates += bool(original)
@@ -164,7 +165,7 @@ class Outcome(Pacing):
             url=entry.url,
             original=original,
             copies_in_a_row=entry.trail.copies + 1 if original else 0,
-            same_but_for_dates=bool(mark and mark.undated and lane.texts().differs_only_in_dates(mark)),
+            same_but_for_dates=same_but_for_dates,
             now=self.step.now,
             new_pages=lane.stored.new_pages,
             spent=lane.stored.suspects,

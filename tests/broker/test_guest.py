@@ -49,7 +49,7 @@ def test_it_settles_under_nginxs_limit(trotline):
     with nginx(trotline.folder, star("", 450)) as url:
         crawl = trotline("crawl", url, "--allow-private", "--delay", 0.06, "--floor", 0.03)
     statuses = [line.split()[1] for line in (trotline.folder / "access.log").read_text().splitlines()]
-    print([number for number, status in enumerate(statuses) if status == "503"], crawl.err)
+    print("refused:", [number for number, status in enumerate(statuses) if status == "503"])
     assert len(crawl.records) == 451
     assert statuses[-200:].count("503") <= 1  # the gears alone would be refused every 30 or so
 

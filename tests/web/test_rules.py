@@ -65,7 +65,8 @@ FILES = {
         ["/x", "/p", "/?s=1"],
     ),
     "merged groups": (
-        "User-agent: TrotLine/9\nDisallow: /x\nUser-agent: *\nDisallow: /\nUser-agent: trotline\n\nDisallow: /p",
+        "User-agent: TrotLine/9\nDisallow: /x\nUser-agent: *\nDisallow: /\n"
+        "User-agent: trotline\n\nDisallow: /p",
         ["/?s=1"],
     ),
     "an HTML page": (article(), ["/x", "/p", "/?s=1"]),

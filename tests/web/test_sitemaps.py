@@ -38,11 +38,13 @@ LISTS = {
     "UTF-16": served(urlset(ONE, TWO).encode("utf-16")),
     "untidy": served(
         f"\n<!-- <url><loc>{A}/no</loc></url> --><s:urlset><s:url><image:image><image:loc>{A}/no</image:loc>"
-        f"</image:image><s:loc>\n <![CDATA[{ONE}]]> </s:loc></s:url><s:url><s:loc>{A}/two?a=1&b=2</s:loc></s:url>"
+        f"</image:image><s:loc>\n <![CDATA[{ONE}]]> </s:loc></s:url>"
+        f"<s:url><s:loc>{A}/two?a=1&b=2</s:loc></s:url>"
         f"<s:url><s:loc>{A}/cut"
     ),
     "with entities": served(
-        f'<!DOCTYPE urlset [<!ENTITY e SYSTEM "{A}/no">]><urlset>&e;<url><loc>{ONE}</loc></url><url><loc>{TWO}</loc></url>'
+        f'<!DOCTYPE urlset [<!ENTITY e SYSTEM "{A}/no">]><urlset>&e;'
+        f"<url><loc>{ONE}</loc></url><url><loc>{TWO}</loc></url>"
     ),
     "RSS": served(
         f"<rss><channel><link>{A}/no</link><item><title>One</title><link>{ONE}</link></item>"
