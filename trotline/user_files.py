@@ -1,6 +1,7 @@
 """Reads text files as people save them."""
 
 import codecs
+import re
 import sys
 from pathlib import Path
 
@@ -43,3 +44,10 @@ def decode(data: bytes) -> str:
     else:
         text = data.decode(marked[0] if marked else "cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+
+
+def unquoted(value: object) -> object:
+    """A number that was written in quotes, as that number."""
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", value := value.strip()):
+        return float(value) if "." in value else int(value)
+    return value

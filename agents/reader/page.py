@@ -19,6 +19,7 @@ from trotline.schemas.pages import Page
 
 _MAX_FIELD_LENGTH = 500
 _RELEVANCE_LENGTH = 100_000  # how much of the text is compared with the terms
+_DOUBTFUL_LENGTH = 1500
 _PROSE_LINE_SIZE = 90
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PLAIN: dict[str, Any] = {"alt_texts": False, "list_bullets": False, "form_fields": False, "links": False}
@@ -63,9 +64,9 @@ def _judged(
     # A listing's subject is in its links, which the main text leaves out.
     subject = signs.text if page.page_class == "nav-shell" else main
     page.relevance = terms_of(about).relevance(title or "", subject[:_RELEVANCE_LENGTH])
-    # Two pages are not the same because all that was taken for their main text is a shared notice.
-    compared = subject if len(subject) * 4 > len(signs.text) else signs.text
-    page.fingerprint = fingerprint(title or "", compared, dated=dated)
+    # What was taken for the main text may be a notice that many pages share, if it is a small part of them.
+    doubtful = len(subject) < min(len(signs.text) / 2, _DOUBTFUL_LENGTH)
+    page.fingerprint = fingerprint(title or "", subject, dated=dated, needs_same_title=doubtful)
     if mode != "none":
         page.text = _CONTROLS.sub("", main if mode == "main" else signs.text)
     return page

@@ -26,7 +26,8 @@ class Limit(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     refusals: int = 0  # in it
     served: int = 0  # since then
     served_at_pace: int = 0  # of those, since the gear last changed
-    doubts: int = 0  # 503s in a row that came although we had slowed down
+    last_run: int = 0  # what that count had reached at the last episode
+    doubts: int = 0  # 503s that came no later although we had slowed down
 
     def succeeded(self, *, shifted: bool) -> "Limit":
         if not self.refused_at:
@@ -44,17 +45,22 @@ class Limit(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             return Limit(refused_at=at, refusals=1)
         if not self.served:
             return replace(self, refusals=self.refusals + 1)
-        doubts = 0
-        if not certain and self.refusals == 1 and self.served > _SHORT_RUN:
-            probing = self.interval < self.set_to / _MARGIN
-            doubts = self.doubts + (not probing)
-        elif not certain:
-            doubts = max(self.doubts - 1, 0)
+        doubts = 0 if certain else self._doubts_after_a_503()
+        after = Limit(refused_at=at, refusals=1, doubts=doubts, last_run=self.served_at_pace)
         if doubts >= _DOUBTS:
-            return Limit(refused_at=at, refusals=1, doubts=min(doubts, 2 * _DOUBTS))
+            return after
         granted = (at - self.refused_at) / self.served
         # The longer a pace was borne, the nearer it is to the limit. That does not hold for a site that
         # counts in long windows, which shows by refusing several times in a row.
         step = 1 + _USUAL_BURST / max(self.served_at_pace, 1) if self.refusals == 1 else _LARGEST_STEP
         interval = min(granted, tried * min(step, _LARGEST_STEP)) * _MARGIN
-        return Limit(interval=interval, set_to=interval, refused_at=at, refusals=1, doubts=doubts)
+        return replace(after, interval=interval, set_to=interval)
+
+    def _doubts_after_a_503(self) -> int:
+        if self.doubts >= _DOUBTS:  # a limit shows again by refusing in a row, or soon after we speed up
+            like_a_limit = self.refusals > 1 or self.served_at_pace <= _SHORT_RUN
+            return self.doubts - 1 if like_a_limit else min(self.doubts + 2, 3 * _DOUBTS)
+        if self.interval < self.set_to / _MARGIN:  # a probe has found the limit again
+            return 0
+        helped = self.served_at_pace > 1.5 * self.last_run
+        return self.doubts + (not helped and self.refusals == 1 and self.served > 3)

@@ -10,6 +10,7 @@ MAX_REPEATS = 3
 _NESTED = re.compile(
     r"%(?:25){3}|(?:amp(?:;|%3B)){3}|(?:(?:\?|%3F)[^?%]*+(?:%(?!3F)[^?%]*+)*+){4}", re.IGNORECASE
 )
+_SMALL_NUMBER = re.compile(r"-?\d\d?")  # these repeat in honest URLs
 _DATE_AT_END = re.compile(
     r"(?:^|[/_-])(\d{4})(?:[/_-]\d\d?){1,2}(?:/|\.[a-z]{3,5})?$|/((?:19|20)\d\d)[01]\d(?:[0-3]\d)?/?$"
 )
@@ -40,7 +41,7 @@ def has_outgrown(url: str) -> bool:
     if parts.path.count("/") > MAX_REPEATS:
         segments = [segment for segment in parts.path.split("/") if segment]
         if len(segments) > MAX_SEGMENTS or _repeats(
-            [each for each in segments if len(each) > 2 or not each.isdigit()]
+            [each for each in segments if not _SMALL_NUMBER.fullmatch(each)]
         ):
             return True
     if parts.query.count("&") >= MAX_REPEATS:

@@ -7,7 +7,7 @@ MinHash: the hashes of a text's runs fall into bins, and the smallest in each bi
 import re
 import zlib
 from bisect import bisect_left
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from trotline.schemas.pages import Fingerprint
 from trotline.schemas.wire import digest
@@ -16,7 +16,7 @@ NEAR = 0.8
 _BINS, _BANDS, _BINS_PER_BAND, _DIGITS = 64, 4, 3, 3
 _EMPTY = "-" * _DIGITS
 _FEWEST_RUNS = 30  # a shorter text is a duplicate only if it is the same
-_LONGEST_TEXT = 30_000
+_END_LENGTH, _HALF_MIDDLE_LENGTH = 1000, 3000  # the parts of a long text that are sketched
 _BIN_STARTS = [-(2**63) + number * 2**64 // _BINS for number in range(_BINS + 1)]
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[^\\s\u3040-\u30ff\u3400-\u9fff]+")
@@ -27,11 +27,12 @@ _DATE_WORDS = re.compile(
 )
 
 
-def _sketch(text: str) -> str:
-    if len(text) > _LONGEST_TEXT:  # pages that share a long preamble differ at the end
-        text = text[: _LONGEST_TEXT // 2] + text[-_LONGEST_TEXT // 2 :]
+def _sketch(text: str, salt: str) -> str:
+    if len(text) > 2 * (_END_LENGTH + _HALF_MIDDLE_LENGTH):  # a page's ends are the likeliest to be shared
+        middle = text[len(text) // 2 - _HALF_MIDDLE_LENGTH :][: 2 * _HALF_MIDDLE_LENGTH]
+        text = f"{text[:_END_LENGTH]} {middle} {text[-_END_LENGTH:]}"
     words = _WORD.findall(text) if not text.isascii() and _CJK.search(text) else text.split()
-    numbers = list(map(zlib.crc32, map(str.encode, words)))
+    numbers = list(map(zlib.crc32, map(str.encode, words), repeat(zlib.crc32(salt.encode()))))
     # Unlike a string's, the hash of a tuple of numbers is the same in every process.
     hashes = sorted(set(map(hash, zip(numbers, numbers[1:], numbers[2:], strict=False))))
     if len(hashes) < _FEWEST_RUNS:
@@ -40,11 +41,12 @@ def _sketch(text: str) -> str:
     return "".join(f"{hashes[at] & 0xFFF:03x}" if at < end else _EMPTY for at, end in pairwise(firsts))
 
 
-def fingerprint(title: str, text: str, *, dated: bool) -> Fingerprint | None:
+def fingerprint(title: str, text: str, *, dated: bool, needs_same_title: bool) -> Fingerprint | None:
     if not (text := " ".join(text.split())):
         return None
     undated = digest(*sorted(set(_DATE_WORDS.sub(" ", text).split())), size=8) if dated else ""
-    return Fingerprint(digest(text, size=10), digest(title, size=4), _sketch(text), undated)
+    salt = title if needs_same_title else ""
+    return Fingerprint(digest(salt, text, size=10), digest(title, size=4), _sketch(text, salt), undated)
 
 
 def _bins(sketch: str) -> list[str]:

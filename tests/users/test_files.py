@@ -141,3 +141,9 @@ def test_a_proxy_in_the_environment_that_is_not_used_gets_a_warning(tmp_path, mo
     monkeypatch.setenv("HTTPS_PROXY", "http://me:secret@127.0.0.1:7890")
     assert '--proxy "$' in settings(tmp_path, "").proxy_warning
     assert settings(tmp_path, "", "--proxy", "127.0.0.1:7890").proxy_warning is None
+
+
+def test_a_config_pasted_from_a_page_gives_the_same_result(tmp_path):
+    clean = settings(tmp_path, 'delay = 3.5\ncontact = "a@a.example"\n[sites."a.example"]\nfloor = 9').bounds
+    pasted = '```toml\ndelay =\u00a0"3.5"\ncontact = “a@a.example”\n[sites."a.example"]\nfloor = "9"\n```'
+    assert settings(tmp_path, pasted).bounds == clean

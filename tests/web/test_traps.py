@@ -136,3 +136,13 @@ def test_exact_and_near_duplicates_point_to_the_first(text):
     }
     _, first, *rest = crawl({"/": listing(*pages)} | pages).records
     assert [record["duplicate_of"] for record in (first, *rest)] == [None, first["id"], first["id"], None]
+
+
+def test_pages_that_share_only_a_notice_are_no_duplicates():
+    def product(number):
+        menu = "".join(f"<a href='/#{n}'>{prose(100 * number + n, 6)}</a>" for n in range(30))
+        return f"<title>Product {number}</title><nav>{menu}</nav><main><p>{prose(0, 60)}</p></main>"
+
+    records = crawl({"/": listing("/1", "/2"), "/1": product(1), "/2": product(2)}).records
+    assert records[1]["text"] == records[2]["text"]
+    assert records[2]["duplicate_of"] is None

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +18,14 @@ from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import DURATIONS, Bounds, CrawlOptions, flag, with_options
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.schemas.wire import check_version
-from trotline.user_files import decode, read_bytes
+from trotline.user_files import decode, read_bytes, unquoted
 
 DEFAULT_CONFIG = "trotline.toml"
 MAX_CONFIG_BYTES = 1 << 20
 _ENVIRONMENT = ("home", "broker", "prefix", "proxy", *SECURITY)
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
+_PASTED = str.maketrans("\u00a0\u3000“”", '  ""')
 _CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience", "force")]
 _PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
 _RANGES = {"workers": (1, 256), "partitions": (1, 1024), "replication_factor": (1, 99), "port": (0, 65535)}
@@ -39,6 +41,7 @@ def _checked(key: str, value: Any) -> Any:
     elif "choices" in option:
         wanted, fits = f"one of {', '.join(option['choices'])}", value in option["choices"]
     elif "type" in option:
+        value = unquoted(value)
         wanted = "a whole number" if option["type"] is int else "a number"
         fits = type(value) in (int, option["type"])
     else:
@@ -51,10 +54,18 @@ def _checked(key: str, value: Any) -> Any:
     return value
 
 
+def _parse(text: str) -> dict[str, Any]:
+    """A file that is not TOML as it stands may be, without what pasting from a page or a chat has added."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(re.sub(r"(?m)^```.*", "", text).translate(_PASTED))
+
+
 def read_config(name: str) -> dict[str, Any]:
     text, values = decode(read_bytes(name, MAX_CONFIG_BYTES)), {}
     try:
-        table = tomllib.loads(text)
+        table = _parse(text)
         check_version(table)
         for spelled, value in table.items():
             if (key := spelled.replace("-", "_")) in values:

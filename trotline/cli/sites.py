@@ -11,6 +11,7 @@ from trotline.agents.web.urls import resolve, split
 from trotline.schemas.access import Login, Place, redacted
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import SiteBounds, with_options
+from trotline.user_files import unquoted
 
 _PACE_KEYS = SiteBounds.__struct_fields__[1:]
 _KEYS = (*_PACE_KEYS, "headers", "cookies", "old_tls")
@@ -77,7 +78,7 @@ def _add(sites: Sites, name: str, table: object) -> None:
         if key not in _KEYS:
             quoting = '; a host with dots needs quotes, as in [sites."example.org"]' * isinstance(value, dict)
             raise UsageError(f"unknown key {key!r}{did_you_mean(key, _KEYS)}{quoting}")
-    if pace := {key: values[key] for key in _PACE_KEYS if key in values}:
+    if pace := {key: unquoted(values[key]) for key in _PACE_KEYS if key in values}:
         if site in sites.bounds:
             raise UsageError(f"the site {site} has one pace, and another table already sets it")
         sites.bounds[site] = with_options(SiteBounds(site=site), pace)
