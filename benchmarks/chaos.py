@@ -27,7 +27,7 @@ import trotline
 from benchmarks import web
 from benchmarks.processes import Broker, Worker, kill, until
 
-SITES, FLOOR = 40, 0.5
+FLOOR = 0.5
 _FREEZE_SECONDS = 9  # past the session timeout
 _IN_FLIGHT_SECONDS = 2  # a request this shortly before a fault may not have reached Kafka
 # In this order first, so that a short run has one of each.
@@ -59,7 +59,7 @@ class Chaos:
                 times[hit.site].append(hit.at)
             return [each[-2] for each in times.values() if len(each) > 1]
 
-        until(lambda: len(second_requests()) == SITES, 120, "a request to every site")
+        until(lambda: len(second_requests()) == self.sites.sites, 120, "a request to every site")
         return max(second_requests()) - since
 
     def strike(self, kind: str, *, wait: bool) -> Fault:
@@ -145,10 +145,10 @@ def judge(
     gaps = [later - earlier for times in by_site.values() for earlier, later in itertools.pairwise(times)]
     repeated = [at for times in by_url.values() for at in times[:-1]]
     published = Counter(orjson.loads(record.value)["url"] for record in records)
-    wanted = {sites.url(site, page) for site in range(SITES) for page in range(pages)}
+    wanted = {sites.url(site, page) for site in range(sites.sites) for page in range(pages)}
     ends = [event for event in events if orjson.loads(event.value)["type"] == "finished"]
     right = {"reason": "done", "records": len(wanted), "pages": len(wanted), "failed": 0, "queued": 0}
-    print(f"{len(wanted):,} pages on {SITES} sites, {len(sites.hits):,} requests, {len(repeated)} repeated")
+    print(f"{len(wanted):,} pages, {len(sites.hits):,} requests, {len(repeated)} repeated")
     print(f"smallest gap {min(gaps):.3f} s, with a floor of {FLOOR} s")
     for kind in KINDS:
         times = [each.resumed_in for each in faults if each.kind == kind and each.resumed_in is not None]
@@ -175,18 +175,19 @@ def main() -> int:
         "--kills", type=int, default=50, help="at least this many, and one fault of each kind"
     )
     parser.add_argument("--pages", type=int, default=5000, help="at least this many")
+    parser.add_argument("--sites", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave the logs there")
     options = parser.parse_args()
     with contextlib.ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         address = stack.enter_context(broker := Broker(folder / "kafka"))
-        sites = stack.enter_context(web.serve(folder, SITES, links=5, slowest=0.2))
-        asyncio.run(_seed(address, [sites.url(site) for site in range(SITES)]))
+        sites = stack.enter_context(web.serve(folder, options.sites, links=5, slowest=0.2))
+        asyncio.run(_seed(address, [sites.url(site) for site in range(options.sites)]))
         pace = (f"--delay={FLOOR}", f"--floor={FLOOR}")
         workers = [stack.enter_context(Worker(folder / f"worker-{n}", address, *pace)) for n in range(3)]
         faults = Chaos(sites, broker, workers, random.Random(options.seed)).run(options.kills)
-        pages = sites.close_at(-(-options.pages // SITES))
+        pages = sites.close_at(-(-options.pages // options.sites))
         broken = judge(sites, pages, faults, *asyncio.run(_outputs(address)))
     for name, count in broken.items():
         print(f"{count} {name}")

@@ -28,7 +28,11 @@ def _environment(request):
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    with LocalBroker(tmp_path_factory.mktemp("kafka"), print) as address:
+    """One for all of pytest's processes, as for the commands of one home."""
+    folder = tmp_path_factory.getbasetemp()
+    with LocalBroker(
+        (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "kafka", print
+    ) as address:
         yield address
 
 

@@ -151,6 +151,7 @@ def test_a_wrong_layout_is_named(trotline):
     assert "exist with 3" in trotline("worker", "--partitions", 4, status=2).err
 
 
+@pytest.mark.slow
 def test_a_replicated_cluster_can_lose_a_broker(tmp_path):
     with (
         kafka.three_brokers(tmp_path) as (addresses, brokers),

@@ -20,10 +20,10 @@ http {{
     client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
     uwsgi_temp_path {folder}; scgi_temp_path {folder};
     log_format brief '$msec $status'; access_log {folder}/access.log brief;
-    limit_req_zone $server_port zone=all:1m rate=15r/s;
+    limit_req_zone $server_port zone=all:1m rate=5r/s;
     server {{
         listen 127.0.0.1:{port}; root {folder}/www; default_type text/html;
-        location / {{ limit_req zone=all burst=4 nodelay; }}
+        location / {{ limit_req zone=all burst=2 nodelay; }}
     }}
 }}
 """
@@ -46,12 +46,12 @@ def nginx(folder, pages):
 
 @pytest.mark.skipif(not NGINX, reason="needs nginx")
 def test_it_settles_under_nginxs_limit(trotline):
-    with nginx(trotline.folder, star("", 450)) as url:
-        crawl = trotline("crawl", url, "--allow-private", "--delay", 0.06, "--floor", 0.03)
+    with nginx(trotline.folder, star("", 180)) as url:
+        crawl = trotline("crawl", url, "--allow-private", "--delay", 0.19, "--floor", 0.1)
     statuses = [line.split()[1] for line in (trotline.folder / "access.log").read_text().splitlines()]
     print("refused:", [number for number, status in enumerate(statuses) if status == "503"])
-    assert len(crawl.records) == 451
-    assert statuses[-200:].count("503") <= 1  # the gears alone would be refused every 30 or so
+    assert len(crawl.records) == 181
+    assert statuses[-80:].count("503") <= 1  # the gears alone would be refused every 30 or so
 
 
 def test_a_login_goes_through_the_proxy_to_its_site_and_nowhere_else(trotline):

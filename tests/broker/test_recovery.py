@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +13,7 @@ from aiokafka.admin import RecordsToDelete
 
 from tests.support.commands import FAST, eventually, json_lines
 from tests.support.pages import Answer, article, listing, star
+from tests.support.rocks import open_copy
 from tests.support.web import Site, many_sites
 from trotline.streams.admin import Layout
 from trotline.streams.topics import Topic
@@ -24,7 +24,7 @@ STEADY = ("--allow-private", "--delay", 0.05, "--floor", 0.05)
 @pytest.mark.skipif(sys.platform != "linux", reason="needs many loopback addresses")
 @pytest.mark.timeout(400)
 def test_the_chaos_benchmark_in_short():
-    command = [sys.executable, "-m", "benchmarks.chaos", "--kills", "0", "--pages", "0"]
+    command = [sys.executable, "-m", "benchmarks.chaos", "--kills", "0", "--pages", "0", "--sites", "12"]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert "\n0 lost\n0 doubled\n" in run.stdout
@@ -74,21 +74,21 @@ def test_a_copy_of_topics_that_were_deleted_is_not_used_for_their_successors(tro
         trotline.as_administrator(
             lambda admin: admin.delete_topics([f"{trotline.prefix}.{t}" for t in Topic])
         )
-        for options in (("--home", "second"), ("--fresh", "--home", "second"), ("--fresh",)):
-            assert len(trotline("crawl", site.url, *options, *FAST).records) == 4
+        site.pages = star("", 30)  # so that the new changelog outgrows the old copy
+        for options in (("--home", "second"), ("--fresh",)):
+            assert len(trotline("crawl", site.url, *options, *FAST).records) == len(site.pages)
 
 
-def test_a_copy_that_is_ahead_of_the_broker_is_rebuilt(alone):
-    data, backup = alone.folder / ".trotline/kafka/data", alone.folder / "backup"
+def test_a_copy_that_is_ahead_of_the_broker_is_rebuilt(trotline):
     with Site(star("", 9)) as site:
-        alone("crawl", site.url, "--max-pages", 3, *FAST)
-        shutil.copytree(data, backup)
-        alone("crawl", site.url, "--max-pages", 6, *FAST)
-        shutil.rmtree(data)
-        backup.rename(data)
-        records = alone("crawl", site.url, *FAST).records
+        trotline("crawl", site.url, "--max-pages", 3, *FAST)
+        for folder in trotline.folder.rglob("state-*.db"):
+            copy, store = open_copy(folder)
+            copy.apply({b"position": b"a commit that the broker has lost"}, copy.end + 1)
+            store._dbs[0].close()
+        records = trotline("crawl", site.url, *FAST).records
     assert sorted(record["url"] for record in records) == sorted(star(site.url, 9))
-    assert "ahead of the broker" in (alone.folder / ".trotline/workers.log").read_text()
+    assert "ahead of the broker" in (trotline.folder / ".trotline/workers.log").read_text()
 
 
 def test_junk_on_every_topic_stops_nothing(trotline):

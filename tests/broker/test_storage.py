@@ -47,8 +47,9 @@ def test_retention_is_stated_can_be_changed_and_frees_the_disk(alone):
         listed = orjson.loads(alone("topics", "--json", *options).out)
         return {topic["name"].removeprefix("trotline."): topic for topic in listed}
 
+    alone.start("worker", *FAST).ready()
     with Site({"/": article(text=random.Random(1).randbytes(500_000).hex(" "))}) as site:
-        alone("crawl", site.url, "--text", "none", *FAST)
+        alone("crawl", site.url, "--text", "none")
     assert "not to 'control'" in alone("topics", "--retention", "control=1d", status=2).err
     disk = alone.status()["disk"]
     assert disk["home_bytes"] > disk["topics_bytes"] > 500_000

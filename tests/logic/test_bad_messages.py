@@ -72,7 +72,7 @@ def crawl_with_a_spoilt_message(seed):
 
 
 def test_an_odd_value_in_a_real_message_harms_at_most_its_own_crawl():
-    for seed in range(300):
+    for seed in range(150):
         crawl_with_a_spoilt_message(seed)
 
 

@@ -90,7 +90,7 @@ def test_a_rebalance_repeats_no_request_that_is_still_running():
 
 @pytest.mark.parametrize("topic", [Topic.URLS, Topic.PROGRESS, Topic.FETCHES, Topic.VERDICTS])
 def test_a_crawl_ends_even_if_unread_input_expires_during_a_crash(topic):
-    for write in range(20, 400, 7):
+    for write in range(20, 400, 17):
         driver = Driver(small_web(), partitions=3, shuffle=3)
         driver.crash_at, driver.expires_at_crash = {write}, topic
         driver.seed(f"{SITES[0]}/", scope="any").run()

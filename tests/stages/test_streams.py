@@ -3,12 +3,10 @@
 import os
 import random
 import shutil
-from types import SimpleNamespace
 
 import pytest
-from faust.stores.rocksdb import RocksDBOptions
 
-from trotline.streams.engine.copy import Copy
+from tests.support.rocks import open_copy
 from trotline.streams.parts import PART_BYTES, Joiner, split
 from trotline.streams.state import DamagedState
 from trotline.streams.topics import Incoming, Outgoing, Topic
@@ -24,19 +22,6 @@ def test_parts_are_joined_and_those_of_an_incomplete_message_dropped():
     small = Incoming(Topic.FETCHES, 0, 0, b"small")
     joined = Joiner().join([*headless[1:], whole[0], cut[0], small, *whole[1:], cut[2]])
     assert [each.value for each in joined] == [b"small", b"".join(each.value for each in whole)]
-
-
-def open_copy(folder):
-    """On the RocksDB that Faust would open, with a memtable small enough to fill."""
-    store = SimpleNamespace(_dbs={}, offset_key=b"offset", partition_path=lambda _: folder)
-
-    def db(partition):
-        if not store._dbs:
-            store._dbs[partition] = RocksDBOptions(write_buffer_size=1 << 20).open(folder)
-        return store._dbs[partition]
-
-    store._db_for_partition = db
-    return Copy(store, 0), store
 
 
 DAMAGE = {

@@ -106,7 +106,7 @@ class Trotline:
         self.environment, self._started = dict(os.environ), []
         (folder / "trotline.toml").write_text(f"partitions = {PARTITIONS}\n")
         if broker:
-            self.prefix = f"test{next(self._prefixes)}"
+            self.prefix = f"test{os.getpid()}-{next(self._prefixes)}"
             self.environment |= {"TROTLINE_BROKER": broker, "TROTLINE_PREFIX": self.prefix}
 
     def start(self, *arguments, fault=None):
