@@ -90,6 +90,10 @@ class Chaos:
             self.broker.kill()
             kill([process for worker in self.workers for process in worker.children() if kind == "all"])
             self.broker.start()
+            for worker in self.workers:
+                worker.start_again_if_it_found_no_broker()
+        if wait:
+            until(victim.children, 30, "a worker's start")
         if wait and fault.resumed_in is None:
             fault.resumed_in = self.resumed_since(fault.at)
         fault.over_at = time.time()

@@ -59,6 +59,13 @@ class Worker:
         with self._log.open("ab") as log:
             self.supervisor = psutil.Popen(self._command, stdin=subprocess.DEVNULL, stderr=log)
 
+    def start_again_if_it_found_no_broker(self) -> None:
+        """The command exits if there is none when it starts. Any other exit is a fault of the product."""
+        if self.supervisor.poll() is not None:
+            if "no Kafka broker answers" not in (said := self._log.read_text().splitlines()[-1]):
+                raise RuntimeError(f"a worker command has exited: {said}")
+            self.start()
+
     def children(self) -> list[psutil.Process]:
         """The worker's process and its parser's."""
         with contextlib.suppress(psutil.NoSuchProcess):
