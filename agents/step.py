@@ -31,6 +31,16 @@ def how_many_fit(links: Sequence[Link], meta: dict[str, Any]) -> int:
     return sum(size <= _LINK_BYTES_PER_MESSAGE for size in sizes) or min(len(links), 1)
 
 
+def _cut_to(record: Record, limit: int) -> bytes:
+    """The text gives way, and the JSON-LD too if it would take half the room."""
+    record = replace(record, truncated=True)
+    if len(dump(record.json_ld)) > limit / 2:
+        record.json_ld = []
+    while len(value := encode(record)) > limit and record.text:
+        record.text = record.text[: int(len(record.text) * min(limit / len(value), 0.98))]
+    return value
+
+
 @dataclass
 class Step:
     state: State
@@ -81,12 +91,8 @@ class Step:
             (Topic.RECORDS, message.id) if isinstance(message, Record) else (Topic.EVENTS, message.crawl)
         )
         value = encode(message)
-        while (
-            isinstance(message, Record) and message.text and len(value) > self.record_limit - _ENVELOPE_BYTES
-        ):
-            share = min((self.record_limit - _ENVELOPE_BYTES) / len(value), 0.98)
-            message = replace(message, text=message.text[: int(len(message.text) * share)], truncated=True)
-            value = encode(message)
+        if isinstance(message, Record) and len(value) > self.record_limit - _ENVELOPE_BYTES:
+            value = _cut_to(message, self.record_limit - _ENVELOPE_BYTES)
         self.outputs.main.append(
             Outgoing(topic, self.journal.partition, key, value, message.id, message.crawl_id)
         )

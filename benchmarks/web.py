@@ -19,7 +19,7 @@ from typing import IO, NamedTuple
 
 import uvloop
 
-_WORDS = "the ferry leaves on hour and waits for train from north when that is running late".split()  # noqa: SIM905
+_WORDS = "the ferry leaves on hour and waits for train from north when that is running late".split()
 
 
 class Hit(NamedTuple):

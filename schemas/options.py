@@ -11,7 +11,7 @@ from trotline.schemas.access import Place
 from trotline.schemas.errors import UsageError, did_you_mean
 
 ScopeKind = Literal["seeds", "prefix", "host", "site", "any"]
-TextMode = Literal["main", "body", "none"]
+TextMode = Literal["main", "markdown", "body", "none"]
 
 LIMITS = ("max_pages", "max_depth", "max_time")
 DURATIONS = ("max_time", "give_up")

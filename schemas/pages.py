@@ -5,10 +5,10 @@ from typing import Any, Literal
 import msgspec
 
 from trotline.schemas.options import TextMode
-from trotline.schemas.public import PageClass
+from trotline.schemas.public import JunkKind, PageClass
 from trotline.schemas.wire import Decoder, Message
 
-READER_VERSION = "rules-1"
+READER_VERSION = "model-1"
 
 FailureKind = Literal[
     "private-address",
@@ -123,15 +123,20 @@ class Page(msgspec.Struct, kw_only=True):
     """What was read from one page."""
 
     page_class: PageClass
-    confidence: float
-    reason: str
-    junk_kind: str | None = None
+    confidence: float  # the probability of that class
+    probabilities: dict[PageClass, float]
+    reasons: list[str]  # the signs that did most to decide the class
+    junk_kind: JunkKind | None = None
     relevance: float = 0.0
     title: str | None = None
     author: str | None = None
     published: str | None = None
     language: str | None = None
+    canonical: str | None = None
+    sources: dict[str, str] = msgspec.field(default_factory=dict)  # where each of the last five was found
+    json_ld: list[dict[str, Any]] = msgspec.field(default_factory=list)
     text: str | None = None
+    truncated: bool = False
     links: list[Link] = msgspec.field(default_factory=list)
     bad_links: int = 0
     noindex: bool = False
@@ -141,7 +146,7 @@ class Page(msgspec.Struct, kw_only=True):
 class Verdict(Message, kw_only=True):
     request: Request
     exchange: Exchange
-    reader: str  # the version of the rules that made it
+    reader: str  # the version of the reader that made it
     media_type: str = ""
     page: Page | None = None
     location: str | None = None

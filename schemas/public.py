@@ -9,6 +9,7 @@ from trotline.schemas.options import ScopeKind, TextMode
 from trotline.schemas.wire import Decoder, Message, Versioned
 
 PageClass = Literal["content", "nav-shell", "junk"]
+JunkKind = Literal["not-found", "error", "login", "bot-wall", "parked", "empty-shell", "spam"]
 EndReason = Literal["done", "max-pages", "max-time", "stopped", "replaced"]
 
 DEFAULT_CRAWL = "default"
@@ -46,12 +47,15 @@ class Record(Versioned, kw_only=True):
     status: int
     page_class: PageClass
     confidence: float
+    junk_kind: JunkKind | None = None
     relevance: float
     duplicate_of: str | None = None
     title: str | None
     author: str | None
     published: str | None
     language: str | None
+    canonical: str | None = None
+    json_ld: list[dict[str, Any]] = msgspec.field(default_factory=list)
     text: str | None
     truncated: bool = False
     schema: str | None = None

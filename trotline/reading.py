@@ -1,25 +1,30 @@
 """The reader, for one page and with no broker."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from trotline.agents.reader.charsets import decode
-from trotline.agents.reader.page import read_html
+from trotline.agents.reader.page import read_alone
 from trotline.agents.web.urls import resolve
 from trotline.schemas.errors import UsageError
-from trotline.schemas.options import MAX_PAGE_BYTES
+from trotline.schemas.options import MAX_PAGE_BYTES, TextMode
 from trotline.schemas.pages import Page
 
 PLACEHOLDER_URL = "https://page.invalid/"
 
 
-def read_page(html: str | bytes, url: str | None = None, *, about: Iterable[str] = ()) -> Page:
+def read_page(
+    html: str | bytes, url: str | None = None, *, about: Iterable[str] = (), text: TextMode = "main"
+) -> Page:
     """Reads a page as a crawl would. `url` is what relative links are resolved against."""
+    if not isinstance(html, str | bytes):
+        raise UsageError(f"give the page as str or bytes, not {type(html).__name__}")
+    if text not in get_args(TextMode):
+        raise UsageError(f"text={text!r} is not known; choose from {', '.join(get_args(TextMode))}")
     if len(html) > MAX_PAGE_BYTES:
         raise UsageError(f"the page is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
     address = resolve(url, "") if url else PLACEHOLDER_URL
     if address is None:
         raise UsageError(f"{url!r} is not an http(s) URL; write it like https://example.org/")
-    text, codec, _ = (
-        decode(html) if isinstance(html, bytes) else (html.encode(errors="replace").decode(), "utf-8", None)
-    )
-    return read_html(text, address, (about,) if isinstance(about, str) else tuple(about), codec=codec)
+    source, codec, _ = decode(html) if isinstance(html, bytes) else (html, "utf-8", None)
+    return read_alone(source, address, (about,) if isinstance(about, str) else tuple(about), text, codec).page

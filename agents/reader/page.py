@@ -1,88 +1,104 @@
-"""Reads one page, from one parse: links, title, text, metadata, relevance and class."""
+"""Reads one page, from one parse: class, text, metadata, links and relevance."""
 
-import contextlib
-import datetime
 import re
 from collections.abc import Iterable
-from typing import Any
+from html import escape
+from typing import NamedTuple
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
-
-from trotline.agents.reader.classes import Signs, judge, size_of
-from trotline.agents.reader.links import links_of
+from trotline.agents.reader.arrays import Flags, where
+from trotline.agents.reader.classes.classifier import Judgement
+from trotline.agents.reader.markup.links import base_of, links_of
+from trotline.agents.reader.metadata.fields import add_metadata, stated_text
+from trotline.agents.reader.metadata.languages import language_of
+from trotline.agents.reader.model import Findings, Model, shipped
+from trotline.agents.reader.strings import without_controls
+from trotline.agents.reader.survey import Survey, survey
+from trotline.agents.reader.text.markdown import as_paragraph, escaped, fence
+from trotline.agents.reader.text.selection import visible_blocks
+from trotline.agents.reader.text.writing import Writer, body_text
 from trotline.agents.web.endless import calendar_year
-from trotline.agents.web.fingerprints import fingerprint
+from trotline.agents.web.fingerprints import fingerprint, without_address
 from trotline.agents.web.terms import terms_of
 from trotline.schemas.options import TextMode
 from trotline.schemas.pages import Page
 
-_MAX_FIELD_LENGTH = 500
 _RELEVANCE_LENGTH = 100_000  # how much of the text is compared with the terms
 _DOUBTFUL_LENGTH = 1500
-_PROSE_LINE_SIZE = 90
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_PLAIN: dict[str, Any] = {"alt_texts": False, "list_bullets": False, "form_fields": False, "links": False}
-_DATE_METAS = ("article:published_time", "datepublished", "pubdate", "publishdate", "dc.date", "date")
-_SCRIPTS = (("ja", "[\u3040-\u30ff]"), ("ko", "[\uac00-\ud7af]"), ("zh", "[\u4e00-\u9fff]"))
+_JUDGED_LENGTH = 20_000  # of a plain text
 
 
-def _field(text: str | None) -> str | None:
-    return _CONTROLS.sub("", " ".join((text or "").split()))[:_MAX_FIELD_LENGTH] or None
-
-
-def _metas(document: Any) -> dict[str, list[str]]:
-    metas: dict[str, list[str]] = {}
-    for node in document.query_selector_all("meta[content]")[:]:
-        name = node.getattr("name", "") or node.getattr("property", "") or node.getattr("itemprop", "")
-        metas.setdefault(name.strip().lower(), []).append(node.getattr("content", ""))
-    return metas
-
-
-def _published(metas: dict[str, list[str]]) -> str | None:
-    for value in (value for name in _DATE_METAS for value in metas.get(name, ())):
-        if found := re.match(r"\s*(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})", value):
-            with contextlib.suppress(ValueError):
-                return datetime.date(*map(int, found.groups())).isoformat()
-    return None
-
-
-def _language(declared: str, text: str) -> str | None:
-    """The script of the text goes first, because templates often declare English whatever they hold."""
-    sample = text[:2000]
-    for language, script in _SCRIPTS:
-        if len(re.findall(script, sample)) > len(sample) / (5 if language == "zh" else 12):
-            return language
-    found = re.match(r"\s*([a-z]{2,3})(?![a-z])", declared.lower())
-    return found[1] if found else None
-
-
-def _judged(
-    signs: Signs, title: str | None, main: str, about: tuple[str, ...], mode: TextMode, *, dated: bool = False
-) -> Page:
-    page = Page(**judge(signs)._asdict(), title=title)
-    # A listing's subject is in its links, which the main text leaves out.
-    subject = signs.text if page.page_class == "nav-shell" else main
-    page.relevance = terms_of(about).relevance(title or "", subject[:_RELEVANCE_LENGTH])
-    # What was taken for the main text may be a notice that many pages share, if it is a small part of them.
-    doubtful = len(subject) < min(len(signs.text) / 2, _DOUBTFUL_LENGTH)
-    page.fingerprint = fingerprint(title or "", subject, dated=dated, needs_same_title=doubtful)
-    if mode != "none":
-        page.text = _CONTROLS.sub("", main if mode == "main" else signs.text)
-    return page
+def _judged(judgement: Judgement) -> Page:
+    page_class, probabilities, reasons, junk_kind = judgement
+    return Page(
+        page_class=page_class,
+        confidence=probabilities[page_class],
+        probabilities=probabilities,
+        reasons=reasons,
+        junk_kind=junk_kind,
+    )
 
 
 def _obey(page: Page, rules: Iterable[str]) -> Page:
     # "max-image-preview: none" is one rule with a value, and does not mean "none".
     words = set(re.split(r"[,;\s]+", re.sub(r":\s*", ":", ",".join(rules).lower())))
-    page.noindex = not words.isdisjoint(("noindex", "none"))
+    page.noindex |= not words.isdisjoint(("noindex", "none"))
     if not words.isdisjoint(("nofollow", "none")):
         page.links = []
     return page
 
 
-def _prose_size(text: str) -> int:
-    return sum(size for line in text.splitlines() if (size := size_of(line)) >= _PROSE_LINE_SIZE)
+def _without_headline(seen: Survey, main: Flags) -> Flags:
+    """The title has a field of its own, unless there is nothing else to read."""
+    if seen.title.block is None or main.sum() == main[seen.title.block]:
+        return main
+    main = main.copy()
+    main[seen.title.block] = False
+    return main
+
+
+def _text(seen: Survey, found: Findings, mode: TextMode, stated: str) -> str:
+    outline = seen.outline
+    if mode == "body":
+        return body_text(outline, visible_blocks(outline))
+    main = _without_headline(seen, found.main)
+    if mode == "main":
+        return stated or Writer(outline, found.rows).write(main)
+    if stated:
+        text = "\n\n".join(as_paragraph(escaped(line)) for line in stated.split("\n\n"))
+    else:
+        text = Writer(outline, found.rows, base_of(outline, seen.url)).write(main)
+    has_headline = seen.title.block is not None and not main[seen.title.block]
+    return f"# {escaped(seen.title.text)}\n\n{text}" if has_headline else text
+
+
+class Reading(NamedTuple):
+    page: Page
+    subject: str  # the text that its relevance is judged by
+    is_doubtful: bool  # that may be a notice which many pages share
+
+
+def read_alone(
+    html: str, url: str, about: tuple[str, ...], mode: TextMode, codec: str, model: Model | None = None
+) -> Reading:
+    """All but what only a crawl needs. `codec` is the encoding that the page came in."""
+    seen = survey(html, url)
+    found, judgement = (model or shipped()).read(seen)
+    page, blocks = _judged(judgement), seen.outline.blocks
+    page.truncated = seen.truncated
+    page.links, bad_links = links_of(seen.outline, seen.statements.metas.get("refresh", ()), url, codec)
+    page.bad_links = len(bad_links)
+
+    main = " ".join([blocks[block] for block in where(_without_headline(seen, found.main)).tolist()])
+    stated = stated_text(seen.statements, shown=main)
+    add_metadata(page, seen, found.main, stated or main)
+    if mode != "none":
+        page.text = without_controls(_text(seen, found, mode, stated))
+
+    # A listing's subject is in its links, which the main text may leave out.
+    subject = " ".join(blocks) if page.page_class == "nav-shell" else stated or main
+    page.relevance = terms_of(about).relevance(page.title or "", subject[:_RELEVANCE_LENGTH])
+    is_doubtful = len(subject) < _DOUBTFUL_LENGTH and 2 * len(subject) < sum(map(len, blocks))
+    return Reading(_obey(page, seen.statements.meta("robots", "trotline")), subject, is_doubtful)
 
 
 def read_html(
@@ -93,38 +109,28 @@ def read_html(
     rules: Iterable[str] = (),
     codec: str = "utf-8",
 ) -> Page:
-    """`rules` are the robots directives that came in the response's headers, and `codec` is its encoding."""
-    tree = HTMLTree.parse(html.replace("\0", ""))
-    document: Any = tree.document
-    metas = _metas(document)
-    visible = extract_plain_text(tree, main_content=False, **_PLAIN)
-    main = extract_plain_text(tree, main_content=True, **_PLAIN)
-    headline = _field(h1.text if (h1 := document.query_selector("h1")) else None)
-    title = _field(tree.title) or _field(metas.get("og:title", [""])[0]) or headline
-    links, bad_links = links_of(document, url, codec)
-    size = size_of(visible)
-    signs = Signs(
-        heading=f"{title or ''}\n{headline or ''}",
-        text=visible,
-        size=size,
-        link_size=min(sum(size_of(link.anchor) for link in links), size),
-        prose_size=_prose_size(main),
-        links=len(links),
-        has_script=document.query_selector("script") is not None,
-        has_password=document.query_selector("input[type=password]") is not None,
+    """`rules` are the robots directives that came in the response's headers."""
+    page, subject, is_doubtful = read_alone(html, url, about, mode, codec)
+    bare = without_address(subject, url)
+    page.fingerprint = fingerprint(
+        page.title or "",
+        bare,
+        dated=calendar_year(url) is not None,
+        needs_same_title=is_doubtful or len(bare) < len(subject),
     )
-    page = _judged(signs, title, main or visible, about, mode, dated=calendar_year(url) is not None)
-    page.links, page.bad_links, page.published = links, len(bad_links), _published(metas)
-    page.author = _field(metas.get("author", [""])[0])
-    page.language = _language(document.query_selector("html").getattr("lang", ""), main or visible)
-    return _obey(page, [*rules, *metas.get("robots", ()), *metas.get("trotline", ())])
+    return _obey(page, rules)
 
 
 def read_plain_text(
-    text: str, about: tuple[str, ...] = (), mode: TextMode = "main", rules: Iterable[str] = ()
+    text: str, url: str, about: tuple[str, ...] = (), mode: TextMode = "main", rules: Iterable[str] = ()
 ) -> Page:
-    size = size_of(text)
-    signs = Signs("", text, size, link_size=0, prose_size=size, links=0, has_script=False, has_password=False)
-    page = _judged(signs, None, text, about, mode)
-    page.language = _language("", text)
+    paragraphs = re.split(r"\n\s*\n", escape(text[:_JUDGED_LENGTH]))
+    page = _judged(shipped().read(survey("<p>" + "<p>".join(paragraphs), url))[1])
+    page.language = language_of("", text)[0] or None
+    page.relevance = terms_of(about).relevance("", text[:_RELEVANCE_LENGTH])
+    page.fingerprint = fingerprint("", text, dated=False, needs_same_title=False)
+    if mode != "none":
+        page.text = without_controls(text)
+    if mode == "markdown":
+        page.text = "{0}\n{1}\n{0}".format(fence(text, 3), page.text)
     return _obey(page, rules)

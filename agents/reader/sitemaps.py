@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from trotline.agents.reader.links import MAX_ANCHOR_LENGTH, within_limits
+from trotline.agents.reader.markup.links import MAX_ANCHOR_LENGTH, within_limits
 from trotline.agents.web.urls import resolve
 from trotline.schemas.pages import Link, Sitemap
 

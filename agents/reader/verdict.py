@@ -77,7 +77,7 @@ def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) 
     if failure or (is_page and len(body) > MAX_PAGE_BYTES):
         fetch.exchange.failure = failure or too_large(MAX_PAGE_BYTES)
     elif verdict.media_type == "text/plain":
-        verdict.page = read_plain_text(text, request.about, request.text, rules)
+        verdict.page = read_plain_text(text, request.url, request.about, request.text, rules)
     elif is_page:
         verdict.page = read_html(text, request.url, request.about, request.text, rules, codec)
 

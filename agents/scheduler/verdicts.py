@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from trotline.agents.scheduler.answers import MAX_ATTEMPTS, describe, is_refusal
+from trotline.agents.scheduler.duplicates import SOFT_404_URLS, as_the_site_teaches
 from trotline.agents.scheduler.frontier import Ending, Entry
 from trotline.agents.scheduler.lane import Flight
 from trotline.agents.scheduler.pacing import Pacing
@@ -147,13 +148,18 @@ class Outcome(Pacing):
 
     def _read(self, entry: Entry, page: Page) -> None:
         lane, tally, mark = self.lane, self.share.account.tally, page.fingerprint
+        # A page without a record is compared only with its like, so that no record points to it.
+        texts = lane.texts(recorded=not page.noindex)
+        original = texts.original(entry.id, entry.url, page.canonical, mark) if mark else None
+        taught = as_the_site_teaches(page, original)
+        if taught is not page and original and original.urls == SOFT_404_URLS:
+            self.note(f"soft 404 at {split(entry.url).path}: {taught.reasons[0]}")
+        page = taught
         tally.classes[page.page_class] = tally.classes.get(page.page_class, 0) + 1
         if page.junk_kind:
             tally.junk_kinds[page.junk_kind] = tally.junk_kinds.get(page.junk_kind, 0) + 1
         if page.bad_links:
             count_problem(tally.links_dropped, "malformed", entry.url, "", page.bad_links)
-        # A page without a record is compared only with its like, so that no record points to it.
-        original = lane.texts(recorded=not page.noindex).original(entry.id, mark) if mark else None
         same_but_for_dates = bool(mark and mark.undated and lane.texts().differs_only_in_dates(mark))
         lane.stored.new_pages += not (original or same_but_for_dates)
         if not page.noindex:
@@ -205,13 +211,17 @@ class Outcome(Pacing):
             status=self.verdict.exchange.status,
             page_class=page.page_class,
             confidence=page.confidence,
+            junk_kind=page.junk_kind,
             relevance=page.relevance,
             duplicate_of=duplicate_of,
             title=page.title,
             author=page.author,
             published=page.published,
             language=page.language,
+            canonical=page.canonical,
+            json_ld=page.json_ld,
             text=page.text,
+            truncated=page.truncated,
             meta=entry.meta,
         )
 

@@ -9,6 +9,7 @@ import zlib
 from bisect import bisect_left
 from itertools import pairwise, repeat
 
+from trotline.agents.web.urls import readable, split
 from trotline.schemas.pages import Fingerprint
 from trotline.schemas.wire import digest
 
@@ -39,6 +40,15 @@ def _sketch(text: str, salt: str) -> str:
         return ""
     firsts = [bisect_left(hashes, start) for start in _BIN_STARTS]
     return "".join(f"{hashes[at] & 0xFFF:03x}" if at < end else _EMPTY for at, end in pairwise(firsts))
+
+
+def without_address(text: str, url: str) -> str:
+    """A short notice may name the address that was asked for, and is the same notice for all that."""
+    parts = split(url)
+    if len(text) < _END_LENGTH and len(parts.path) > 1:
+        for address in (parts.path + parts.query, parts.path):
+            text = text.replace(address, "").replace(readable(address), "")
+    return text
 
 
 def fingerprint(title: str, text: str, *, dated: bool, needs_same_title: bool) -> Fingerprint | None:

@@ -21,6 +21,11 @@ _PASSING = re.compile(
     re.I,
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)", re.I)
+# Most links need none of the URL standard's repairs, and are joined several times as fast without its parser.
+_PLAIN = re.compile(
+    r"(?:(https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++/)|/|(?=\w))(?:[\w~-][\w.~,+-]*+(?:/|\Z|(?=\?)))*+(?:\?[\w.~,+=&%/-]++)?",
+    re.ASCII,
+)
 _IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
 
 
@@ -86,8 +91,19 @@ def has_public_suffix(host: str) -> bool:
     return _suffixes().privatesuffix(host, accept_unknown=False) is not None
 
 
+@lru_cache(maxsize=16)
+def _plain_start(base: str, from_root: bool) -> str:
+    """What goes before a plain path."""
+    return (resolve(base, "/." if from_root else ".") or "").removesuffix("/" * from_root)
+
+
 def resolve(base: str, href: str) -> str | None:
     """The absolute http(s) URL, without fragment or credentials; None if there is none to fetch."""
+    if len(base) + len(href) <= MAX_URL_LENGTH and (plain := _PLAIN.fullmatch(href)):
+        if plain[1]:
+            return href
+        if start := _plain_start(base, href[0] == "/"):
+            return start + href
     try:
         found = _PARTS.match(join_url(base, href))
     except ValueError:

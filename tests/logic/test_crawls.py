@@ -4,7 +4,7 @@ import orjson
 import pytest
 
 from tests.support.driver import Driver
-from tests.support.pages import Answer, article, in_turn, listing, star
+from tests.support.pages import Answer, article, in_turn, listing, prose, star
 from trotline.schemas.control import Attend, Order
 from trotline.streams.topics import Topic
 
@@ -33,7 +33,7 @@ def test_a_crawl_that_fits_its_budget_is_done_and_its_sites_run_in_parallel(limi
 
 
 def test_a_scarce_budget_goes_to_the_best_urls_on_any_site():
-    good = {f"{SITES[0]}/battery-{n}": article(title="Battery") for n in range(30)}
+    good = {f"{SITES[0]}/battery-{n}": article(title="Battery", text=prose(n)) for n in range(30)}
     pages = web(30) | good | {f"{SITES[0]}/": listing(*((url, "battery") for url in good))}
     driver = Driver(pages).seed(*(f"{site}/" for site in SITES), about=["battery"], max_pages=28).run()
     assert sum(url in good for url in driver.asked) == 20

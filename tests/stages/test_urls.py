@@ -79,3 +79,16 @@ def test_a_robots_pattern_matches_as_its_regular_expression_does(pattern, anchor
 def test_no_parser_raises(name):
     for data in fuzz.inputs(name, seed=0, count=300, largest=2000):
         fuzz.TARGETS[name].run(data)
+
+
+@given(
+    st.sampled_from(["https://a.example/", "http://A.example:80/b/c?d/e#f", "https://a.example:8/b/"]),
+    st.lists(
+        st.sampled_from(["https://b.example", "http://", "xn--", "/", "/", ".", "?", "%2e", *"aB1-_~,:"])
+    ),
+)
+def test_the_shortcut_for_plain_links_agrees_with_the_standard(base, parts):
+    href = "".join(parts)
+    assert resolve(base, href) == resolve(
+        base, f" {href}"
+    )  # the standard drops the space; the shortcut gives up

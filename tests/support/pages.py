@@ -7,6 +7,9 @@ PROSE = (
     "The harbour office opens at nine and closes when the last boat is in. Visitors are welcome, "
     "provided that they keep to the marked path and leave the ropes alone."
 )
+CHINESE = (
+    "固态电池用固体电解质取代液体，因此不易起火。研究人员仍在寻找能够大规模生产的材料，并且设法降低成本。"
+)
 
 
 @dataclass

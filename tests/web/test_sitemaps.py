@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tests.support.live import A, B, crawl
-from tests.support.pages import Answer, article, listing, redirect, robots
+from tests.support.pages import Answer, article, listing, prose, redirect, robots
 
 PAGES = {"/": article(), "/one": article(), "/two?a=1&b=2": article()}
 ONE, TWO = f"{A}/one", f"{A}/two?a=1&amp;b=2"
@@ -101,7 +101,7 @@ def test_a_small_crawl_is_not_spent_on_an_enormous_index(urls_in_each, most_read
             return served(urlset(*(f"{A}/{n}.xml" for n in range(300)), tag="sitemap"))
         if path.endswith(".xml"):
             return served(urlset(*(f"{A}{path}/{n}" for n in range(urls_in_each))))
-        return named("/index.xml").get(path, article())
+        return named("/index.xml").get(path, article(text=prose(path)))
 
     driver = crawl(answer, max_pages=20)
     assert sum(path.endswith(".xml") for path in driver.paths) == most_read

@@ -36,7 +36,7 @@ OPTIONS = {
     "max_pages": _option("URLs to ask for; 0 is no limit (10000)", "N", type=int),
     "max_depth": _option("links from a seed; 0 is no limit (20)", "N", type=int),
     "max_time": _option("such as 90s, 15m, 2h or 7d (no limit)", "DURATION"),
-    "text": _option("what a record's text holds (main)", choices=["main", "body", "none"]),
+    "text": _option("what a record's text holds (main)", choices=["main", "markdown", "body", "none"]),
     "sitemaps": _option(
         "read the sitemaps that robots.txt names (yes)", action=argparse.BooleanOptionalAction
     ),

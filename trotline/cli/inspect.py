@@ -7,6 +7,8 @@ import msgspec
 
 from trotline.agents.intake.seeds import check_options
 from trotline.agents.reader.charsets import decode
+from trotline.agents.reader.markup.parsing import MAX_TAGS
+from trotline.agents.reader.metadata.statements import things_in, types_of
 from trotline.agents.reader.page import read_html
 from trotline.agents.reader.verdict import judge_fetch
 from trotline.agents.scheduler.answers import describe
@@ -60,6 +62,24 @@ async def _fetch(url: str, options: CrawlOptions, bounds: Bounds, access: Access
         await http.close()
 
 
+def _class_lines(page: Page) -> list[str]:
+    kind = f", {page.junk_kind}" if page.junk_kind else ""
+    chances = ", ".join(f"{name} {chance:.2f}" for name, chance in page.probabilities.items())
+    return [f"{'class':<11}{page.page_class}{kind}  ({chances})", f"{'because':<11}{'; '.join(page.reasons)}"]
+
+
+def _field_lines(page: Page) -> list[str]:
+    lines = [
+        f"{name:<11}{value}" + (f"  (from {page.sources[name]})" if name in page.sources else "")
+        for name in ("title", "author", "published", "language", "canonical")
+        if (value := getattr(page, name))
+    ]
+    types = ", ".join(dict.fromkeys(filter(None, map(types_of, things_in(page.json_ld)))))
+    return lines + [f"{'JSON-LD':<11}{types[:200] or 'of no stated type'}; --json shows it"] * bool(
+        page.json_ld
+    )
+
+
 def run(settings: Settings) -> int:
     options, target = check_options(settings.given(CrawlOptions)), settings.get("page")
     if re.match(r"\w+://", target):
@@ -78,10 +98,9 @@ def run(settings: Settings) -> int:
     if settings.get("json"):
         print_json(facts)
         return 0
-    kind = f", {page.junk_kind}" if page.junk_kind else ""
-    lines = [f"{'class':<11}{page.page_class}{kind} (confidence {page.confidence:.2f}): {page.reason}"]
-    shown = ["title", "author", "published", "language", *["relevance"] * bool(options.about)]
-    lines += [f"{name:<11}{facts[name]}" for name in shown if facts[name] is not None]
+    lines = [*_class_lines(page), *_field_lines(page)]
+    lines += [f"{'relevance':<11}{page.relevance}"] * bool(options.about)
+    lines += [f"{'truncated':<11}only its first {MAX_TAGS:,} tags were read"] * page.truncated
     lines += [f"{'noindex':<11}a crawl would give no record for it"] * page.noindex
     lines += ["", page.text or "(no text)", "", f"Links ({len(links):,}):"]
     lines += [f"  {link.url}  {link.anchor}".rstrip() for link in page.links[:_SHOWN_LINKS]]

@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trotline
-from tests.support.pages import PROSE, article, listing, not_found
+from tests.support.pages import CHINESE, PROSE, article
 from trotline.agents.reader.charsets import decode
 from trotline.agents.reader.headers import retry_after
+from trotline.agents.reader.markup.names import NAMES
+from trotline.agents.reader.markup.outline import Outline
+from trotline.agents.reader.markup.parsing import MAX_DEPTH, MAX_TAGS, parse
 from trotline.agents.reader.page import read_html
 
 URL = "https://a.example/news/today"
-CHINESE = (
-    "固态电池用固体电解质取代液体，因此不易起火。研究人员仍在寻找能够大规模生产的材料，并且设法降低成本。"
-)
 
 
 def test_the_parts_of_an_article():
@@ -30,26 +30,6 @@ def test_the_parts_of_an_article():
     assert (page.page_class, page.language) == ("content", "en")
     assert page.text == f"{PROSE}\n\nBatteries help."
     assert page.relevance > trotline.read_page(article(), URL, about=["battery"]).relevance == 0
-
-
-PAGES = {
-    "an article": (article("/a", "/b"), "content", None),
-    "a Chinese article": (article("/a", "/b", text=CHINESE), "content", None),
-    "an article about errors": (article(title="Why 404 Not Found", text=PROSE * 9), "content", None),
-    "a listing": (listing(*((f"/{n}", f"Story number {n}") for n in range(20))), "nav-shell", None),
-    "not found": (not_found("/"), "junk", "not-found"),
-    "not found in Chinese": ("<title>提示</title><p>您访问的页面不存在</p>", "junk", "not-found"),
-    "a login": ('<form>Name <input> Password <input type="password"></form>', "junk", "login"),
-    "a bot wall": ("<title>Just a moment...</title>", "junk", "bot-wall"),
-    "a shell": ('<div id="app"></div><script src="a.js"></script>', "junk", "empty-shell"),
-    "a link farm": (article(*(f"/{n}" for n in range(20)), text="buy cheap pills " * 99), "junk", "spam"),
-}
-
-
-@pytest.mark.parametrize(("html", "page_class", "junk_kind"), PAGES.values(), ids=PAGES)
-def test_classes(html, page_class, junk_kind):
-    page = trotline.read_page(html, URL)
-    assert (page.page_class, page.junk_kind) == (page_class, junk_kind)
 
 
 def test_links_are_resolved_as_a_browser_would_and_given_once():
@@ -105,16 +85,59 @@ FRAGMENTS = [
     "\x1b",
     "电",
     "//[",
+    "<!--",
+    "-->",
+    "<xmp>",
+    "<plaintext>",
+    "<pre>",
+    "<td colspan=2>",
+    "<li>",
+    "<code>",
+    "<a<b ",
+    "<iframe>",
+    "<style>",
+    "<b hidden>",
+    "<script type=application/ld+json>",
 ]
 
 
 @given(st.binary(max_size=300) | st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=5)).map("".join))
 def test_anything_can_be_read_and_gives_no_control_characters(html):
-    page = trotline.read_page(html, URL)
-    assert "\x1b" not in f"{page.title}{page.text}"
-    assert all(link.url.startswith(("http://", "https://")) for link in page.links)
+    for mode in ("main", "markdown", "body"):
+        page = trotline.read_page(html, URL, text=mode)
+        assert "\x1b" not in f"{page.title}{page.text}{page.author}{page.reasons}"
+        assert all(link.url.startswith(("http://", "https://")) for link in page.links)
 
 
 def test_a_page_over_the_limit_is_refused():
     with pytest.raises(trotline.UsageError, match="10 MiB"):
         trotline.read_page(b" " * (11 << 20))
+
+
+COSTLY = {
+    "deep": "<div>" * 100_000,
+    "deep, with stray end tags": "<span></i>" * 100_000,
+    "deep and closed": "<ul><li>" * 50_000 + "</li></ul>" * 50_000,
+    "formatting that is reopened": "".join(f"<p><b id={n}>x" for n in range(10_000)),
+}
+
+
+@pytest.mark.parametrize("start", COSTLY.values(), ids=COSTLY)
+def test_nesting_that_would_cost_quadratically_is_flattened_and_loses_no_text_or_link(start):
+    html = f"{start}<p>{PROSE}<a href='/on'>On</a>"
+    tags = Outline(parse(html).tree).tags
+    depths = (1 - 2 * tags.closes) * (tags.names != NAMES.index("br"))
+    assert depths.cumsum().max() < 3 * MAX_DEPTH
+    page = trotline.read_page(html, URL, text="body")
+    assert (PROSE in page.text, page.links[0].url, page.truncated) == (True, "https://a.example/on", False)
+
+
+def test_a_page_with_too_many_tags_says_that_it_was_cut():
+    page = trotline.read_page(f"<p>{PROSE}" + "<wbr>" * MAX_TAGS + "Past the limit", text="body")
+    assert (page.text, page.truncated) == (PROSE, True)
+
+
+@pytest.mark.parametrize(("page", "text", "named"), [(None, "main", "NoneType"), ("", "html", "markdown")])
+def test_bad_arguments_are_named(page, text, named):
+    with pytest.raises(trotline.UsageError, match=named):
+        trotline.read_page(page, text=text)

@@ -1,0 +1,1 @@
+"""A page's class, and the reasons for it."""

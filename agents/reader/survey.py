@@ -1,0 +1,38 @@
+"""All that is known of a page before any model is asked."""
+
+from dataclasses import dataclass
+
+from trotline.agents.reader.arrays import Keys
+from trotline.agents.reader.markup.outline import Outline
+from trotline.agents.reader.markup.parsing import parse
+from trotline.agents.reader.metadata.statements import Statements, types_of
+from trotline.agents.reader.metadata.titles import Title, title_of
+from trotline.agents.reader.text.features import Description, describe
+from trotline.agents.reader.words import Texts
+from trotline.agents.web.urls import readable, split
+
+WORDS_PER_LABEL = 10
+
+
+@dataclass
+class Survey:
+    url: str
+    outline: Outline
+    statements: Statements
+    title: Title
+    description: Description
+    labels: Keys  # the words of the URL's path, of the title, and of the stated types: a column each
+    truncated: bool
+
+
+def survey(html: str, url: str) -> Survey:
+    tree, truncated = parse(html)
+    outline = Outline(tree)
+    statements = Statements(outline)
+    title = title_of(outline, statements, url)
+    description = describe(outline, title.block)
+    types = [*statements.meta("og:type"), *dict.fromkeys(map(types_of, statements.things))]
+    address = split(url)
+    path = readable(address.path + address.query).replace("\0", "")
+    labels = Texts.of(path, statements.title or title.text, " ".join(types)).first_words(WORDS_PER_LABEL)
+    return Survey(url, outline, statements, title, description, labels, truncated)

@@ -1,0 +1,43 @@
+"""From each block's log-odds of being main text to the blocks that are kept."""
+
+import numpy as np
+
+from trotline.agents.reader.arrays import Flags, Floats, covered, running, spread, where
+from trotline.agents.reader.markup.outline import Outline
+from trotline.agents.reader.text.tables import Rows
+
+# The network is surer than it should be on sites that it has not seen, and leaves out too much there.
+_DAMPING, _BONUS = 1.5, 0.3
+_EXHIBIT_BONUS, _SURE_ODDS, _SURE_BYTES = 4, 1, 60
+
+
+def favour_exhibits(odds: Floats, sizes: Floats, rows: Rows, outline: Outline) -> Floats:
+    """Code and tables between paragraphs of main text nearly always belong to it."""
+    is_exhibit = outline.verbatim.take(outline.first_tags)
+    if len(rows.tags):
+        is_exhibit |= covered(rows.starts, rows.ends, len(odds))
+    if is_exhibit.any() and len(sure := where((odds > _SURE_ODDS) & (sizes > _SURE_BYTES))):
+        odds = odds.copy()
+        odds[sure[0] : sure[-1]] += _EXHIBIT_BONUS * is_exhibit[sure[0] : sure[-1]]
+    return odds
+
+
+def main_blocks(odds: Floats, sizes: Floats, rows: Rows) -> Flags:
+    """The choice with the best expected F1, so that a doubtful page still gives its likeliest part."""
+    chances = 0.5 + 0.5 * np.tanh((odds.clip(-15, 15) / _DAMPING + _BONUS) / 2)
+    if len(rows.tags):  # a row is kept whole or not at all
+        sums = running(np.array([chances * sizes, sizes]))
+        expected, whole = sums.take(rows.ends, 1) - sums.take(rows.starts, 1)
+        lengths = rows.ends - rows.starts
+        chances[spread(rows.starts, lengths)[0]] = (expected / whole).repeat(lengths)
+    order = (-chances).argsort()
+    right, taken = (chances * sizes).take(order).cumsum(), sizes.take(order).cumsum()
+    return np.asarray(chances >= chances[order[(right / (taken + right[-1])).argmax()]])
+
+
+def visible_blocks(outline: Outline) -> Flags:
+    """What is hidden counts too if it is most of the page, which a script then reveals."""
+    hidden = outline.blocks_in(np.concatenate([outline.hidden_boxes, outline.tags.named("noscript")]))
+    if 10 * np.diff(outline.fences)[hidden].sum() > 9 * len(outline.data):
+        hidden[:] = False
+    return ~hidden

@@ -1,0 +1,1 @@
+"""How many of the relevant pages a crawl finds within its budget."""

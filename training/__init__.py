@@ -1,0 +1,1 @@
+"""Builds the reader's model from labelled pages. It is not part of the installed package."""
