@@ -81,10 +81,10 @@ class Classifier(NamedTuple):
 
         def of_bag(number: int) -> str:
             pull = leanings[number][:, best] - leanings[number][:, second]
-            keys = vocabulary.keys.take(
-                bags[number].take([at for at in (-pull).argsort()[:3] if pull[at] > 0]).astype(np.intp)
+            strongest = (-pull).argsort()[: 3 * _REASONS]
+            listed = _listed(
+                vocabulary.keys.take(bags[number].take(strongest[pull.take(strongest) > 0])).tolist()
             )
-            listed = ", ".join(f'"{spelling(key)}{"…" * (key >= 1 << 56)}"' for key in keys.tolist())
             return listed and f"{BAGS[number]} {listed}"
 
         margins = (parts[best] - parts[second])[:-1]
@@ -95,6 +95,14 @@ class Classifier(NamedTuple):
             _reasons(margins, self.signs, signs, quotes, of_bag),
             kind,
         )
+
+
+def _listed(keys: list[int]) -> str:
+    """Numbers and single letters would tell a person nothing. A word is known by its first eight bytes."""
+    words = [
+        spelling(key) + "…" * (key >= 1 << 56) for key in keys if key >= 1 << 16 and key & 0xFF != ord("0")
+    ]
+    return ", ".join(f'"{word}"' for word in words[:_REASONS])
 
 
 def _reasons(

@@ -29,7 +29,9 @@ def _canonical(seen: Survey) -> tuple[str, str]:
         *((href, "og:url") for href in seen.statements.metas.get("og:url", ())),
     ):
         if href.strip() and (url := resolve(base_of(seen.outline, seen.url), href)):
-            return url, source
+            # Some templates put the front page in every og:url.
+            if source == "<link>" or split(url).path != "/" or split(seen.url).path == "/":
+                return url, source
     return "", ""
 
 
