@@ -28,10 +28,10 @@ def _canonical(seen: Survey) -> tuple[str, str]:
         *candidates,
         *((href, "og:url") for href in seen.statements.metas.get("og:url", ())),
     ):
-        if href.strip() and (url := resolve(base_of(seen.outline, seen.url), href)):
-            # Some templates put the front page in every og:url.
-            if source == "<link>" or split(url).path != "/" or split(seen.url).path == "/":
-                return url, source
+        url = href.strip() and resolve(base_of(seen.outline, seen.url), href)
+        # Some templates put the front page in every og:url.
+        if url and (source == "<link>" or split(url).path != "/" or split(seen.url).path == "/"):
+            return url, source
     return "", ""
 
 
