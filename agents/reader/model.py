@@ -14,7 +14,7 @@ from trotline.agents.reader.classes.signs import Signs, signs_of
 from trotline.agents.reader.classes.trees import Forest
 from trotline.agents.reader.survey import Survey
 from trotline.agents.reader.text import network
-from trotline.agents.reader.text.selection import favour_exhibits, main_blocks
+from trotline.agents.reader.text.selection import main_blocks, with_conventions
 from trotline.agents.reader.text.tables import Rows, data_rows
 
 FILE_NAME = "model.npz"
@@ -35,8 +35,8 @@ class Findings(NamedTuple):
 def findings_of(page: Survey, vocabulary: Vocabulary, weights: Mapping[str, Array]) -> Findings:
     inputs = network.inputs_of(page.description, page.labels.ravel(), vocabulary)
     outputs, rows = network.run(weights, inputs), data_rows(page.outline)
-    sizes = page.description.sizes
-    main = main_blocks(favour_exhibits(outputs.main[-1], sizes, rows, page.outline), sizes, rows)
+    odds = with_conventions(outputs.main[-1], page.description, rows, page.outline)
+    main = main_blocks(odds, page.description.sizes, rows)
     return Findings(
         main, rows, *signs_of(page, main), bags_of(inputs, len(vocabulary.keys)), outputs.page_types[0]
     )

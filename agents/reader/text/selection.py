@@ -4,21 +4,29 @@ import numpy as np
 
 from trotline.agents.reader.arrays import Flags, Floats, covered, running, spread, where
 from trotline.agents.reader.markup.outline import Outline
+from trotline.agents.reader.text.features import Description
 from trotline.agents.reader.text.tables import Rows
 
 # The network is surer than it should be on sites that it has not seen, and leaves out too much there.
 _DAMPING, _BONUS = 1.5, 0.3
-_EXHIBIT_BONUS, _SURE_ODDS, _SURE_BYTES = 4, 1, 60
+_CONVENTION, _SURE_ODDS = 4, 1  # in log-odds
+_SURE_BYTES, _PROSE_BYTES = 60, 100
 
 
-def favour_exhibits(odds: Floats, sizes: Floats, rows: Rows, outline: Outline) -> Floats:
-    """Code and tables between paragraphs of main text nearly always belong to it."""
+def with_conventions(odds: Floats, page: Description, rows: Rows, outline: Outline) -> Floats:
+    """Two habits of pages that the network follows less surely than it should."""
+    odds = odds.copy()
+    # Code and tables between paragraphs of main text belong to it.
     is_exhibit = outline.verbatim.take(outline.first_tags)
     if len(rows.tags):
         is_exhibit |= covered(rows.starts, rows.ends, len(odds))
-    if is_exhibit.any() and len(sure := where((odds > _SURE_ODDS) & (sizes > _SURE_BYTES))):
-        odds = odds.copy()
-        odds[sure[0] : sure[-1]] += _EXHIBIT_BONUS * is_exhibit[sure[0] : sure[-1]]
+    if is_exhibit.any() and len(sure := where((odds > _SURE_ODDS) & (page.sizes > _SURE_BYTES))):
+        odds[sure[0] : sure[-1]] += _CONVENTION * is_exhibit[sure[0] : sure[-1]]
+    # What a page marks as its frame is so, if there is prose elsewhere.
+    if len(frames := outline.tags.named("nav footer aside")):
+        is_frame = outline.blocks_in(frames)
+        if ((odds > 0) & (page.sizes > _PROSE_BYTES) & (page.linked < 0.5) & ~is_frame).any():
+            odds[is_frame] = np.minimum(odds[is_frame], 0) - _CONVENTION
     return odds
 
 
