@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trotline.agents.web.scope import Scope
-from trotline.schemas.control import Attend, Definition, Deleted, Order, Reach, Worker
+from trotline.schemas.control import Attend, Definition, Deleted, Likeness, Order, Reach, Worker
 
 
 @dataclass
 class Crawl:
     definition: Definition
     scope: Scope
+    liked: tuple[str, ...] = ()  # the terms taken from its example pages
 
 
 class Book:
@@ -31,6 +32,9 @@ class Book:
                 self.crawls[entry.crawl_id] = Crawl(entry, Scope(entry.options))
             case Reach() if entry.crawl_id in self.crawls:
                 self.crawls[entry.crawl_id].scope.roots.update(entry.roots)
+            case Likeness() if entry.crawl_id in self.crawls:
+                crawl = self.crawls[entry.crawl_id]
+                crawl.liked = tuple(dict.fromkeys(crawl.liked + entry.terms))
             case Order(action="pause" | "delete"):
                 self.paused.add(entry.crawl_id)
             case Order():

@@ -24,6 +24,7 @@ from trotline.agents.web import endless, robots_txt
 from trotline.agents.web.urls import resolve, split
 from trotline.schemas.access import redacted
 from trotline.schemas.errors import UsageError
+from trotline.schemas.pages import Brief
 from trotline.schemas.wire import dump
 from trotline.seed_files import read_seed_file
 
@@ -84,7 +85,11 @@ def _url(data: bytes) -> None:
 
 
 def _page(data: bytes) -> None:
-    dump(read_html(charsets.decode(data[: 64 << 10]).text, URL, ("battery",), codec="gb18030"))
+    dump(
+        read_html(
+            charsets.decode(data[: 64 << 10]).text, URL, Brief(about=("battery",), cues=True), codec="gb18030"
+        )
+    )
 
 
 def _seeds(data: bytes) -> None:

@@ -28,7 +28,7 @@ from trotline.agents.reader.classes.classifier import CLASSES
 from trotline.agents.reader.metadata.dates import date_in
 from trotline.agents.reader.page import read_alone
 from trotline.schemas.errors import UsageError
-from trotline.schemas.pages import Page
+from trotline.schemas.pages import Brief, Page
 
 Read = list[tuple[Labelled, Page]]
 _TIMED_EVERY = 4  # of the pages with a labelled text
@@ -49,7 +49,7 @@ def _read_fold(folder: Path, fold: int) -> Read:
     model = train(list(examples_of(page for page in pages if page.fold != fold)))
     unseen = [page for page in pages if page.fold == fold]
     unseen += [made for page in unseen for made in made_pages(page)]
-    return [(page, read_alone(page.html, page.eval_url, (), "main", "utf-8", model).page) for page in unseen]
+    return [(page, read_alone(page.html, page.eval_url, Brief(), "utf-8", model).page) for page in unseen]
 
 
 def _class_scores(read: Read) -> list[float]:

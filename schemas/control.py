@@ -22,6 +22,13 @@ class Reach(Message, kw_only=True):
     roots: list[str]
 
 
+class Likeness(Message, kw_only=True):
+    """The terms that were taken from one of a crawl's example pages."""
+
+    crawl_id: str
+    terms: tuple[str, ...]
+
+
 class Order(Message, kw_only=True):
     crawl_id: str
     action: Literal["pause", "resume", "stop", "delete"]
@@ -50,5 +57,5 @@ class Worker(Message, kw_only=True):
     dashboard: str | None = None
 
 
-Control = Definition | Reach | Order | Deleted | Attend | Worker
-decode_control: Decoder[Control] = Decoder([Definition, Reach, Order, Deleted, Attend, Worker])
+Control = Definition | Reach | Likeness | Order | Deleted | Attend | Worker
+decode_control: Decoder[Control] = Decoder([Definition, Reach, Likeness, Order, Deleted, Attend, Worker])

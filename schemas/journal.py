@@ -8,20 +8,24 @@ from trotline.schemas.wire import Decoder, Message
 
 
 class Score(msgspec.Struct, kw_only=True):
-    """A URL's score by its parts: (base + match + path + source) x trust x directory x site."""
+    """A URL's score: the sum of the first six parts, times the other four."""
 
     base: float = 0.0  # what any link starts from
     match: float = 0.0  # the crawl's terms in the URL and the anchor
     path: float = 0.0  # the cost of a long path
     source: float = 0.0  # the relevance of the pages that link to it
-    trust: float = 1.0  # the class of those pages
+    siblings: float = 0.0  # how the links that stand beside it turned out
+    words: float = 0.0  # how relevant the pages with its anchor's words were
+    avoid: float = 1.0  # a term to avoid, in the URL or the anchor
+    trust: float = 1.0  # the class of the pages that link to it
     directory: float = 1.0  # how the other pages of its directory turned out
     site: float = 1.0  # and those of its site
 
     @property
     def own(self) -> float:
         """The part that belongs to the link, and so is stored with it."""
-        return max(self.base + self.match + self.path + self.source, 0.001) * self.trust
+        added = self.base + self.match + self.path + self.source + self.siblings + self.words
+        return max(added, 0.01) * self.avoid * self.trust
 
     @property
     def total(self) -> float:

@@ -11,9 +11,11 @@ from trotline.schemas.access import Place
 from trotline.schemas.errors import UsageError, did_you_mean
 
 ScopeKind = Literal["seeds", "prefix", "host", "site", "any"]
+Scorer = Literal["learning", "classless", "formula", "bfs"]
 TextMode = Literal["main", "markdown", "body", "none"]
 
 LIMITS = ("max_pages", "max_depth", "max_time")
+LISTS = ("about", "avoid", "like", "include", "exclude")
 DURATIONS = ("max_time", "give_up")
 MAX_PAGE_BYTES = 10 << 20
 MAX_SITEMAP_BYTES = 50 << 20
@@ -22,7 +24,7 @@ MAX_LIST_ITEMS = 200
 MAX_ITEM_LENGTH = 500
 MAX_NUMBER = 10**12
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_CHOICES = {"scope": get_args(ScopeKind), "text": get_args(TextMode)}
+_CHOICES = {"scope": get_args(ScopeKind), "text": get_args(TextMode), "scorer": get_args(Scorer)}
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -31,6 +33,9 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
     """What a crawl looks for and how far it goes. A limit of 0 is no limit."""
 
     about: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
+    like: tuple[str, ...] = ()  # URLs
+    scorer: Scorer = "learning"
     scope: ScopeKind = "host"
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -44,7 +49,7 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
         for name in LIMITS:
             if not 0 <= getattr(self, name) <= MAX_NUMBER:
                 raise ValueError(f"{name} ({flag(name)}) must be between 0 (no limit) and {MAX_NUMBER:,}")
-        for name in ("about", "include", "exclude"):
+        for name in LISTS:
             items = getattr(self, name)
             if len(items) > MAX_LIST_ITEMS or not all(0 < len(i.strip()) <= MAX_ITEM_LENGTH for i in items):
                 raise ValueError(

@@ -27,14 +27,17 @@ FailureKind = Literal[
 class Link(msgspec.Struct, array_like=True):
     url: str
     anchor: str = ""
+    aside: bool = False  # it is outside the page's main text
+    block: int = 0  # the same for links that stand together; 0 if the crawl has no use for it
 
 
 class Source(msgspec.Struct, array_like=True):
     """The page that a link was found on."""
 
-    id: str
-    page_class: PageClass
-    relevance: float
+    relevance: float = 0.0
+    junk: float = 0.0  # the probability
+    hub: str = ""  # its directory, if it is a nav-shell
+    id: str = ""  # the start of its record's
 
 
 class Trail(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -59,6 +62,15 @@ class Urls(Message, kw_only=True):
     run: int = 0  # of the crawl, for seeds: a later run tries a failed seed again
 
 
+class Brief(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a crawl asks of the reader."""
+
+    about: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
+    text: TextMode = "main"
+    cues: bool = False  # it learns from the page's words, and from where its links stand
+
+
 class Request(msgspec.Struct, kw_only=True):
     """One HTTP request, with all that the reader needs to judge its answer."""
 
@@ -68,8 +80,7 @@ class Request(msgspec.Struct, kw_only=True):
     url: str
     robots_for: str | None = None  # the origin whose robots.txt this asks for
     may_list: bool = False  # it is a seed or was named as a sitemap, so a list of URLs there is one
-    about: tuple[str, ...] = ()
-    text: TextMode = "main"
+    brief: Brief = Brief()
     control: int = 0
 
 
@@ -138,6 +149,7 @@ class Page(msgspec.Struct, kw_only=True):
     text: str | None = None
     truncated: bool = False
     links: list[Link] = msgspec.field(default_factory=list)
+    words: list[str] = msgspec.field(default_factory=list)  # the most frequent first
     bad_links: int = 0
     noindex: bool = False
     fingerprint: Fingerprint | None = None

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import field
 
+from trotline.schemas.journal import Score
 from trotline.schemas.options import CrawlOptions
 from trotline.schemas.pages import Errand, News, Urls
 from trotline.schemas.public import EndReason, Origin
@@ -17,6 +18,7 @@ from trotline.schemas.wire import Decoder, Message
 # While the budget is scarce, the sites within this share of the best score run in parallel.
 NEAR_BEST = 0.5
 MAX_WAITS = 6
+MAX_PROSPECTS = 20
 
 
 class Offer(Message, kw_only=True):
@@ -107,6 +109,23 @@ class Note(msgspec.Struct):
     alert: bool = False
 
 
+class Prospect(msgspec.Struct, kw_only=True):
+    """One of the best queued URLs."""
+
+    url: str
+    anchor: str
+    score: Score
+
+
+class Outlook(Message, kw_only=True):
+    """The front of one partition's queue. It goes to the status topic, beside the crawl's status."""
+
+    crawl_id: str
+    partition: int
+    prospects: list[Prospect]
+    learned_terms: dict[str, list[str]]  # by site
+
+
 class Report(Message, kw_only=True):
     crawl: str
     crawl_id: str
@@ -153,4 +172,4 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
 
 decode_progress: Decoder[Offer | Report] = Decoder([Offer, Report])
 decode_urls: Decoder[Urls | Grant | Errand | News] = Decoder([Urls, Grant, Errand, News])
-decode_status: Decoder[CrawlStatus] = Decoder([CrawlStatus])
+decode_status: Decoder[CrawlStatus | Outlook] = Decoder([CrawlStatus, Outlook])

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from trotline.schemas.access import redacted
-from trotline.schemas.options import ScopeKind, TextMode
+from trotline.schemas.options import ScopeKind, Scorer, TextMode
 from trotline.schemas.wire import Decoder, Message, Versioned
 
 PageClass = Literal["content", "nav-shell", "junk"]
@@ -21,6 +21,9 @@ class Seed(Versioned, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tr
     url: str
     crawl: str = DEFAULT_CRAWL
     about: list[str] | None = None
+    avoid: list[str] | None = None
+    like: list[str] | None = None
+    scorer: Scorer | None = None
     scope: ScopeKind | None = None
     include: list[str] | None = None
     exclude: list[str] | None = None

@@ -9,6 +9,7 @@ import orjson
 
 from trotline.installation import Installation, brief
 from trotline.schemas.errors import UsageError
+from trotline.schemas.options import LISTS
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.streams.address import Address, Security
 from trotline.streams.admin import Layout
@@ -57,7 +58,7 @@ class Client:
         **options: Any,
     ) -> None:
         """Returns once the broker has the seeds. `options` are the crawl options, such as `max_pages`."""
-        for name in ("about", "include", "exclude"):
+        for name in LISTS:
             if isinstance(options.get(name), str):
                 options[name] = [options[name]]
         given = {name: value for name, value in options.items() if value is not None}

@@ -15,7 +15,7 @@ from trotline.schemas.control import Control, Definition, Order, Worker
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
 from trotline.schemas.journal import Purged
 from trotline.schemas.options import contradiction, with_options
-from trotline.schemas.progress import CrawlStatus, decode_status, total
+from trotline.schemas.progress import CrawlStatus, Outlook, decode_status, total
 from trotline.schemas.public import Seed
 from trotline.schemas.wire import digest, dump, encode, timestamp
 from trotline.streams.cluster import Cluster, Offsets
@@ -62,6 +62,7 @@ class Installation:
         self._control = ControlLog(cluster)
         self._book, self._folded = Book(), 0
         self._statuses: dict[str, CrawlStatus] = {}
+        self._outlooks: dict[tuple[str, int], Outlook] = {}  # by crawl and partition
         self._status_offsets: Offsets = dict.fromkeys(range(cluster.partitions), 0)
 
     async def book(self) -> Book:
@@ -142,9 +143,10 @@ class Installation:
         if message.offset >= self._status_offsets[message.partition]:
             self._status_offsets[message.partition] = message.offset + 1
             with contextlib.suppress(BadMessage):
-                status = decode_status(message.value)
-                self._statuses[status.id] = status
-                return status
+                if isinstance(status := decode_status(message.value), CrawlStatus):
+                    self._statuses[status.id] = status
+                    return status
+                self._outlooks[status.crawl_id, status.partition] = status
         return None
 
     async def statuses(self) -> dict[str, CrawlStatus]:
@@ -152,6 +154,10 @@ class Installation:
         async for message in self.cluster.read(Topic.STATUS, self._status_offsets):
             self._take_status(message)
         return dict(sorted(self._statuses.items(), key=lambda item: item[1].created_at))
+
+    async def outlooks(self, crawl_id: str) -> list[Outlook]:
+        await self.statuses()
+        return [outlook for key, outlook in sorted(self._outlooks.items()) if key[0] == crawl_id]
 
     async def listed(self) -> list[CrawlStatus]:
         """The crawls that have not been deleted, oldest first."""

@@ -8,7 +8,7 @@ from trotline.agents.reader.page import read_alone
 from trotline.agents.web.urls import resolve
 from trotline.schemas.errors import UsageError
 from trotline.schemas.options import MAX_PAGE_BYTES, TextMode
-from trotline.schemas.pages import Page
+from trotline.schemas.pages import Brief, Page
 
 PLACEHOLDER_URL = "https://page.invalid/"
 
@@ -27,4 +27,5 @@ def read_page(
     if address is None:
         raise UsageError(f"{url!r} is not an http(s) URL; write it like https://example.org/")
     source, codec, _ = decode(html) if isinstance(html, bytes) else (html, "utf-8", None)
-    return read_alone(source, address, (about,) if isinstance(about, str) else tuple(about), text, codec).page
+    brief = Brief(about=(about,) if isinstance(about, str) else tuple(about), text=text)
+    return read_alone(source, address, brief, codec).page

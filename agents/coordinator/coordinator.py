@@ -164,6 +164,8 @@ class Coordinator:
         self._state.save(_name_key(offer.crawl), crawl_id)
         keeper = self._keep(step, Run(definition=definition, created_at=step.now))
         keeper.open(step, fresh_budget=True)
+        for example in options.like:  # fetched as seeds are, but they do not widen the scope
+            keeper.add_seed(step, check_seed_url(example), offer.meta, None)
         return keeper
 
     def decide(self, step: Step) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import orjson
 
-from trotline.agents.web.terms import pieces
 from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.words import pieces
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
 from trotline.schemas.options import Bounds, CrawlOptions, with_options
 from trotline.schemas.progress import Offer
@@ -34,9 +34,11 @@ def check_crawl_name(name: str) -> str:
 
 def check_options(given: dict[str, Any]) -> CrawlOptions:
     options = with_options(CrawlOptions(), given)
-    for term in options.about:
+    for term in (*options.about, *options.avoid):
         if not pieces(term):
             raise UsageError(f"the term {term!r} has no letters or digits, so it can match nothing")
+    for url in options.like:
+        check_seed_url(url)
     return options
 
 

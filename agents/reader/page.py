@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from trotline.agents.reader.arrays import Flags, where
 from trotline.agents.reader.classes.classifier import Judgement
+from trotline.agents.reader.markup.layout import Layout
 from trotline.agents.reader.markup.links import base_of, links_of
 from trotline.agents.reader.metadata.fields import add_metadata, stated_text
 from trotline.agents.reader.metadata.languages import language_of
@@ -19,10 +20,12 @@ from trotline.agents.reader.text.writing import Writer, body_text
 from trotline.agents.web.endless import calendar_year
 from trotline.agents.web.fingerprints import fingerprint, without_address
 from trotline.agents.web.terms import terms_of
+from trotline.agents.web.words import key_words
 from trotline.schemas.options import TextMode
-from trotline.schemas.pages import Page
+from trotline.schemas.pages import Brief, Page
 
 _RELEVANCE_LENGTH = 100_000  # how much of the text is compared with the terms
+_KEY_WORDS = 60
 _DOUBTFUL_LENGTH = 1500
 _JUDGED_LENGTH = 20_000  # of a plain text
 
@@ -36,6 +39,14 @@ def _judged(judgement: Judgement) -> Page:
         reasons=reasons,
         junk_kind=junk_kind,
     )
+
+
+def _compare(page: Page, subject: str, brief: Brief) -> None:
+    texts = page.title or "", subject[:_RELEVANCE_LENGTH]
+    wanted, unwanted = (terms_of(terms).relevance(*texts) for terms in (brief.about, brief.avoid))
+    page.relevance = round(wanted * (1 - unwanted) ** 2, 4)
+    if brief.cues:
+        page.words = key_words(*texts, _KEY_WORDS)
 
 
 def _obey(page: Page, rules: Iterable[str]) -> Page:
@@ -77,40 +88,33 @@ class Reading(NamedTuple):
     is_doubtful: bool  # that may be a notice which many pages share
 
 
-def read_alone(
-    html: str, url: str, about: tuple[str, ...], mode: TextMode, codec: str, model: Model | None = None
-) -> Reading:
+def read_alone(html: str, url: str, brief: Brief, codec: str, model: Model | None = None) -> Reading:
     """All but what only a crawl needs. `codec` is the encoding that the page came in."""
     seen = survey(html, url)
     found, judgement = (model or shipped()).read(seen)
     page, blocks = _judged(judgement), seen.outline.blocks
     page.truncated = seen.truncated
-    page.links, bad_links = links_of(seen.outline, seen.statements.metas.get("refresh", ()), url, codec)
+    layout = Layout(seen.description, found.main) if brief.cues else None
+    refreshes = seen.statements.metas.get("refresh", ())
+    page.links, bad_links = links_of(seen.outline, refreshes, url, codec, layout)
     page.bad_links = len(bad_links)
 
     main = " ".join([blocks[block] for block in where(_without_headline(seen, found.main)).tolist()])
     stated = stated_text(seen.statements, shown=main)
     add_metadata(page, seen, found.main, stated or main)
-    if mode != "none":
-        page.text = without_controls(_text(seen, found, mode, stated))
+    if brief.text != "none":
+        page.text = without_controls(_text(seen, found, brief.text, stated))
 
     # A listing's subject is in its links, which the main text may leave out.
     subject = " ".join(blocks) if page.page_class == "nav-shell" else stated or main
-    page.relevance = terms_of(about).relevance(page.title or "", subject[:_RELEVANCE_LENGTH])
+    _compare(page, subject, brief)
     is_doubtful = len(subject) < _DOUBTFUL_LENGTH and 2 * len(subject) < sum(map(len, blocks))
     return Reading(_obey(page, seen.statements.meta("robots", "trotline")), subject, is_doubtful)
 
 
-def read_html(
-    html: str,
-    url: str,
-    about: tuple[str, ...] = (),
-    mode: TextMode = "main",
-    rules: Iterable[str] = (),
-    codec: str = "utf-8",
-) -> Page:
+def read_html(html: str, url: str, brief: Brief, rules: Iterable[str] = (), codec: str = "utf-8") -> Page:
     """`rules` are the robots directives that came in the response's headers."""
-    page, subject, is_doubtful = read_alone(html, url, about, mode, codec)
+    page, subject, is_doubtful = read_alone(html, url, brief, codec)
     bare = without_address(subject, url)
     page.fingerprint = fingerprint(
         page.title or "",
@@ -121,16 +125,14 @@ def read_html(
     return _obey(page, rules)
 
 
-def read_plain_text(
-    text: str, url: str, about: tuple[str, ...] = (), mode: TextMode = "main", rules: Iterable[str] = ()
-) -> Page:
+def read_plain_text(text: str, url: str, brief: Brief, rules: Iterable[str] = ()) -> Page:
     paragraphs = re.split(r"\n\s*\n", escape(text[:_JUDGED_LENGTH]))
     page = _judged(shipped().read(survey("<p>" + "<p>".join(paragraphs), url))[1])
     page.language = language_of("", text)[0] or None
-    page.relevance = terms_of(about).relevance("", text[:_RELEVANCE_LENGTH])
+    _compare(page, text, brief)
     page.fingerprint = fingerprint("", text, dated=False, needs_same_title=False)
-    if mode != "none":
+    if brief.text != "none":
         page.text = without_controls(text)
-    if mode == "markdown":
+    if brief.text == "markdown":
         page.text = "{0}\n{1}\n{0}".format(fence(text, 3), page.text)
     return _obey(page, rules)

@@ -8,7 +8,16 @@ from trotline.agents.reader.bodies import inflate, too_large, unpack
 from trotline.agents.reader.page import read_html, read_plain_text
 from trotline.agents.web import robots_txt
 from trotline.schemas.options import MAX_PAGE_BYTES, MAX_ROBOTS_BYTES
-from trotline.schemas.pages import READER_VERSION, Barrier, Failure, Fetch, RobotsTxt, Verdict, decode_fetch
+from trotline.schemas.pages import (
+    READER_VERSION,
+    Barrier,
+    Brief,
+    Failure,
+    Fetch,
+    RobotsTxt,
+    Verdict,
+    decode_fetch,
+)
 from trotline.schemas.wire import encode
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -56,7 +65,7 @@ def _read_robots(verdict: Verdict, fetch: Fetch, packed: bytes) -> None:
 
 def _is_bot_wall(body: bytes, url: str) -> bool:
     is_html = _LOOKS_LIKE_HTML.search(body[:1024])
-    return bool(is_html) and read_html(charsets.decode(body).text, url).junk_kind == "bot-wall"
+    return bool(is_html) and read_html(charsets.decode(body).text, url, Brief()).junk_kind == "bot-wall"
 
 
 def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) -> None:
@@ -77,9 +86,9 @@ def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) 
     if failure or (is_page and len(body) > MAX_PAGE_BYTES):
         fetch.exchange.failure = failure or too_large(MAX_PAGE_BYTES)
     elif verdict.media_type == "text/plain":
-        verdict.page = read_plain_text(text, request.url, request.about, request.text, rules)
+        verdict.page = read_plain_text(text, request.url, request.brief, rules)
     elif is_page:
-        verdict.page = read_html(text, request.url, request.about, request.text, rules, codec)
+        verdict.page = read_html(text, request.url, request.brief, rules, codec)
 
 
 def judge_message(value: bytes) -> bytes:

@@ -9,25 +9,31 @@ a whole directory or site with a few writes, however many URLs are queued there.
     too-deep                                             (until a shorter way is found, or the limit raised)
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
 from msgspec import field
 
+from trotline.agents.scheduler.aims import Aim
+from trotline.agents.scheduler.cues import Cues, Lessons
+from trotline.agents.scheduler.harvest import Harvest
 from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
-from trotline.agents.scheduler.scoring import Evidence, Harvest, link_score
+from trotline.agents.scheduler.scoring import Evidence, link_score
 from trotline.agents.scheduler.sitemaps import file_limit, sitemap_score
-from trotline.agents.web.terms import Terms
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Score
 from trotline.schemas.options import CrawlOptions
-from trotline.schemas.pages import Link, Page, Trail, Urls
+from trotline.schemas.pages import Link, Page, Source, Trail, Urls
 from trotline.schemas.progress import Tally, count_problem
 from trotline.schemas.wire import digest
 from trotline.streams.state import State
 
 Ending = Literal["fetched", "skipped", "failed"]
 TOO_DEEP = "max-depth"
+_SLACK = 0.01  # a score may move by this share before its URL is moved in the queue
+_CHECKED_AT_FRONT = 8
 _NO_TRAIL = Trail()
 _SEEDS = ""  # seeds and sitemaps have a directory of their own, which no verdict moves
 
@@ -50,7 +56,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     @property
     def is_given(self) -> bool:
         """Whether it is a seed or a sitemap, and not a link."""
-        return not self.evidence.sources
+        return not self.evidence.links
 
     @property
     def is_seed(self) -> bool:
@@ -74,6 +80,8 @@ class Heads(msgspec.Struct, kw_only=True):
     retries: DiskQueue = field(default_factory=DiskQueue)
     too_deep: DiskQueue = field(default_factory=DiskQueue)
     harvest: Harvest = field(default_factory=Harvest)
+    lessons: Lessons = field(default_factory=Lessons)
+    entrance: int = 0  # how many directories deep its first URL was
     found: int = 0
     asked: int = 0
     sitemaps: int = 0
@@ -85,13 +93,14 @@ def record_id(crawl_id: str, url: str) -> str:
 
 class Frontier:
     def __init__(
-        self, state: State, crawl_id: str, site: str, heads: Heads, terms: Terms, tally: Tally
+        self, state: State, crawl_id: str, site: str, heads: Heads, aim: Callable[[], Aim], tally: Tally
     ) -> None:
-        self._state, self._crawl_id, self._terms, self._tally = state, crawl_id, terms, tally
+        self._state, self._crawl_id, self._aim, self._tally = state, crawl_id, aim, tally
         self.heads = heads
         self._urls = f"crawl/{crawl_id}/url/"
         self._prefix = f"crawl/{crawl_id}/site/{site}/"
         self._ranked, self._retries, self._deep = (f"{self._prefix}{q}/" for q in ("ranked", "retry", "deep"))
+        self._cues = Cues(state, self._prefix, heads.lessons)
 
     def entry(self, entry_id: str) -> Entry:
         return self._state.require(f"{self._urls}{entry_id}".encode(), Entry)
@@ -107,15 +116,26 @@ class Frontier:
         return self.heads.sitemaps
 
     def _new(self, entry_id: str, link: Link, found: Urls) -> Entry:
-        self.heads.found += 1
+        level = split(link.url).directory.count("/")
+        self.heads.found, self.heads.entrance = self.heads.found + 1, self.heads.entrance or level
         entry = Entry(id=entry_id, url=link.url, state="queued", order=self.heads.found, depth=found.depth)
         entry.meta, entry.run = found.meta, found.run
         entry.trail = _NO_TRAIL if found.trail == _NO_TRAIL else found.trail  # which is not stored
         if found.sitemaps:
             entry.sitemap = self.count_sitemap()
         elif found.source:
-            entry.evidence = entry.evidence.with_link(link.url, link.anchor, found.source, self._terms)
+            entry.evidence = self._with_link(entry, link, found.source)
+            if self._aim().learns:
+                entry.evidence.levels = max(level - self.heads.entrance, 0)
+                entry.evidence.hub = found.source.hub
         return entry
+
+    def _with_link(self, entry: Entry, link: Link, source: Source) -> Evidence:
+        evidence = entry.evidence.with_link(entry.url, link, source, aim := self._aim())
+        if aim.learns and evidence is not entry.evidence:
+            self._cues.attach(entry.id, evidence, link, source)
+            self._cues.weigh(evidence)
+        return evidence
 
     def add(self, link: Link, found: Urls, options: CrawlOptions) -> float:
         """Queues a new URL or rescores a known one. Returns how much a queued URL's score rose."""
@@ -150,13 +170,17 @@ class Frontier:
     def _revise(self, entry: Entry, link: Link, found: Urls, max_depth: int) -> float:
         after = msgspec.structs.replace(entry, depth=min(entry.depth, found.depth))
         if found.source:
-            after.evidence = entry.evidence.with_link(entry.url, link.anchor, found.source, self._terms)
+            after.evidence = self._with_link(entry, link, found.source)
         else:
             after.evidence, after.meta, after.run = Evidence(), found.meta, found.run
+        return self._change(entry, after, max_depth)
+
+    def _change(self, entry: Entry, after: Entry, max_depth: int) -> float:
         if after == entry:
             return 0.0
-        rise = self._own_score(after).own - self._own_score(entry).own
-        if rise == 0 and after.depth == entry.depth:
+        score = self._own_score(after).own
+        rise = score - (unrank(entry.rank)[0] if entry.state == "queued" else score)
+        if abs(rise) <= _SLACK * score and after.depth == entry.depth and after.is_given == entry.is_given:
             self._save(after)
         else:
             self._lift(entry)
@@ -166,7 +190,7 @@ class Frontier:
     def _own_score(self, entry: Entry) -> Score:
         if entry.sitemap:
             return Score(base=sitemap_score(entry.sitemap))
-        return link_score(entry.url, entry.depth, entry.evidence, self._terms)
+        return link_score(entry.url, entry.depth, entry.evidence, self._aim())
 
     def _place(self, entry: Entry, max_depth: int) -> None:
         if max_depth and entry.depth > max_depth:
@@ -208,7 +232,7 @@ class Frontier:
         new = ""
         if directory.queue.size:
             score, order = unrank(directory.queue.first)
-            new = rank(score * directory.harvest.factor(self._terms), order)
+            new = rank(score * directory.harvest.directory_factor(self._aim()), order)
         if new != directory.rank:
             if new:
                 self.heads.directories.push(self._state, self._ranked, new, name)
@@ -222,12 +246,21 @@ class Frontier:
             return None
         name = self.heads.directories.peek(self._state, self._ranked)
         directory = self._directory(name)
-        entry = self.entry(directory.queue.peek(self._state, self._links_of(name)))
-        score = self._own_score(entry)
+        return self._scored(directory.queue.peek(self._state, self._links_of(name)), directory)
+
+    def _scored(self, entry_id: str, directory: Directory) -> tuple[Entry, Score]:
+        score = self._own_score(entry := self.entry(entry_id))
         if not entry.is_given:
-            score.directory = directory.harvest.factor(self._terms)
-            score.site = self.heads.harvest.factor(self._terms)
+            score.directory = directory.harvest.directory_factor(self._aim())
+            score.site = self.heads.harvest.site_factor(self._aim())
         return entry, score
+
+    def queues(self, most: int) -> Iterator[Iterator[tuple[Entry, Score]]]:
+        """The first `most` directories, and the first `most` URLs of each."""
+        for name in self.heads.directories.front(self._state, self._ranked, most):
+            directory = self._directory(name)
+            ids = directory.queue.front(self._state, self._links_of(name), most)
+            yield map(partial(self._scored, directory=directory), ids)
 
     def next_retry(self) -> Entry | None:
         return (
@@ -274,12 +307,32 @@ class Frontier:
         self._place(entry, max_depth)
         return True
 
-    def learn(self, url: str, page: Page) -> int:
-        """Applies a verdict to its directory and site. Returns how many queued URLs it sank as junk."""
-        name = split(url).directory
+    def learn(self, entry: Entry, page: Page) -> int:
+        """Applies a verdict to all that it bears on. Returns how many queued URLs it sank as junk."""
+        aim, name = self._aim(), split(entry.url).directory
         directory = self._directory(name)
         was_junk = directory.harvest.mostly_junk
-        directory.harvest.add(page.page_class, page.relevance)
-        self.heads.harvest.add(page.page_class, page.relevance)
+        directory.harvest.add(page, aim, is_directory=True)
+        self.heads.harvest.add(page, aim, is_directory=False)
         self._refile(name, directory)
+        if aim.learns:
+            self._credit_hub(entry.evidence.hub, page.probabilities["content"])
+            worth = page.relevance * (1 - page.probabilities["junk"] * aim.heeds_classes)
+            for entry_id in self._cues.learn(entry.id, entry.evidence, page, worth, aim.terms):
+                self._weigh_again(self.entry(entry_id))
+            # A URL that no cue's list had room for may owe its place to old news.
+            for _ in range(_CHECKED_AT_FRONT):
+                if not (best := self.best()) or self._weigh_again(best[0]) >= 0:
+                    break
         return directory.queue.size if directory.harvest.mostly_junk and not was_junk else 0
+
+    def _credit_hub(self, name: str, content: float) -> None:
+        if name and (hub := self._directory(name)).harvest.credit(content):
+            self._refile(name, hub)
+
+    def _weigh_again(self, entry: Entry) -> float:
+        if entry.state != "queued" or entry.is_given:
+            return 0.0
+        after = msgspec.structs.replace(entry, evidence=msgspec.structs.replace(entry.evidence))
+        self._cues.weigh(after.evidence)
+        return self._change(entry, after, max_depth=0)

@@ -9,6 +9,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from trotline.agents.book import Crawl
+from trotline.agents.scheduler.aims import aim_of, brief_of
 from trotline.agents.scheduler.duplicates import Texts
 from trotline.agents.scheduler.frontier import Ending, Entry, Frontier, Heads
 from trotline.agents.scheduler.queues import DiskQueue
@@ -16,7 +17,6 @@ from trotline.agents.scheduler.robots import Robots
 from trotline.agents.scheduler.sitemaps import listing_limit
 from trotline.agents.step import Step
 from trotline.agents.web.robots_txt import forbidding_rule
-from trotline.agents.web.terms import terms_of
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Requested, Score, Settled
 from trotline.schemas.options import Bounds
@@ -62,8 +62,7 @@ class Lane:
         self.is_new = stored is None
         self.stored = stored or Stored()
         self.flights = self.stored.flights
-        terms = terms_of(crawl.definition.options.about)
-        self.frontier = Frontier(state, self.crawl_id, site, self.stored.heads, terms, tally)
+        self.frontier = Frontier(state, self.crawl_id, site, self.stored.heads, lambda: aim_of(crawl), tally)
         self._robots: dict[str, Robots] = {}
         self._cleared: dict[str, float] = {}  # until when the entries at the front are known to be allowed
         self._indexed = self._needs_loading
@@ -226,11 +225,11 @@ class Lane:
 
     def ask(self, step: Step, entry: Entry, score: Score | None) -> None:
         """Requests the URL, or first the robots.txt that governs it."""
-        origin, options = split(entry.url).origin, self.crawl.definition.options
+        origin = split(entry.url).origin
         if self._cleared.get(entry.id, 0) > step.now:
             self.frontier.ask(entry)
             request = self._request(step, entry.url, Flight(step.now, entry.id), entry.attempts + 1, score)
-            request.about, request.text, request.may_list = options.about, options.text, entry.is_given
+            request.brief, request.may_list = brief_of(self.crawl), entry.is_given
         else:
             robots = self.robots(origin)
             url = robots.location or f"{origin}/robots.txt"

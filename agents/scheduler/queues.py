@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 from sortedcontainers import SortedList
@@ -43,6 +44,10 @@ class DiskQueue(msgspec.Struct, array_like=True):
 
     def peek(self, state: State, prefix: str) -> str:
         return (state.get(f"{prefix}{self.first}".encode()) or b"").decode()
+
+    def front(self, state: State, prefix: str, most: int) -> list[str]:
+        keys = islice(state.scan(prefix.encode(), f"{prefix}{self.first}".encode()), min(most, self.size))
+        return [(state.get(key) or b"").decode() for key in keys]
 
 
 class Ranking:

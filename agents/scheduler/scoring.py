@@ -1,9 +1,4 @@
-"""The parts of a URL's score. Scores only reorder the queue; they discard nothing.
-
-With terms, a link is worth `overlap / ln(words + 2) - 0.05 x path segments`, plus the relevance of the
-best page that links to it, times factors for the class of those pages and for what its directory and site
-have served. With no terms the order is breadth-first, and only junk changes it.
-"""
+"""The part of a URL's score that belongs to the links to it. Scores only reorder; they discard nothing."""
 
 import math
 import re
@@ -11,103 +6,104 @@ from functools import lru_cache
 
 import msgspec
 
+from trotline.agents.scheduler.aims import Aim
 from trotline.agents.web.terms import Terms
 from trotline.agents.web.urls import readable, split
 from trotline.schemas.journal import Score
-from trotline.schemas.pages import Source
-from trotline.schemas.public import PageClass
+from trotline.schemas.pages import Link, Source
 
 SEED_SCORE = 100.0
-_BASE = 0.4  # keeps the sum positive for paths of ordinary length, so that factors keep their meaning
+JUNK_TRUST = 0.02
+_BASE = 0.3  # keeps the sum positive, so that factors keep their meaning
+_MATCH_WEIGHT, _SOURCE_WEIGHT = 0.45, 1.2
+_DOUBT = 0.3  # as if one more link had come from an irrelevant page, with this weight
+_ASIDE = 0.5  # the weight of a link outside the main text
+_ENOUGH_LINKS, _SURPRISE = 12, 0.2  # after so many, only a surprising link is counted
+_LEVEL_COST, _MOST_LEVELS = 0.1, 2
 _SEGMENT_COST = 0.05
-_JUNK_TRUST = 0.02
-_COUNTED_SOURCES = 6  # later in-links count only if they are better
-# A nav-shell is a way through: it passes some relevance on to its links, but is no prize for its directory.
-_PASSED_ON: dict[PageClass, float] = {"content": 1.0, "nav-shell": 0.6, "junk": 0.0}
-_NAV_SHELL_WORTH = 0.5
-_PRIOR_WORTH = 0.8
+_AVOIDED = 0.05
 _EXTENSION = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|txt)$", re.IGNORECASE)
 
 
 class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """What the links to one URL have shown."""
+    """What is known for and against one URL."""
 
     anchor: str = ""  # the one that matches best
     match: float = 0.0
-    relevance: float = 0.0
-    sources: tuple[str, ...] = ()  # the starts of the first linking pages' ids
-    junk_sources: int = 0
+    avoided: bool = False
+    links: float = 0.0  # their weights, added up
+    relevance: float = 0.0  # of the pages that they are on, by those weights
+    junk: float = 0.0  # and likewise those pages' probability of being junk
+    levels: int = 0  # of directories, below where the crawl entered the site
+    hub: str = ""  # the directory of the nav-shell that it was found on
+    words: tuple[str, ...] = ()  # cues: from its anchor and URL
+    blocks: tuple[str, ...] = ()  # cues: the lists and paragraphs that link to it
+    by_words: float = 0.0  # what the cues last showed
+    by_blocks: float = 0.0
 
-    def with_link(self, url: str, anchor: str, source: Source, terms: Terms) -> "Evidence":
+    def with_link(self, url: str, link: Link, source: Source, aim: Aim) -> "Evidence":
+        junk = source.junk if aim.heeds_classes else 0.0
+        if self.links and not self._is_news(link, source, junk, aim):
+            return self
         after = msgspec.structs.replace(self)
-        if terms and (not self.sources or anchor != self.anchor):
-            match = match_score(url, anchor, terms)
+        if not self.links or link.anchor != self.anchor:
+            match = match_score(url, link.anchor, aim.terms) if aim.terms else 0.0
             # Junk chooses its anchors to attract, so it may not improve on an honest one.
-            if not self.sources or (match > self.match and source.page_class != "junk"):
-                after.anchor, after.match = anchor, match
-        after.relevance = max(self.relevance, round(source.relevance * _PASSED_ON[source.page_class], 4))
-        is_junk = source.page_class == "junk"
-        first_honest = not is_junk and self.junk_sources == len(self.sources)
-        if source.id[:8] not in self.sources and (len(self.sources) < _COUNTED_SOURCES or first_honest):
-            after.sources = (*self.sources, source.id[:8])
-            after.junk_sources += is_junk
+            if not self.links or (match > self.match and junk < 0.5):
+                after.anchor, after.match = link.anchor, match
+                after.avoided = bool(aim.avoid) and match_score(url, link.anchor, aim.avoid) > 0
+        weight = _ASIDE if link.aside else 1.0
+        after.links += weight
+        after.relevance = round(self.relevance + weight * source.relevance * (1 - junk), 3)
+        after.junk = round(self.junk + weight * junk, 3)
         return after
 
-    def as_source(self, page_id: str) -> Source | None:
+    def _is_news(self, link: Link, source: Source, junk: float, aim: Aim) -> bool:
+        """A menu links to its targets from every page, and each change costs writes."""
+        if aim.terms and link.anchor != self.anchor:
+            return True
+        if not aim.learns:
+            return junk < 0.5 and self.only_junk_links
+        return self.links < _ENOUGH_LINKS or abs(source.relevance - self.relevance / self.links) > _SURPRISE
+
+    @property
+    def only_junk_links(self) -> bool:
+        return self.links - self.junk < 0.25 or self.junk > 0.75 * self.links
+
+    def as_source(self) -> Source | None:
         """Hands this evidence on, to where the URL redirects."""
-        if not self.sources:
+        if not self.links:
             return None
-        return Source(
-            page_id, "junk" if self.junk_sources == len(self.sources) else "content", self.relevance
-        )
+        return Source(self.relevance / max(self.links - self.junk, 0.01), self.junk / self.links, self.hub)
+
+
+def words_of_address(url: str) -> str:
+    parts = split(url)
+    return readable(f"{_EXTENSION.sub('', parts.path)} {parts.query.replace('+', ' ')}")
 
 
 @lru_cache(maxsize=20_000)
 def match_score(url: str, anchor: str, terms: Terms) -> float:
-    parts = split(url)
-    words = readable(f"{_EXTENSION.sub('', parts.path)} {parts.query.replace('+', ' ')}")
-    overlap, count = terms.overlap(words, anchor)
+    overlap, count = terms.overlap(words_of_address(url), anchor)
     return overlap / math.log(count + 2)
 
 
-def link_score(url: str, depth: int, evidence: Evidence, terms: Terms) -> Score:
-    if not evidence.sources:
+def link_score(url: str, depth: int, evidence: Evidence, aim: Aim) -> Score:
+    if not evidence.links:
         return Score(base=SEED_SCORE)
-    junk_share = evidence.junk_sources / len(evidence.sources)
-    if not terms:
-        return Score(base=1 / (1 + depth), trust=_JUNK_TRUST if junk_share == 1 else 1.0)
-    segments = sum(map(bool, split(url).path.split("/")))
-    return Score(
-        base=_BASE,
-        match=evidence.match,
-        path=-_SEGMENT_COST * segments,
-        source=evidence.relevance,
-        trust=max(1 - junk_share, _JUNK_TRUST),
-    )
-
-
-class Harvest(msgspec.Struct, omit_defaults=True):
-    """How the fetched pages of a directory or a site turned out."""
-
-    content: int = 0
-    nav_shells: int = 0
-    junk: int = 0
-    relevance: float = 0.0  # of the content pages, added up
-
-    def add(self, page_class: PageClass, relevance: float) -> None:
-        self.content += page_class == "content"
-        self.nav_shells += page_class == "nav-shell"
-        self.junk += page_class == "junk"
-        self.relevance += relevance if page_class == "content" else 0.0
-
-    @property
-    def mostly_junk(self) -> bool:
-        return self.junk > self.content + self.nav_shells
-
-    def factor(self, terms: Terms) -> float:
-        """1 before anything is known."""
-        pages = self.content + self.nav_shells + self.junk
-        if not terms:
-            return _JUNK_TRUST if self.mostly_junk else 1.0
-        worth = (self.content + _NAV_SHELL_WORTH * self.nav_shells + _PRIOR_WORTH) / (pages + 1)
-        return (worth / _PRIOR_WORTH) ** 2 * (1 + self.relevance / (pages + 1))
+    avoid = _AVOIDED if evidence.avoided else 1.0
+    if aim.learns:
+        return Score(
+            base=_BASE,
+            match=_MATCH_WEIGHT * min(evidence.match, 1.5),
+            path=-_LEVEL_COST * min(evidence.levels, _MOST_LEVELS),
+            source=_SOURCE_WEIGHT * evidence.relevance / (evidence.links + _DOUBT),
+            siblings=evidence.by_blocks,
+            words=evidence.by_words,
+            trust=max(1 - evidence.junk / evidence.links, JUNK_TRUST),
+            avoid=avoid,
+        )
+    if aim.scorer == "formula":
+        segments = sum(map(bool, split(url).path.split("/")))
+        return Score(base=0.4, match=evidence.match, path=-_SEGMENT_COST * segments, avoid=avoid)
+    return Score(base=1 / (1 + depth), trust=JUNK_TRUST if evidence.only_junk_links else 1.0, avoid=avoid)

@@ -7,6 +7,7 @@ from msgspec import field
 
 from trotline.agents.book import Crawl
 from trotline.agents.scheduler.lane import Lane
+from trotline.agents.scheduler.outlook import outlook
 from trotline.agents.scheduler.queues import Ranking
 from trotline.agents.step import Step
 from trotline.schemas.progress import NEAR_BEST, Grant, Note, Report, Tally, Wait
@@ -15,6 +16,7 @@ from trotline.streams.topics import Topic, partition_of
 
 AWAKE = b"awake/"  # the crawls that a new owner has to load
 _REPORT_SECONDS = 0.25
+_OUTLOOK_SECONDS = 2
 _MAX_NOTES = 20
 
 
@@ -41,7 +43,7 @@ class Share:
         self.ready, self.coming = Ranking(), Ranking()
         self.retries = Ranking()  # sites that may be asked now for a URL that is already paid for
         self.changed = True  # since the last report
-        self._reported_at = 0.0
+        self._reported_at = self._looked_out_at = 0.0
         self._reported_need: object = None
         self._notes: list[Note] = []
 
@@ -118,6 +120,10 @@ class Share:
             notes=self._notes,
         )
         step.promise(Topic.PROGRESS, partition_of(name, step.partitions), name, report)
+        if not self.in_flight or step.now >= self._looked_out_at + _OUTLOOK_SECONDS:
+            self._looked_out_at, partition = step.now, step.journal.partition
+            ahead = outlook(self.crawl_id, partition, self.lanes.values())
+            step.promise(Topic.STATUS, partition, f"{self.crawl_id}/{partition}", ahead)
         self.changed, self._reported_at, self._reported_need, self._notes = False, step.now, self._need(), []
 
     def save(self) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from trotline.agents.scheduler.aims import is_example, terms_in
 from trotline.agents.scheduler.answers import MAX_ATTEMPTS, describe, is_refusal
+from trotline.agents.scheduler.cues import MAX_LEARNED_TERMS
 from trotline.agents.scheduler.duplicates import SOFT_404_URLS, as_the_site_teaches
 from trotline.agents.scheduler.frontier import Ending, Entry
 from trotline.agents.scheduler.lane import Flight
@@ -13,6 +15,7 @@ from trotline.agents.scheduler.routing import route
 from trotline.agents.scheduler.sitemaps import file_limit
 from trotline.agents.scheduler.traps import Traps
 from trotline.agents.web.urls import split
+from trotline.schemas.control import Likeness
 from trotline.schemas.pages import Link, Page, Sitemap, Source, Trail, Urls
 from trotline.schemas.progress import count_problem
 from trotline.schemas.public import Record
@@ -101,7 +104,7 @@ class Outcome(Pacing):
         visits = hops.count(digest(split(target).key, size=4))
         if len(hops) > MAX_REDIRECTS or visits > trail.cookie:
             self._settle(entry, "failed", "redirect-loop", f"to {target}")
-        elif not entry.sitemap and (
+        elif not (entry.sitemap or self._is_example(entry)) and (
             refusal := self.share.crawl.scope.refusal(target, redirect_of_seed=entry.is_seed)
         ):
             self._settle(entry, "skipped", f"redirect-{refusal}", f"to {target}")
@@ -110,7 +113,7 @@ class Outcome(Pacing):
                 crawl_id=self.lane.crawl_id, links=[], depth=entry.depth, meta=entry.meta, trail=trail
             )
             found.source, found.run, found.sitemaps = (
-                entry.evidence.as_source(entry.id),
+                entry.evidence.as_source(),
                 entry.run,
                 bool(entry.sitemap),
             )
@@ -134,7 +137,7 @@ class Outcome(Pacing):
         if scope.kind == "seeds":  # a list that is given as a seed gives its URLs as seeds
             self._route(self._followed(sitemap.pages, scope.filtered), found)
         else:
-            found = replace(found, depth=entry.depth + 1, source=Source(entry.id, "nav-shell", 0.0))
+            found = replace(found, depth=entry.depth + 1, source=Source())
             self._route(self._followed(sitemap.pages, scope.refusal), found)
 
     def _followed(self, links: list[Link], refusal_of: Callable[[str], str | None]) -> list[Link]:
@@ -155,6 +158,8 @@ class Outcome(Pacing):
         if taught is not page and original and original.urls == SOFT_404_URLS:
             self.note(f"soft 404 at {split(entry.url).path}: {taught.reasons[0]}")
         page = taught
+        if self._is_example(entry):
+            page = self._take_example(entry, page)
         tally.classes[page.page_class] = tally.classes.get(page.page_class, 0) + 1
         if page.junk_kind:
             tally.junk_kinds[page.junk_kind] = tally.junk_kinds.get(page.junk_kind, 0) + 1
@@ -179,11 +184,26 @@ class Outcome(Pacing):
         )
         self._follow(entry, page, traps)
 
+    def _is_example(self, entry: Entry) -> bool:
+        return is_example(self.share.crawl.definition.options, entry.url, entry.trail)
+
+    def _take_example(self, entry: Entry, page: Page) -> Page:
+        if page.page_class == "junk" or not (terms := terms_in(page)):
+            self.note(f"cannot learn from --like {entry.url}: it is junk, or has no words", alert=True)
+            return page
+        self.step.announce(Likeness(crawl_id=self.lane.crawl_id, terms=terms))
+        self.note(f"from {entry.url}, looking for: {', '.join(terms)}")
+        return replace(page, relevance=1.0)
+
     def _follow(self, entry: Entry, page: Page, traps: Traps) -> None:
         def refusal(url: str) -> str | None:
             return self.share.crawl.scope.refusal(url) or ((kind := traps.trap(url)) and f"trap-{kind}")
 
-        source, trail = Source(entry.id, page.page_class, page.relevance), Trail(copies=traps.copies_in_a_row)
+        if sunk := self.lane.frontier.learn(entry, page):
+            self.note(f"junk under {split(entry.url).directory}: {_urls(sunk)} queued there sank")
+        hub = split(entry.url).directory if page.page_class == "nav-shell" else ""
+        source = Source(page.relevance, page.probabilities["junk"], hub, entry.id[:8])
+        trail = Trail(copies=traps.copies_in_a_row)
         found = Urls(
             crawl_id=self.lane.crawl_id,
             links=[],
@@ -193,8 +213,8 @@ class Outcome(Pacing):
             trail=trail,
         )
         risen = sum(rise > _NOTABLE_RISE for rise in self._route(self._followed(page.links, refusal), found))
-        if sunk := self.lane.frontier.learn(entry.url, page):
-            self.note(f"junk under {split(entry.url).directory}: {_urls(sunk)} queued there sank")
+        if len(terms := self.lane.frontier.heads.lessons.best_terms()) == MAX_LEARNED_TERMS:
+            self.note(f"words that mark relevant pages here: {', '.join(terms)}", once="terms")
         account = self.share.account
         if risen and page.page_class == "content" and page.relevance and account.rises_noted < _RISES_TO_NOTE:
             account.rises_noted += 1

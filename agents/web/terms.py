@@ -5,27 +5,17 @@ A term of several words must appear in that order. Chinese, Japanese and Korean 
 characters, so 电池 is half a match for 固态电池; two such characters count as one word.
 """
 
-import re
-import unicodedata
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 
-import Stemmer
+from trotline.agents.web.words import CJK_RUN, pieces
 
-_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
-_CJK_RUN = re.compile(f"[{_CJK}]+")
-_PIECE = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+(?:\+\+|#(?!\w))?")  # c++ and c# are words
-_STEMMER = Stemmer.Stemmer("english")
-
-
-def pieces(text: str) -> list[str]:
-    """Stems, and unbroken runs of CJK characters."""
-    found: list[str] = _STEMMER.stemWords(_PIECE.findall(unicodedata.normalize("NFKC", text).casefold()))
-    return found
+_TITLE_WEIGHT, _SATURATION = 0.25, 1.2
 
 
 def word_count(words: Iterable[str]) -> float:
-    return sum(len(word) / 2 if _CJK_RUN.match(word) else 1 for word in words)
+    return sum(len(word) / 2 if CJK_RUN.match(word) else 1 for word in words)
 
 
 def _spaced(words: Iterable[str]) -> str:
@@ -36,11 +26,9 @@ def _spaced(words: Iterable[str]) -> str:
 class _Term:
     def __init__(self, words: list[str]) -> None:
         # A CJK run may lie inside a longer one, so it has no spaces at the term's ends.
-        self.whole = _spaced(words)[
-            bool(_CJK_RUN.match(words[0])) : -1 if _CJK_RUN.match(words[-1]) else None
-        ]
+        self.whole = _spaced(words)[bool(CJK_RUN.match(words[0])) : -1 if CJK_RUN.match(words[-1]) else None]
         self.size = max(word_count(words), 1)
-        self._runs = [word for word in words if _CJK_RUN.match(word) and len(word) > 1]
+        self._runs = [word for word in words if CJK_RUN.match(word) and len(word) > 1]
 
     def overlap(self, spaced: str) -> float:
         """How many of the term's words the text has."""
@@ -68,18 +56,18 @@ class Terms:
         return sum(term.overlap(spaced) for term in self._terms), sum(map(word_count, words))
 
     def relevance(self, title: str, text: str) -> float:
-        """From 0 to 1. Any one term can make a page relevant, and repeats count for less and less."""
+        """From 0 to 1. Several terms count for more than one, and repeats for less and less."""
         if not self._terms:
             return 0.0
         heading, words = _spaced(pieces(title)), pieces(text)
         body = _spaced(words)
         half_at = 1.5 + word_count(words) / 400  # a longer page needs more mentions
-        miss = 1.0
+        evidence = 0.0
         for term in self._terms:
             mentions = body.count(term.whole) + 0.5 * term.overlap(body) / term.size
             in_title = term.overlap(heading) / term.size
-            miss *= 1 - 0.6 * mentions / (mentions + half_at) - 0.35 * in_title**2
-        return round(1 - miss, 4)
+            evidence += mentions / (mentions + half_at) + _TITLE_WEIGHT * in_title**2
+        return round(math.tanh(evidence / len(self._terms) ** 0.5 / _SATURATION), 4)
 
 
 @lru_cache(maxsize=256)

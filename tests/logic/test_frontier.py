@@ -70,11 +70,10 @@ def test_repeating_a_term_does_not_pay():
 def test_a_score_keeps_its_named_parts():
     driver = crawl({"/": listing(("/a/battery", "cheap cells"))}, about=["battery"])
     score = driver.decisions(Requested)[-1].score
-    assert score.match == pytest.approx(1 / math.log(4 + 2))
+    assert score.match == pytest.approx(0.45 / math.log(4 + 2))
     assert score.path == pytest.approx(-0.1)
-    assert score.total == pytest.approx(
-        (score.base + score.match - 0.1 + score.source) * score.directory * score.site
-    )
+    added = score.base + score.match - 0.1 + score.source + score.words + score.siblings
+    assert score.total == pytest.approx(added * score.trust * score.directory * score.site)
 
 
 def test_the_best_link_is_found_among_many_before_the_limit_applies():
@@ -127,10 +126,13 @@ def test_with_no_terms_the_order_is_breadth_first_with_junk_last():
 
 
 def test_a_verdict_writes_little_however_long_the_queue():
-    driver = Driver({f"{A}/": listing(*(f"/d/{n}" for n in range(6000))), f"{A}/d/0": not_found()})
-    driver.seed(f"{A}/", about=["battery"]).run(3)
-    assert driver.status().tally.queued == 6000
-    assert driver.largest_commit < 500_000  # the links were spread over several commits
-    driver.largest_commit = 0
-    assert driver.run(2).status().tally.classes["junk"] == 1
-    assert driver.largest_commit < 4000
+    def written(queued):
+        driver = Driver({f"{A}/": listing(*(f"/d/{n}" for n in range(queued))), f"{A}/d/0": not_found()})
+        driver.seed(f"{A}/", about=["battery"]).run(3)
+        assert driver.status().tally.queued == queued
+        assert driver.largest_commit < 500_000  # the links were spread over several commits
+        driver.largest_commit = 0
+        assert driver.run(2).status().tally.classes["junk"] == 1
+        return driver.largest_commit
+
+    assert written(6000) < min(1.1 * written(100), 10_000)

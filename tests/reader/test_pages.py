@@ -13,7 +13,6 @@ from trotline.agents.reader.headers import retry_after
 from trotline.agents.reader.markup.names import NAMES
 from trotline.agents.reader.markup.outline import Outline
 from trotline.agents.reader.markup.parsing import MAX_DEPTH, MAX_TAGS, parse
-from trotline.agents.reader.page import read_html
 
 URL = "https://a.example/news/today"
 
@@ -48,7 +47,7 @@ def test_links_are_resolved_as_a_browser_would_and_given_once():
 
 def test_what_the_text_holds():
     html = f"<nav><a href='/'>Menu</a></nav><main><p>{PROSE}</p></main><script>hidden()</script>"
-    texts = [read_html(html, URL, mode=mode).text for mode in ("main", "body", "none")]
+    texts = [trotline.read_page(html, URL, text=mode).text for mode in ("main", "body", "none")]
     assert (texts[0], texts[1].split(), texts[2]) == (PROSE, ["Menu", *PROSE.split()], None)
 
 

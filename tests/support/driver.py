@@ -28,7 +28,7 @@ from trotline.schemas.control import Worker
 from trotline.schemas.journal import decode_commit
 from trotline.schemas.options import Bounds
 from trotline.schemas.pages import Exchange, Failure, Fetch
-from trotline.schemas.progress import decode_status
+from trotline.schemas.progress import CrawlStatus, decode_status
 from trotline.schemas.wire import MAX_MESSAGE_BYTES, encode
 from trotline.streams.commit import Log
 from trotline.streams.control_log import entry_of
@@ -146,8 +146,12 @@ class Driver:
     def decisions(self, kind):
         return [each for commit in self.commits for each in commit.decisions if isinstance(each, kind)]
 
+    @property
+    def status_topic(self):
+        return [decode_status(message.value) for message in self.messages(Topic.STATUS)]
+
     def status(self, name="default"):
-        statuses = [decode_status(message.value) for message in self.messages(Topic.STATUS)]
+        statuses = [each for each in self.status_topic if isinstance(each, CrawlStatus)]
         return max(reversed([each for each in statuses if each.name == name]), key=lambda s: s.created_at)
 
     @property

@@ -30,6 +30,12 @@ OPTIONS = {
     "fresh": _option("start a new crawl even if this one could be resumed", action="store_true"),
     "seeds": _option("read URLs from a list or a spreadsheet; - is standard input", "FILE"),
     "about": _option("a word or phrase to look for, in any language; repeatable", "TERM", action="append"),
+    "avoid": _option("a word or phrase that puts a link or page last; repeatable", "TERM", action="append"),
+    "like": _option("look for more pages like this one; repeatable", "URL", action="append"),
+    "scorer": _option(
+        "how to order the queue; the others are baselines (learning)",
+        choices=["learning", "classless", "formula", "bfs"],
+    ),
     "scope": _option("which links to follow (host)", choices=["seeds", "prefix", "host", "site", "any"]),
     "include": _option("follow only links whose whole URL matches; repeatable", "GLOB", action="append"),
     "exclude": _option("follow no link whose whole URL matches; repeatable", "GLOB", action="append"),
@@ -71,6 +77,9 @@ _LAYOUT = ("partitions", "replication_factor")
 _CRAWL = (
     "seeds",
     "about",
+    "avoid",
+    "like",
+    "scorer",
     "scope",
     "include",
     "exclude",
@@ -145,6 +154,12 @@ COMMANDS = {
         "--name batteries --only content",
     ),
     "status": Command("report.status", "list the crawls and the workers", ("name", "json"), "--json"),
+    "frontier": Command(
+        "frontier.run",
+        "list the best queued URLs, with the parts of their scores",
+        ("name", "json"),
+        "--name batteries",
+    ),
     "pause": Command("steer.order", "pause a crawl", ("name",), "--name batteries"),
     "resume": Command("steer.order", "let a paused crawl go on", ("name",), "--name batteries"),
     "stop": Command("steer.order", "end a crawl", ("name",), "--name batteries"),
@@ -160,7 +175,7 @@ COMMANDS = {
     "inspect": Command(
         "inspect.run",
         "show the class, text and links of one page, with no broker",
-        ("json", "url", "about", "text", "allow_private", "timeout", "proxy", "contact"),
+        ("json", "url", "about", "avoid", "text", "allow_private", "timeout", "proxy", "contact"),
         "page.html --about battery",
     ),
 }

@@ -134,7 +134,8 @@ class _Delivery:
                     self.write(batch)
                 if on_terminal:
                     self.progress.show_pages(
-                        list(filter(self._is_new, batch)), relevance=bool(self.job.options.about)
+                        list(filter(self._is_new, batch)),
+                        relevance=bool(self.job.options.about or self.job.options.like),
                     )
 
     def _is_new(self, message: Incoming) -> bool:

@@ -23,23 +23,21 @@ from trotline.reading import PLACEHOLDER_URL
 from trotline.schemas.access import Access
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.options import MAX_PAGE_BYTES, Bounds, CrawlOptions
-from trotline.schemas.pages import Page, Request
+from trotline.schemas.pages import Brief, Page, Request
 from trotline.user_files import read_bytes
 from trotline.wording import safe
 
 _SHOWN_LINKS = 50
 
 
-async def _fetch(url: str, options: CrawlOptions, bounds: Bounds, access: Access) -> tuple[str, Page]:
+async def _fetch(url: str, brief: Brief, bounds: Bounds, access: Access) -> tuple[str, Page]:
     """One page that a person asked for, as a browser would get it: robots.txt is not consulted."""
     from trotline.agents.fetcher.http import Http
 
     http = Http(bounds, access)
     try:
         for _ in range(MAX_REDIRECTS + 1):
-            request = Request(
-                id="", crawl_id="", site=split(url).site, url=url, about=options.about, text=options.text
-            )
+            request = Request(id="", crawl_id="", site=split(url).site, url=url, brief=brief)
             verdict = judge_fetch(*await http.get(request))
             if verdict.page:
                 return url, verdict.page
@@ -82,19 +80,20 @@ def _field_lines(page: Page) -> list[str]:
 
 def run(settings: Settings) -> int:
     options, target = check_options(settings.given(CrawlOptions)), settings.get("page")
+    brief = Brief(about=options.about, avoid=options.avoid, text=options.text)
     if re.match(r"\w+://", target):
         target, login = lift_login(target)
         if login:
             settings.add_login(login)
         Screen().warn(settings.proxy_warning)
-        url, page = interrupts.run(_fetch(check_seed_url(target), options, settings.bounds, settings.access))
+        url, page = interrupts.run(_fetch(check_seed_url(target), brief, settings.bounds, settings.access))
     else:
         url = check_seed_url(settings.get("url", PLACEHOLDER_URL))
         text, codec, _ = decode(read_bytes(target, MAX_PAGE_BYTES))
-        page = read_html(text, url, options.about, options.text, codec=codec)
+        page = read_html(text, url, brief, codec=codec)
     links = [{"url": link.url, "anchor": link.anchor} for link in page.links]
     facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page), "links": links}
-    del facts["fingerprint"]
+    del facts["fingerprint"], facts["words"]
     if settings.get("json"):
         print_json(facts)
         return 0

@@ -7,6 +7,7 @@ from urllib.parse import quote_from_bytes
 import numpy as np
 
 from trotline.agents.reader.arrays import Indexes
+from trotline.agents.reader.markup.layout import Layout
 from trotline.agents.reader.markup.names import table
 from trotline.agents.reader.markup.outline import Outline
 from trotline.agents.reader.markup.tags import Tags
@@ -17,12 +18,15 @@ from trotline.schemas.pages import Link
 MAX_LINKS = 50_000
 MAX_LINK_BYTES = 16 << 20
 MAX_ANCHOR_LENGTH = 200
+_NOWHERE = (False, 0)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
-def _hrefs(outline: Outline, refreshes: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _hrefs(
+    outline: Outline, refreshes: Iterable[str], layout: Layout | None
+) -> Iterator[tuple[str, str, tuple[bool, int]]]:
     tags = outline.tags
     anchors = tags.attribute("href").tags
     anchors = anchors[table("a area").take(tags.names.take(anchors))]
@@ -36,9 +40,10 @@ def _hrefs(outline: Outline, refreshes: Iterable[str]) -> Iterator[tuple[str, st
     if wordless := [at for at, text in enumerate(texts) if not text]:
         for at, text in zip(wordless, _descriptions(tags, anchors.take(wordless)), strict=True):
             texts[at] = text
-    yield from zip(tags.values("href", anchors), texts, strict=True)
-    yield from ((source, "") for source in tags.values("src", tags.named("frame")) if source)
-    yield from ((to[1], "") for refresh in refreshes if (to := _REFRESH.match(refresh)))
+    places = layout.places(outline.block_at.take(anchors)) if layout else [_NOWHERE] * len(texts)
+    yield from zip(tags.values("href", anchors), texts, places, strict=True)
+    yield from ((source, "", _NOWHERE) for source in tags.values("src", tags.named("frame")) if source)
+    yield from ((to[1], "", _NOWHERE) for refresh in refreshes if (to := _REFRESH.match(refresh)))
 
 
 def _descriptions(tags: Tags, anchors: Indexes) -> list[str]:
@@ -66,11 +71,12 @@ def _with_query_in(codec: str, href: str) -> str:
 
 
 def within_limits(links: Iterable[Link]) -> list[Link]:
-    """Each target once, in order, with its first anchor that has words."""
+    """Each target once, in order, with its first anchor that has words, in the main text if it is there."""
     kept: dict[str, Link] = {}
     room = MAX_LINK_BYTES
     for link in links:
-        if link.url not in kept or not kept[link.url].anchor:
+        first = kept.get(link.url)
+        if not first or not first.anchor or (first.aside > link.aside and link.anchor):
             kept[link.url] = link
             if (room := room - len(link.url) - 3 * len(link.anchor)) < 0 or len(kept) >= MAX_LINKS:
                 break
@@ -83,19 +89,19 @@ def base_of(outline: Outline, url: str) -> str:
 
 
 def links_of(
-    outline: Outline, refreshes: Iterable[str], url: str, codec: str
+    outline: Outline, refreshes: Iterable[str], url: str, codec: str, layout: Layout | None
 ) -> tuple[list[Link], list[str]]:
     """Also returns the hrefs that are meant for the web but cannot be used."""
     base = base_of(outline, url)
     targets: dict[str, str | None] = {}
 
     def found() -> Iterator[Link]:
-        for href, text in _hrefs(outline, refreshes):
+        for href, text, place in _hrefs(outline, refreshes, layout):
             if (href := href.partition("#")[0]) not in targets:
                 as_utf8 = href.isascii() or codec.startswith("utf")
                 targets[href] = resolve(base, href if as_utf8 else _with_query_in(codec, href))
             if (target := targets[href]) and target != url:
-                yield Link(target, text[:MAX_ANCHOR_LENGTH])
+                yield Link(target, text[:MAX_ANCHOR_LENGTH], *place)
 
     links = within_limits(found())
     return links, [href for href, target in targets.items() if not target and not _OTHER_SCHEME.match(href)]

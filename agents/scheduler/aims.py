@@ -1,0 +1,59 @@
+"""What a crawl looks for: the terms that it was given, and those taken from its example pages."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from trotline.agents.book import Crawl
+from trotline.agents.web.terms import Terms, terms_of
+from trotline.agents.web.urls import resolve, split
+from trotline.agents.web.words import stem
+from trotline.schemas.options import CrawlOptions, Scorer
+from trotline.schemas.pages import Brief, Page, Trail
+from trotline.schemas.wire import digest
+
+_TERMS_PER_EXAMPLE = 8
+
+
+@dataclass(frozen=True)
+class Aim:
+    scorer: Scorer
+    has_topic: bool
+    terms: Terms
+    avoid: Terms
+
+    @property
+    def learns(self) -> bool:
+        return self.has_topic and self.scorer in ("learning", "classless")
+
+    @property
+    def heeds_classes(self) -> bool:
+        return self.scorer == "learning"
+
+
+@lru_cache(maxsize=256)
+def _aim(options: CrawlOptions, liked: tuple[str, ...]) -> Aim:
+    has_topic = bool(options.about or options.like)
+    return Aim(options.scorer, has_topic, terms_of(options.about + liked), terms_of(options.avoid))
+
+
+def aim_of(crawl: Crawl) -> Aim:
+    return _aim(crawl.definition.options, crawl.liked)
+
+
+def brief_of(crawl: Crawl) -> Brief:
+    options = crawl.definition.options
+    cues = aim_of(crawl).learns or bool(options.like)
+    return Brief(about=options.about + crawl.liked, avoid=options.avoid, text=options.text, cues=cues)
+
+
+def is_example(options: CrawlOptions, url: str, trail: Trail) -> bool:
+    """Whether the URL was given with `like`, or one of those redirected to it."""
+    keys = [split(each).key for given in options.like if (each := resolve(given, ""))]
+    return split(url).key in keys or any(digest(key, size=4) in trail.hops for key in keys)
+
+
+def terms_in(example: Page) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    for word in example.words:
+        spellings.setdefault(stem(word), word)
+    return tuple(spellings.values())[:_TERMS_PER_EXAMPLE]
