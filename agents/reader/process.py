@@ -6,6 +6,7 @@ flag that says whether all went well, a length, and the bytes.
 
 import asyncio
 import contextlib
+import os
 import resource
 import signal
 import struct
@@ -86,5 +87,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # the worker has gone: leave quietly
     with contextlib.suppress(ValueError, OSError):  # macOS has no such limit, or a lower one is in force
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a buffer for each core would count against that limit
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     serve()

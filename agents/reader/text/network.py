@@ -15,7 +15,7 @@ from trotline.agents.reader.text.features import Description
 
 ROUNDS, WIDTH, PASSED = 3, 32, 12  # a block or box has WIDTH numbers, and passes some of them on
 PAGE_TYPES = ("article", "forum", "product", "documentation", "service", "nav-shell", "junk")
-_ROWS = 32
+_ROWS, _ONE_THREAD = 64, 1 << 18  # the second is in multiplications
 
 
 class Inputs(NamedTuple):
@@ -77,6 +77,8 @@ def inputs_of(page: Description, page_words: Keys, vocabulary: Vocabulary) -> In
 
 def _product(rows: Array, matrix: Array) -> Array:
     """In small pieces. For a large one BLAS starts threads, which burn more CPU than they save."""
+    if len(rows) * matrix.size <= _ONE_THREAD:
+        return np.asarray(rows @ matrix)
     whole = len(rows) - len(rows) % _ROWS
     product = np.empty((len(rows), matrix.shape[1]), np.float32)
     np.matmul(
