@@ -24,7 +24,7 @@ from trotline.schemas.wire import digest, timestamp
 MAX_REDIRECTS = 10
 _RETRY_BEHIND = 5  # other URLs of the site, for each failed attempt
 _RISES_TO_NOTE = 3
-_NOTABLE_RISE = 0.1
+_NOTABLE_RISE = 0.03
 
 
 class Outcome(Pacing):

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import html
 import itertools
+import json
 import mimetypes
 import re
 import statistics
@@ -13,7 +14,7 @@ from urllib.parse import urljoin
 import pytest
 
 from tests.support.commands import FAST, eventually, json_lines
-from tests.support.pages import Answer, answer_for, article, redirect, robots, star
+from tests.support.pages import Answer, answer_for, article, listing, redirect, robots, star
 from tests.support.web import Site, refusing_port
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
@@ -164,3 +165,14 @@ def test_two_crawls_at_once_in_one_home_both_finish(trotline):
         second = trotline.start("crawl", long.url, "--name", "long", *pace)
         assert (len(first.wait().records), len(second.wait().records)) == (31, 61)
     assert len(long.asked) == 61
+
+
+def test_frontier_lists_what_a_limit_left_queued_with_the_parts_of_its_score(trotline):
+    front = listing(("/a", "battery"), ("/b", "tides"), ("/c", "battery \x1b[31m"))
+    with Site({"/": front, "/a": article()}) as site:
+        trotline("crawl", f"{site.url}/", "--about=battery", "--max-pages=2", *FAST)
+    listed = json.loads(trotline("frontier", "--json").out)
+    assert [each["url"].removeprefix(site.url) for each in listed["urls"]] == ["/c", "/b"]
+    assert listed["urls"][0]["parts"]["match"] > listed["urls"][1]["parts"]["match"] == 0
+    shown = trotline("frontier").out
+    assert ("2 URLs queued" in shown, " match" in shown, "\x1b" in shown) == (True, True, False)
