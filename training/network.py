@@ -11,7 +11,7 @@ import optax
 
 from training.examples import Example
 from training.pages import MADE
-from trotline.agents.reader.arrays import Array, Vocabulary
+from trotline.agents.reader.arrays import Array, Vocabulary, key_of
 from trotline.agents.reader.markup.names import NAMES
 from trotline.agents.reader.text import network
 from trotline.agents.reader.text.network import PAGE_TYPES, PASSED, ROUNDS, WIDTH, Backend, Inputs
@@ -41,7 +41,7 @@ def vocabulary_of(examples: list[Example]) -> Vocabulary:
         parts = (each.seen.labels, page.block_words, page.span_words, page.box_words)
         by_site.setdefault(each.page.site, set()).update(*(np.unique(part).tolist() for part in parts))
     counts = Counter(key for keys in by_site.values() for key in keys)
-    unlearnt = {0, *(int.from_bytes(word.encode(), "little") for word in _UNLEARNT)}
+    unlearnt = {0, *map(key_of, _UNLEARNT)}
     common = sorted(
         (-count, key) for key, count in counts.items() if count >= FEWEST_SITES and key not in unlearnt
     )
@@ -72,12 +72,10 @@ def _first_weights(page: Inputs, words: int, random: np.random.Generator) -> Wei
     return {name: value.astype(np.float32) for name, value in weights.items()}
 
 
-def _padded(parts: list[Array], size: int, axis: int = 0, filler: int = 0) -> Array:
+def _padded(parts: list[Array], size: int, axis: int = 0) -> Array:
     joined = np.concatenate(parts, axis)
     room = [(0, size - length if at == axis else 0) for at, length in enumerate(joined.shape)]
-    return np.pad(
-        joined.astype(np.float32 if joined.dtype.kind == "f" else np.int32), room, constant_values=filler
-    )
+    return np.pad(joined.astype(np.float32 if joined.dtype.kind == "f" else np.int32), room)
 
 
 def _batch(pages: list[tuple[Inputs, Targets]], random: np.random.Generator) -> tuple[Inputs, Targets]:

@@ -1,6 +1,6 @@
 """Array types, and the few moves on arrays that the reader repeats.
 
-A Python loop over a page's elements costs several times as much as parsing it, so the reader has none.
+A Python loop over a page's elements costs several times as much as parsing it, so the reader avoids one.
 """
 
 from typing import Any

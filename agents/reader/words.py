@@ -6,7 +6,18 @@ which have no spaces, each character starts a word of two.
 
 import numpy as np
 
-from trotline.agents.reader.arrays import Array, Flags, Floats, Indexes, Keys, keys_at, running, view, where
+from trotline.agents.reader.arrays import (
+    Array,
+    Flags,
+    Floats,
+    Indexes,
+    Keys,
+    key_of,
+    keys_at,
+    running,
+    view,
+    where,
+)
 
 LOWER, UPPER, FOREIGN, HAN, TAIL, DIGIT, SPACE, STOP, COMMA, COLON, MONEY, QUOTE, SIGN = range(13)
 KINDS = SIGN + 1
@@ -19,9 +30,7 @@ _WIDE_SIGNS = {
     QUOTE: "“”’»「」",
     SIGN: "【】《》",
 }
-_WIDE = sorted(
-    (int.from_bytes(sign.encode(), "little"), kind) for kind, signs in _WIDE_SIGNS.items() for sign in signs
-)
+_WIDE = sorted((key_of(sign), kind) for kind, signs in _WIDE_SIGNS.items() for sign in signs)
 _WIDE_KEYS, _WIDE_KINDS = (
     np.array([key for key, _ in _WIDE], np.uint64),
     np.array([kind for _, kind in _WIDE]),

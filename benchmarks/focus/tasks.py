@@ -108,10 +108,10 @@ class Site:
         return _ANCHOR.sub(rewritten, _OTHER_WAYS_ON.sub("", _BASE.sub("", html)))
 
 
-def load(path: Path, cache_folder: Path, *, real_urls: bool = False) -> list[Challenge]:
+def load(path: Path, cache_folder: Path) -> list[Challenge]:
     listed, challenges = msgspec.json.decode(path.read_bytes(), type=TaskFile), []
     for task in listed.tasks:
-        opaque = task.url_mode == "opaque" and not real_urls
+        opaque = task.url_mode == "opaque"
         site = Site(listed.sites[task.site], path.parent, cache_folder, opaque=opaque)
         wanted = task.relevant or [each for each in site.addresses if re.match(task.relevant_pattern, each)]
         relevant = {(0, unquote(site.addresses[each])) for each in wanted if each in site.addresses}

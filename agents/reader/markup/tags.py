@@ -79,7 +79,7 @@ class Tags:
         self._split(b"".join((bytes(_PADDING), written.encode(), bytes(_PADDING))))
         if len(raw := self._with_raw_text()):
             self._split(_without_raw_text(self.html, self.starts.take(raw), self.names.take(raw)))
-        self._opening_names = (self.names * ~self.closes).astype(np.intp)
+        self._opening_names = self.names * ~self.closes
         self._present = set(where(np.bincount(self._opening_names)).tolist())
         self.partners = self._partners()
         self._attributes, self._attribute_fences = self._find_attributes()

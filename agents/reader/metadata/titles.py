@@ -64,8 +64,8 @@ def _overlap(heading: str, words: set[str]) -> float:
     return len(own & words) / max(len(own), 1)
 
 
-def _headings(outline: Outline, names: str) -> list[tuple[str, int]]:
-    found = outline.tags.named(names)[:_MAX_HEADINGS]
+def _headings(outline: Outline) -> list[tuple[str, int]]:
+    found = outline.tags.named("h1")[:_MAX_HEADINGS]
     pairs = zip(outline.texts(found), outline.block_at.take(found).tolist(), strict=True)
     return [(shown, block) for text, block in pairs if (shown := tidy(text).strip(_PERMALINK))]
 
@@ -81,7 +81,7 @@ def title_of(outline: Outline, statements: Statements, url: str) -> Title:
     bare = {source: _without_site(text, site_names) for source, text in stated.items()}
     whole = " ".join(map(_letters, stated.values()))
     shortest = min((len(_letters(text)) for text in bare.values()), default=0)
-    headings = [each for each in _headings(outline, "h1") if _letters(each[0]) not in site_names]
+    headings = [each for each in _headings(outline) if _letters(each[0]) not in site_names]
 
     repeated = [
         each for each in headings if (letters := _letters(each[0])) in whole and 2 * len(letters) > shortest
