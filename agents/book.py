@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trotline.agents.web.scope import Scope
-from trotline.schemas.control import Attend, Definition, Deleted, Likeness, Order, Reach, Worker
+from trotline.schemas.control import Attend, Definition, Deleted, Likeness, Order, Reach, SiteOrder, Worker
 
 
 @dataclass
@@ -20,6 +20,7 @@ class Book:
         self.workers: dict[str, Worker] = {}
         self.paused: set[str] = set()
         self.deleted: set[str] = set()
+        self.site_orders: dict[str, dict[str | None, str]] = {}  # by site and crawl
         self._attended: set[tuple[str, str]] = set()
         for entry in entries:
             self.apply(entry)
@@ -39,6 +40,10 @@ class Book:
                 self.paused.add(entry.crawl_id)
             case Order():
                 self.paused.discard(entry.crawl_id)
+            case SiteOrder(action="resume", crawl_id=None):
+                self.site_orders.pop(entry.site, None)
+            case SiteOrder():
+                self.site_orders.setdefault(entry.site, {})[entry.crawl_id] = entry.action
             case Deleted() if entry.crawl_id in self.crawls:
                 self.deleted.add(entry.crawl_id)
                 self.crawls[entry.crawl_id].scope.roots.clear()
@@ -50,6 +55,13 @@ class Book:
     def runs(self, crawl_id: str, worker: Worker) -> bool:
         attended = worker.crew is None or (worker.crew, crawl_id) in self._attended
         return attended and crawl_id not in self.paused
+
+    def order_for(self, site: str, crawl_id: str) -> str | None:
+        """Which of "stop" and "pause" holds, if any."""
+        if not (orders := self.site_orders.get(site)):
+            return None
+        given = orders.get(None), orders.get(crawl_id)
+        return next((action for action in ("stop", "pause") if action in given), None)
 
     def find(self, name: str) -> Definition | None:
         """The newest crawl of this name, or else the crawl with this id."""

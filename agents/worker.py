@@ -21,7 +21,6 @@ from trotline.agents.intake import agent as intake
 from trotline.agents.job import BEAT_SECONDS, READY, WAITING, Job
 from trotline.agents.owner import PartitionOwner
 from trotline.agents.reader import agent as reader
-from trotline.agents.reader.process import ReaderProcess
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.wire import FORMAT_VERSION, encode, load
 from trotline.streams.cluster import Cluster
@@ -71,8 +70,8 @@ async def run(job: Job) -> None:
     loop.add_signal_handler(signal.SIGTERM, stop.set)
     loop.add_reader(sys.stdin.fileno(), stop.set)
     spawn(_stop_in_time(stop))
-    parser = ReaderProcess()
-    await parser.start()
+    readers = reader.Readers(job.worker.bounds.embedding_model)
+    await readers.parser.start()
     async with Cluster(job.address, layout=None, patient=True) as cluster:
         await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])
         await (control := ControlLog(cluster)).refresh()
@@ -81,11 +80,11 @@ async def run(job: Job) -> None:
         fetcher = Fetcher(cluster, app.lease, job.worker.bounds, job.access)
         owner = PartitionOwner(app, job.worker, control, fetcher)
         intake.attach(app)
-        reader.attach(app, parser)
+        reader.attach(app, readers)
         spawn(control.follow(owner.wake))
         spawn(_beat(app, stop))
         await app.run(owner, stop)
-        await parser.stop()
+        await readers.stop()
         logging.shutdown()
         os._exit(0)  # all is committed, and Faust's threads can take seconds to end
 

@@ -1,6 +1,6 @@
 """The control topic: the facts that every worker needs. It has one partition and never expires."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from trotline.schemas.options import Bounds, CrawlOptions
 from trotline.schemas.wire import Decoder, Message
@@ -34,6 +34,14 @@ class Order(Message, kw_only=True):
     action: Literal["pause", "resume", "stop", "delete"]
 
 
+class SiteOrder(Message, kw_only=True, tag="site-order"):
+    """It holds for one crawl, or else for all, until the site is resumed."""
+
+    site: str
+    action: Literal["pause", "resume", "stop"]
+    crawl_id: str | None = None
+
+
 class Deleted(Message, kw_only=True):
     """The coordinator's answer to an order to delete: the crawl is at rest, and its state may go."""
 
@@ -57,5 +65,5 @@ class Worker(Message, kw_only=True):
     dashboard: str | None = None
 
 
-Control = Definition | Reach | Likeness | Order | Deleted | Attend | Worker
-decode_control: Decoder[Control] = Decoder([Definition, Reach, Likeness, Order, Deleted, Attend, Worker])
+Control = Definition | Reach | Likeness | Order | SiteOrder | Deleted | Attend | Worker
+decode_control: Decoder[Control] = Decoder(get_args(Control))

@@ -8,10 +8,11 @@ from trotline.schemas.wire import Decoder, Message
 
 
 class Score(msgspec.Struct, kw_only=True):
-    """A URL's score: the sum of the first six parts, times the other four."""
+    """A URL's score: the sum of the first seven parts, times the other four."""
 
     base: float = 0.0  # what any link starts from
     match: float = 0.0  # the crawl's terms in the URL and the anchor
+    meaning: float = 0.0  # how close the anchor is to the crawl's description
     path: float = 0.0  # the cost of a long path
     source: float = 0.0  # the relevance of the pages that link to it
     siblings: float = 0.0  # how the links that stand beside it turned out
@@ -24,7 +25,7 @@ class Score(msgspec.Struct, kw_only=True):
     @property
     def own(self) -> float:
         """The part that belongs to the link, and so is stored with it."""
-        added = self.base + self.match + self.path + self.source + self.siblings + self.words
+        added = self.base + self.match + self.meaning + self.path + self.source + self.siblings + self.words
         return max(added, 0.01) * self.avoid * self.trust
 
     @property

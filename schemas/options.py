@@ -35,6 +35,7 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
     about: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
     like: tuple[str, ...] = ()  # URLs
+    describe: str = ""
     scorer: Scorer = "learning"
     scope: ScopeKind = "host"
     include: tuple[str, ...] = ()
@@ -49,6 +50,8 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
         for name in LIMITS:
             if not 0 <= getattr(self, name) <= MAX_NUMBER:
                 raise ValueError(f"{name} ({flag(name)}) must be between 0 (no limit) and {MAX_NUMBER:,}")
+        if len(self.describe) > MAX_ITEM_LENGTH:
+            raise ValueError(f"describe (--describe) takes a sentence of up to {MAX_ITEM_LENGTH} characters")
         for name in LISTS:
             items = getattr(self, name)
             if len(items) > MAX_LIST_ITEMS or not all(0 < len(i.strip()) <= MAX_ITEM_LENGTH for i in items):
@@ -56,6 +59,10 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
                     f"{name} ({flag(name)}) takes up to {MAX_LIST_ITEMS} values, "
                     f"each of 1 to {MAX_ITEM_LENGTH} characters"
                 )
+
+    @property
+    def has_topic(self) -> bool:
+        return bool(self.about or self.like or self.describe)
 
     def differences(self, other: "CrawlOptions") -> list[str]:
         """The names of the options that differ. The order within a list does not count."""
@@ -97,6 +104,7 @@ class Bounds(msgspec.Struct, frozen=True, kw_only=True):
     give_up: float = 1800
     site_megabytes: float = 10_000
     contact: str = ""
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     sites: tuple[SiteBounds, ...] = ()
     old_tls: tuple[Place, ...] = ()
     # These two only say where secrets are used.

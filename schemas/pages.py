@@ -24,11 +24,12 @@ FailureKind = Literal[
 ]
 
 
-class Link(msgspec.Struct, array_like=True):
+class Link(msgspec.Struct, array_like=True, omit_defaults=True):
     url: str
     anchor: str = ""
     aside: bool = False  # it is outside the page's main text
     block: int = 0  # the same for links that stand together; 0 if the crawl has no use for it
+    similarity: float = 0.0  # of its anchor to the crawl's description
 
 
 class Source(msgspec.Struct, array_like=True):
@@ -67,6 +68,7 @@ class Brief(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     about: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
+    describe: str = ""
     text: TextMode = "main"
     cues: bool = False  # it learns from the page's words, and from where its links stand
 
@@ -130,6 +132,13 @@ class RobotsTxt(msgspec.Struct, kw_only=True):
     sitemaps: list[str] = msgspec.field(default_factory=list)
 
 
+class Gist(msgspec.Struct, array_like=True):
+    """What the parser hands to the embedding model."""
+
+    text: str
+    kept: float  # the share of its relevance that the terms to avoid leave
+
+
 class Page(msgspec.Struct, kw_only=True):
     """What was read from one page."""
 
@@ -139,6 +148,8 @@ class Page(msgspec.Struct, kw_only=True):
     reasons: list[str]  # the signs that did most to decide the class
     junk_kind: JunkKind | None = None
     relevance: float = 0.0
+    similarity: float | None = None  # to the crawl's description: a cosine
+    gist: Gist | None = None
     title: str | None = None
     author: str | None = None
     published: str | None = None
@@ -164,6 +175,7 @@ class Verdict(Message, kw_only=True):
     location: str | None = None
     retry_after: float | None = None
     challenge: str | None = None  # the header with which a vendor asks for proof of a person
+    trouble: str | None = None  # what kept the reader from a part of its work
     sets_cookie: bool = False
     charset: str | None = None
     charset_overruled: str | None = None  # a label that the bytes contradicted

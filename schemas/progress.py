@@ -89,7 +89,16 @@ class Wait(msgspec.Struct, kw_only=True):
 
     site: str
     why: Literal[
-        "pace", "limit", "latency", "crawl-delay", "retry-after", "parked", "robots", "answer", "turn"
+        "pace",
+        "limit",
+        "latency",
+        "crawl-delay",
+        "retry-after",
+        "parked",
+        "paused",
+        "robots",
+        "answer",
+        "turn",
     ]
     at: float  # when the wait ends; for an answer, when it began
     gear: str
@@ -98,7 +107,7 @@ class Wait(msgspec.Struct, kw_only=True):
 
 def most_telling(wait: Wait) -> tuple[float, str]:
     """Sorts the waits that a site has caused before those that are routine."""
-    return -wait.at if wait.why in ("retry-after", "parked") else -wait.interval, wait.site
+    return -wait.at if wait.why in ("retry-after", "parked", "paused") else -wait.interval, wait.site
 
 
 class Note(msgspec.Struct):

@@ -23,6 +23,7 @@ class Seed(Versioned, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tr
     about: list[str] | None = None
     avoid: list[str] | None = None
     like: list[str] | None = None
+    describe: str | None = None
     scorer: Scorer | None = None
     scope: ScopeKind | None = None
     include: list[str] | None = None

@@ -34,7 +34,7 @@ def check_crawl_name(name: str) -> str:
 
 def check_options(given: dict[str, Any]) -> CrawlOptions:
     options = with_options(CrawlOptions(), given)
-    for term in (*options.about, *options.avoid):
+    for term in (*options.about, *options.avoid, *filter(None, [options.describe])):
         if not pieces(term):
             raise UsageError(f"the term {term!r} has no letters or digits, so it can match nothing")
     for url in options.like:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from trotline.agents.reader import embedder
 from trotline.agents.reader.process import ReaderProcess, Unreadable
 from trotline.schemas.errors import BadMessage
 from trotline.schemas.pages import Fetch, decode_fetch, unreadable
@@ -10,6 +11,23 @@ from trotline.streams.engine.app import App
 from trotline.streams.topics import Incoming, Outgoing, Topic, to_dead_letters
 
 _SEND_FROM_BYTES = 1 << 20
+_HAS_GIST = b'"gist":['
+
+
+class Readers:
+    """The parser, followed by the embedding model for the pages that need it."""
+
+    def __init__(self, embedding_model: str) -> None:
+        self.parser = ReaderProcess()
+        self._embedder = ReaderProcess(embedder.__name__, embedding_model, seconds=embedder.LOAD_SECONDS)
+
+    async def judge(self, value: bytes) -> bytes:
+        verdict = await self.parser.judge(value)
+        return await self._embedder.judge(verdict) if _HAS_GIST in verdict else verdict
+
+    async def stop(self) -> None:
+        await self.parser.stop()
+        await self._embedder.stop()
 
 
 async def read(message: Incoming, judge: Callable[[bytes], Awaitable[bytes]]) -> list[Outgoing]:
@@ -33,11 +51,11 @@ def _give_up(message: Incoming, reason: str) -> list[Outgoing]:
     return outputs
 
 
-def attach(app: App, process: ReaderProcess) -> None:
+def attach(app: App, readers: Readers) -> None:
     async def reader(batch: list[Incoming]) -> None:
         unsent: list[Outgoing] = []
         for message in batch:
-            unsent += await read(message, process.judge)
+            unsent += await read(message, readers.judge)
             if message is batch[-1] or sum(len(each.value) for each in unsent) > _SEND_FROM_BYTES:
                 await app.cluster.send(unsent)
                 unsent = []

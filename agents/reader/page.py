@@ -22,10 +22,11 @@ from trotline.agents.web.fingerprints import fingerprint, without_address
 from trotline.agents.web.terms import terms_of
 from trotline.agents.web.words import key_words
 from trotline.schemas.options import TextMode
-from trotline.schemas.pages import Brief, Page
+from trotline.schemas.pages import Brief, Gist, Page
 
 _RELEVANCE_LENGTH = 100_000  # how much of the text is compared with the terms
 _KEY_WORDS = 60
+_GIST_LENGTH = 600  # about as much as a small model takes in
 _DOUBTFUL_LENGTH = 1500
 _JUDGED_LENGTH = 20_000  # of a plain text
 
@@ -45,6 +46,8 @@ def _compare(page: Page, subject: str, brief: Brief) -> None:
     texts = page.title or "", subject[:_RELEVANCE_LENGTH]
     wanted, unwanted = (terms_of(terms).relevance(*texts) for terms in (brief.about, brief.avoid))
     page.relevance = round(wanted * (1 - unwanted) ** 2, 4)
+    if brief.describe:
+        page.gist = Gist(f"{texts[0]}. {subject[:_GIST_LENGTH]}", (1 - unwanted) ** 2)
     if brief.cues:
         page.words = key_words(*texts, _KEY_WORDS)
 

@@ -32,8 +32,7 @@ class Aim:
 
 @lru_cache(maxsize=256)
 def _aim(options: CrawlOptions, liked: tuple[str, ...]) -> Aim:
-    has_topic = bool(options.about or options.like)
-    return Aim(options.scorer, has_topic, terms_of(options.about + liked), terms_of(options.avoid))
+    return Aim(options.scorer, options.has_topic, terms_of(options.about + liked), terms_of(options.avoid))
 
 
 def aim_of(crawl: Crawl) -> Aim:
@@ -43,12 +42,23 @@ def aim_of(crawl: Crawl) -> Aim:
 def brief_of(crawl: Crawl) -> Brief:
     options = crawl.definition.options
     cues = aim_of(crawl).learns or bool(options.like)
-    return Brief(about=options.about + crawl.liked, avoid=options.avoid, text=options.text, cues=cues)
+    return Brief(
+        about=options.about + crawl.liked,
+        avoid=options.avoid,
+        describe=options.describe,
+        text=options.text,
+        cues=cues,
+    )
+
+
+@lru_cache(maxsize=256)
+def _keys_of(urls: tuple[str, ...]) -> list[str]:
+    return [split(each).key for given in urls if (each := resolve(given, ""))]
 
 
 def is_example(options: CrawlOptions, url: str, trail: Trail) -> bool:
     """Whether the URL was given with `like`, or one of those redirected to it."""
-    keys = [split(each).key for given in options.like if (each := resolve(given, ""))]
+    keys = _keys_of(options.like)
     return split(url).key in keys or any(digest(key, size=4) in trail.hops for key in keys)
 
 

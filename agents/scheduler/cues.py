@@ -5,6 +5,7 @@ and a short list of queued URLs that carry it, which are rescored when it pays o
 fixed length, so a verdict's cost does not grow with the queue.
 """
 
+import heapq
 from collections.abc import Iterable
 
 import msgspec
@@ -21,7 +22,8 @@ _WORDS_PER_URL, _BLOCKS_PER_URL, _MEMBERS = 4, 2, 20
 _WORDS_WEIGHT, _WORD_DOUBT = 1.0, 2  # a doubt is a number of ordinary pages that a record starts with
 _BLOCKS_WEIGHT, _BLOCK_DOUBT = 0.8, 1
 _NOTABLE_PAGES, _NOTABLE_GAIN, _TERM_DOUBT = 4, 0.1, 8
-_EXPECTED_OF_BLOCK = 0.2  # so that one which fails gives way even before anything relevant is found
+_EXPECTED_OF_BLOCK = 0.05  # so that one which fails gives way even before anything relevant is found
+_TELLING_WORDS, _TELLING_DOUBT = 10, 4
 _CROWDED_BYTES = 600 << 10  # of one commit, past which no URL joins a list
 
 
@@ -31,6 +33,10 @@ class Lessons(msgspec.Struct, omit_defaults=True):
     pages: int = 0
     worth: float = 0.0  # of those, added up
     terms: dict[str, float] = field(default_factory=dict)  # the words that best mark relevant pages
+
+    @property
+    def usual(self) -> float:
+        return self.worth / (self.pages + 1)
 
     def best_terms(self) -> list[str]:
         return sorted(self.terms, key=self.terms.__getitem__, reverse=True)
@@ -49,7 +55,7 @@ class Cues:
     def _gain(self, cue: str, least_expected: float = 0.0) -> tuple[int, float]:
         """The same, less what as many ordinary pages of the site are worth."""
         pages, worth = self._record(cue)
-        return pages, worth - pages * max(self._lessons.worth / (self._lessons.pages + 1), least_expected)
+        return pages, worth - pages * max(self._lessons.usual, least_expected)
 
     def _members_key(self, cue: str) -> bytes:
         return f"{self._prefix}cued/{cue}".encode()
@@ -77,11 +83,16 @@ class Cues:
         evidence.by_words = round(_WORDS_WEIGHT * max(words, default=0), 3)
         evidence.by_blocks = round(_BLOCKS_WEIGHT * gain / (pages + _BLOCK_DOUBT), 3)
 
+    def likeness(self, page: Page) -> float:
+        """How much better than usual the pages were that had this one's most telling words."""
+        gains = (gain / (pages + _TELLING_DOUBT) for pages, gain in map(self._gain, {*map(stem, page.words)}))
+        return max(sum(heapq.nlargest(_TELLING_WORDS, gains)) / _TELLING_WORDS, 0.0)
+
     def learn(self, entry_id: str, evidence: Evidence, page: Page, worth: float, given: Terms) -> list[str]:
         """Takes in a fetched page. Returns the ids of the URLs that share a cue with it."""
         lessons, spellings = self._lessons, {stem(word): word for word in reversed(page.words)}
         lessons.pages, lessons.worth = lessons.pages + 1, round(lessons.worth + worth, 3)
-        own, usual = (*evidence.words, *evidence.blocks), lessons.worth / (lessons.pages + 1)
+        own, usual = (*evidence.words, *evidence.blocks), lessons.usual
         for cue in dict.fromkeys((*own, *spellings)):
             pages, total = self._record(cue)
             pages, total = pages + 1, total + worth

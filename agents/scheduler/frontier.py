@@ -1,23 +1,15 @@
-"""The URLs of one crawl on one site, on disk, best first.
-
-Each directory has a queue, ordered by the links' own scores. The directories are themselves queued, by
-their best link's score times the directory's factor. The site's factor is applied last. So a verdict moves
-a whole directory or site with a few writes, however many URLs are queued there.
-
-    queued ─► pending ─► fetched, skipped or failed      (pending: asked for, or waiting to be asked again)
-      ▲ └──────────────► skipped or failed               (robots.txt; a site that cannot be reached)
-    too-deep                                             (until a shorter way is found, or the limit raised)
-"""
+"""The URLs of one crawl on one site, on disk, and how links and verdicts move them."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Literal
 
 import msgspec
 from msgspec import field
 
 from trotline.agents.scheduler.aims import Aim
 from trotline.agents.scheduler.cues import Cues, Lessons
+from trotline.agents.scheduler.directories import Directories, Directory
+from trotline.agents.scheduler.entries import NO_TRAIL, Ending, Entry, record_id
 from trotline.agents.scheduler.harvest import Harvest
 from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
 from trotline.agents.scheduler.scoring import Evidence, link_score
@@ -25,52 +17,13 @@ from trotline.agents.scheduler.sitemaps import file_limit, sitemap_score
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Score
 from trotline.schemas.options import CrawlOptions
-from trotline.schemas.pages import Link, Page, Source, Trail, Urls
+from trotline.schemas.pages import Link, Page, Source, Urls
 from trotline.schemas.progress import Tally, count_problem
-from trotline.schemas.wire import digest
 from trotline.streams.state import State
 
-Ending = Literal["fetched", "skipped", "failed"]
 TOO_DEEP = "max-depth"
 _SLACK = 0.01  # a score may move by this share before its URL is moved in the queue
 _CHECKED_AT_FRONT = 8
-_NO_TRAIL = Trail()
-_SEEDS = ""  # seeds and sitemaps have a directory of their own, which no verdict moves
-
-
-class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
-    id: str
-    url: str
-    state: Literal["queued", "too-deep", "pending"] | Ending
-    order: int
-    depth: int = 0
-    evidence: Evidence = field(default_factory=Evidence)
-    meta: dict[str, Any] = field(default_factory=dict)
-    rank: str = ""  # in the queue that its state puts it in
-    attempts: int = 0  # that failed
-    trail: Trail = _NO_TRAIL
-    sitemap: int = 0  # which of its site's sitemaps it is, from 1
-    run: int = 0
-    reason: str = ""
-
-    @property
-    def is_given(self) -> bool:
-        """Whether it is a seed or a sitemap, and not a link."""
-        return not self.evidence.links
-
-    @property
-    def is_seed(self) -> bool:
-        return self.is_given and not self.sitemap
-
-    @property
-    def directory(self) -> str:
-        return _SEEDS if self.is_given else split(self.url).directory
-
-
-class Directory(msgspec.Struct, kw_only=True):
-    queue: DiskQueue = field(default_factory=DiskQueue)
-    harvest: Harvest = field(default_factory=Harvest)
-    rank: str = ""
 
 
 class Heads(msgspec.Struct, kw_only=True):
@@ -87,10 +40,6 @@ class Heads(msgspec.Struct, kw_only=True):
     sitemaps: int = 0
 
 
-def record_id(crawl_id: str, url: str) -> str:
-    return digest(crawl_id, split(url).key)
-
-
 class Frontier:
     def __init__(
         self, state: State, crawl_id: str, site: str, heads: Heads, aim: Callable[[], Aim], tally: Tally
@@ -99,7 +48,8 @@ class Frontier:
         self.heads = heads
         self._urls = f"crawl/{crawl_id}/url/"
         self._prefix = f"crawl/{crawl_id}/site/{site}/"
-        self._ranked, self._retries, self._deep = (f"{self._prefix}{q}/" for q in ("ranked", "retry", "deep"))
+        self._retries, self._deep = f"{self._prefix}retry/", f"{self._prefix}deep/"
+        self._directories = Directories(state, self._prefix, heads.directories, aim)
         self._cues = Cues(state, self._prefix, heads.lessons)
 
     def entry(self, entry_id: str) -> Entry:
@@ -120,7 +70,7 @@ class Frontier:
         self.heads.found, self.heads.entrance = self.heads.found + 1, self.heads.entrance or level
         entry = Entry(id=entry_id, url=link.url, state="queued", order=self.heads.found, depth=found.depth)
         entry.meta, entry.run = found.meta, found.run
-        entry.trail = _NO_TRAIL if found.trail == _NO_TRAIL else found.trail  # which is not stored
+        entry.trail = NO_TRAIL if found.trail == NO_TRAIL else found.trail  # which is not stored
         if found.sitemaps:
             entry.sitemap = self.count_sitemap()
         elif found.source:
@@ -199,18 +149,14 @@ class Frontier:
             count_problem(self._tally.skipped, TOO_DEEP, entry.url, "")
         else:
             entry.state, entry.rank = "queued", rank(self._own_score(entry).own, entry.order)
-            directory = self._directory(entry.directory)
-            directory.queue.push(self._state, self._links_of(entry.directory), entry.rank, entry.id)
-            self._refile(entry.directory, directory)
+            self._directories.push(entry)
             self._tally.queued += 1
         self._save(entry)
 
     def _lift(self, entry: Entry) -> None:
         """Takes an entry out of whichever queue holds it."""
         if entry.state == "queued":
-            directory = self._directory(entry.directory)
-            directory.queue.remove(self._state, self._links_of(entry.directory), entry.rank)
-            self._refile(entry.directory, directory)
+            self._directories.remove(entry)
             self._tally.queued -= 1
         elif entry.state == "too-deep":
             self.heads.too_deep.remove(self._state, self._deep, entry.rank)
@@ -219,34 +165,8 @@ class Frontier:
             self.heads.retries.remove(self._state, self._retries, entry.rank)
         entry.rank = ""
 
-    def _links_of(self, name: str) -> str:
-        return f"{self._prefix}links/{digest(name, size=8)}/"
-
-    def _directory_key(self, name: str) -> bytes:
-        return f"{self._prefix}directory/{digest(name, size=8)}".encode()
-
-    def _directory(self, name: str) -> Directory:
-        return self._state.load(self._directory_key(name), Directory) or Directory()
-
-    def _refile(self, name: str, directory: Directory) -> None:
-        new = ""
-        if directory.queue.size:
-            score, order = unrank(directory.queue.first)
-            new = rank(score * directory.harvest.directory_factor(self._aim()), order)
-        if new != directory.rank:
-            if new:
-                self.heads.directories.push(self._state, self._ranked, new, name)
-            if directory.rank:
-                self.heads.directories.remove(self._state, self._ranked, directory.rank)
-            directory.rank = new
-        self._state.save(self._directory_key(name), directory)
-
     def best(self) -> tuple[Entry, Score] | None:
-        if not self.heads.directories.size:
-            return None
-        name = self.heads.directories.peek(self._state, self._ranked)
-        directory = self._directory(name)
-        return self._scored(directory.queue.peek(self._state, self._links_of(name)), directory)
+        return self._scored(*self._directories.first()) if self.heads.directories.size else None
 
     def _scored(self, entry_id: str, directory: Directory) -> tuple[Entry, Score]:
         score = self._own_score(entry := self.entry(entry_id))
@@ -257,9 +177,7 @@ class Frontier:
 
     def queues(self, most: int) -> Iterator[Iterator[tuple[Entry, Score]]]:
         """The first `most` directories, and the first `most` URLs of each."""
-        for name in self.heads.directories.front(self._state, self._ranked, most):
-            directory = self._directory(name)
-            ids = directory.queue.front(self._state, self._links_of(name), most)
+        for ids, directory in self._directories.front(most):
             yield map(partial(self._scored, directory=directory), ids)
 
     def next_retry(self) -> Entry | None:
@@ -307,17 +225,21 @@ class Frontier:
         self._place(entry, max_depth)
         return True
 
-    def learn(self, entry: Entry, page: Page) -> int:
+    def worth(self, page: Page) -> float:
+        """Its relevance, raised by the words that it shares with earlier relevant pages."""
+        return min(page.relevance + self._cues.likeness(page), 1.0) if self._aim().learns else page.relevance
+
+    def learn(self, entry: Entry, page: Page, worth: float) -> int:
         """Applies a verdict to all that it bears on. Returns how many queued URLs it sank as junk."""
         aim, name = self._aim(), split(entry.url).directory
-        directory = self._directory(name)
+        directory = self._directories.load(name)
         was_junk = directory.harvest.mostly_junk
         directory.harvest.add(page, aim, is_directory=True)
         self.heads.harvest.add(page, aim, is_directory=False)
-        self._refile(name, directory)
+        self._directories.refile(name, directory)
         if aim.learns:
             self._credit_hub(entry.evidence.hub, page.probabilities["content"])
-            worth = page.relevance * (1 - page.probabilities["junk"] * aim.heeds_classes)
+            worth *= 1 - page.probabilities["junk"] * aim.heeds_classes
             for entry_id in self._cues.learn(entry.id, entry.evidence, page, worth, aim.terms):
                 self._weigh_again(self.entry(entry_id))
             # A URL that no cue's list had room for may owe its place to old news.
@@ -327,8 +249,8 @@ class Frontier:
         return directory.queue.size if directory.harvest.mostly_junk and not was_junk else 0
 
     def _credit_hub(self, name: str, content: float) -> None:
-        if name and (hub := self._directory(name)).harvest.credit(content):
-            self._refile(name, hub)
+        if name and (hub := self._directories.load(name)).harvest.credit(content):
+            self._directories.refile(name, hub)
 
     def _weigh_again(self, entry: Entry) -> float:
         if entry.state != "queued" or entry.is_given:

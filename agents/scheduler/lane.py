@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from trotline.agents.book import Crawl
 from trotline.agents.scheduler.aims import aim_of, brief_of
 from trotline.agents.scheduler.duplicates import Texts
-from trotline.agents.scheduler.frontier import Ending, Entry, Frontier, Heads
+from trotline.agents.scheduler.entries import Ending, Entry
+from trotline.agents.scheduler.frontier import Frontier, Heads
 from trotline.agents.scheduler.queues import DiskQueue
 from trotline.agents.scheduler.robots import Robots
 from trotline.agents.scheduler.sitemaps import listing_limit
@@ -20,13 +21,24 @@ from trotline.agents.web.robots_txt import forbidding_rule
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Requested, Score, Settled
 from trotline.schemas.options import Bounds
-from trotline.schemas.pages import READER_VERSION, Errand, Exchange, Failure, News, Request, Verdict
+from trotline.schemas.pages import (
+    READER_VERSION,
+    Errand,
+    Exchange,
+    Failure,
+    Link,
+    News,
+    Request,
+    Urls,
+    Verdict,
+)
 from trotline.schemas.progress import Tally
 from trotline.schemas.wire import dump, load
 from trotline.streams.state import State
 
 _ROBOTS_IN_MEMORY, _RULES_IN_MEMORY = 16, 4000  # origins of a site, and characters for each
 _ERRAND_SECONDS = 600  # after which one is sent again
+_LINKS_SECONDS = 10  # the longest that the next request waits for the rest of a page's links
 Bar = tuple[Ending, str, str]  # how a URL ends without a request, the reason, and its detail
 
 
@@ -46,6 +58,8 @@ class Stored(msgspec.Struct, kw_only=True, omit_defaults=True):
     listed: int = 0  # URLs read from its sitemaps
     new_pages: int = 0  # that were no duplicates
     suspects: dict[str, int] = field(default_factory=dict)  # URLs queued that may lead into a trap, by kind
+    expected: int = 0  # links from its own pages that are on their way through Kafka
+    expected_by: float = 0.0
     noted: list[str] = field(default_factory=list)  # what the user has been told once
 
 
@@ -66,7 +80,7 @@ class Lane:
         self._robots: dict[str, Robots] = {}
         self._cleared: dict[str, float] = {}  # until when the entries at the front are known to be allowed
         self._indexed = self._needs_loading
-        self.served_at = 0.0
+        self.served_at, self.paused = 0.0, False
         # The next URLs to ask for, as `screen` left them; or until when they wait for a robots.txt.
         self.fresh: tuple[Entry, Score] | None = None
         self.retry: Entry | None = None
@@ -85,8 +99,23 @@ class Lane:
         return self.has_work or self.frontier.heads.too_deep.size > 0
 
     @property
-    def awaits_robots(self) -> bool:
-        return any(flight.entry_id is None for flight in self.flights.values())
+    def is_held(self) -> bool:
+        """Whether it must not ask yet, although its site may be due."""
+        awaits_robots = any(flight.entry_id is None for flight in self.flights.values())
+        return awaits_robots or self.paused or self.stored.expected > 0
+
+    @property
+    def wake_at(self) -> float | None:
+        return self.stored.expected_by if self.stored.expected else self.waits_until
+
+    def expect_links(self, count: int, now: float) -> None:
+        """The best URL may be among them, and the order must not depend on how fast they travel."""
+        self.stored.expected += count
+        self.stored.expected_by = now + _LINKS_SECONDS
+
+    def receive(self, link: Link, found: Urls) -> None:
+        self.stored.expected = max(self.stored.expected - 1, 0)
+        self.frontier.add(link, found, self.crawl.definition.options)
 
     @property
     def owes(self) -> bool:
@@ -126,6 +155,8 @@ class Lane:
     def screen(self, step: Step, bounds: Bounds, stopped: Bar | None) -> bool:
         """Settles the URLs at the front that need no request. Returns False if the step filled up first."""
         max_depth, self.waits_until = self.crawl.definition.options.max_depth, None
+        if self.stored.expected_by <= step.now:
+            self.stored.expected, self.stored.expected_by = 0, 0.0
         if bounds.site_megabytes and self.stored.bytes > bounds.site_megabytes * 1e6:
             stopped = stopped or (
                 "skipped",

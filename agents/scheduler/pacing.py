@@ -1,33 +1,14 @@
 """What one answer does to its site's pace, and what the user is told of that."""
 
-from dataclasses import dataclass
-
 from msgspec.structs import replace
 
 from trotline.agents.scheduler.answers import describe, is_refusal, is_wall
-from trotline.agents.scheduler.lane import Lane
-from trotline.agents.scheduler.share import Share
-from trotline.agents.scheduler.site import Site
+from trotline.agents.scheduler.case import Case
 from trotline.agents.scheduler.throttle import Throttle
-from trotline.agents.step import Step
 from trotline.schemas.journal import Shifted
-from trotline.schemas.pages import Verdict
 
 
-@dataclass
-class Pacing:
-    step: Step
-    share: Share
-    site: Site
-    lane: Lane
-    verdict: Verdict
-
-    def note(self, text: str, *, alert: bool = False, once: str = "") -> None:
-        """With `once`, it is said only the first time for this site and that word."""
-        if once not in (noted := self.lane.stored.noted):
-            noted += [once] if once else []
-            self.share.note(self.site.name, text, alert=alert)
-
+class Pacing(Case):
     def _next_throttle(self, before: Throttle, again: bool) -> Throttle:
         verdict, exchange, bounds = self.verdict, self.verdict.exchange, self.site.bounds
         if verdict.challenge:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import msgspec
 
 from trotline.agents.book import Book, Crawl
-from trotline.agents.scheduler.lane import Lane, busy_lanes_prefix
+from trotline.agents.scheduler.lane import Bar, Lane, busy_lanes_prefix
 from trotline.agents.scheduler.queues import Ranking
 from trotline.agents.scheduler.robots import Robots
 from trotline.agents.scheduler.share import AWAKE, Share
@@ -19,13 +19,15 @@ from trotline.agents.scheduler.site import Site
 from trotline.agents.scheduler.verdicts import Outcome
 from trotline.agents.step import LINKS_PER_MESSAGE, Step
 from trotline.agents.web.urls import split
-from trotline.schemas.control import Control, Definition, Deleted, Worker
+from trotline.schemas.control import Control, Definition, Deleted, SiteOrder, Worker
 from trotline.schemas.errors import BadMessage
 from trotline.schemas.journal import Met, Takeover
 from trotline.schemas.pages import Barrier, Errand, News, Urls, Verdict
 from trotline.schemas.progress import MAX_WAITS, Grant, Wait, most_telling
 from trotline.streams.state import State
 from trotline.streams.topics import Topic, partition_of
+
+_STOPPED: Bar = "skipped", "site-stopped", "`trotline resume --site` lifts this"
 
 
 def _check_links(verdict: Verdict) -> None:
@@ -90,6 +92,9 @@ class Scheduler:
             self._load_lanes(step, self._shares[entry.crawl_id])  # max_depth may have been raised
         elif isinstance(entry, Deleted) and entry.crawl_id in self._shares:
             self._forget(self._shares[entry.crawl_id])
+        elif isinstance(entry, SiteOrder) and entry.site in self._sites:
+            self._stale[entry.site] = None
+            self._unsaved |= dict.fromkeys(self._sites[entry.site].lanes.values())
 
     def on_grant(self, step: Step, grant: Grant) -> None:
         if grant.crawl_id in self._book.deleted:
@@ -122,7 +127,7 @@ class Scheduler:
                 self._sites[site].forget_challenge()
                 if lane.robots(origin := split(link.url).origin).failure:
                     lane.set_robots(origin, Robots())
-            lane.frontier.add(link, urls, share.crawl.definition.options)
+            lane.receive(link, urls)
 
     def on_errand(self, step: Step, errand: Errand, offset: int) -> None:
         site, _ = split(errand.url).site, split(errand.origin)
@@ -213,12 +218,15 @@ class Scheduler:
         screened = True
         for crawl_id, lane in site.lanes.items():
             share, before = self._shares[crawl_id], self._state.puts
+            order = self._book.order_for(site.name, crawl_id)
+            lane.paused = order == "pause"
             if not share.account.grant.closed:
-                screened &= lane.screen(step, site.bounds, site.stopped(step.now))
+                stopped = _STOPPED if order == "stop" else site.stopped(step.now)
+                screened &= lane.screen(step, site.bounds, stopped)
             share.file(lane, ready=ready, coming=coming)
             if self._state.puts != before or not lane.has_work:
                 self._unsaved[lane] = None
-        waits = (lane.waits_until for lane in site.lanes.values())
+        waits = (lane.wake_at for lane in site.lanes.values())
         self._alarms.set(
             site.name, min((at for at in (changes_at, *waits) if at and at > step.now), default=None)
         )
@@ -241,7 +249,7 @@ class Scheduler:
         for lane in sorted(site.lanes.values(), key=lambda lane: lane.served_at):
             share = self._shares[lane.crawl_id]
             fresh = lane.fresh if lane.fresh and share.affords(lane.fresh[1].total) else None
-            if not self._runs(share) or lane.awaits_robots or not (fresh or lane.owes):
+            if not self._runs(share) or lane.is_held or not (fresh or lane.owes):
                 continue
             # While the site is failing, an untried URL is the better probe.
             overdue = lane.retry and lane.frontier.has_waited(lane.retry) and not site.throttle.failing_for
@@ -289,7 +297,9 @@ class Scheduler:
 
     def _waits(self, share: Share, now: float) -> list[Wait]:
         return heapq.nsmallest(
-            MAX_WAITS, (self._sites[name].wait(now) for name in share.lanes), key=most_telling
+            MAX_WAITS,
+            (self._sites[name].wait(now, lane) for name, lane in share.lanes.items()),
+            key=most_telling,
         )
 
     def _unload(self, lane: Lane) -> None:

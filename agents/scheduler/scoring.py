@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import msgspec
 
+from trotline.agents.reader.meaning import closeness
 from trotline.agents.scheduler.aims import Aim
 from trotline.agents.web.terms import Terms
 from trotline.agents.web.urls import readable, split
@@ -15,7 +16,7 @@ from trotline.schemas.pages import Link, Source
 SEED_SCORE = 100.0
 JUNK_TRUST = 0.02
 _BASE = 0.3  # keeps the sum positive, so that factors keep their meaning
-_MATCH_WEIGHT, _SOURCE_WEIGHT = 0.45, 1.2
+_MATCH_WEIGHT, _MEANING_WEIGHT, _SOURCE_WEIGHT = 0.45, 0.45, 1.2
 _DOUBT = 0.3  # as if one more link had come from an irrelevant page, with this weight
 _ASIDE = 0.5  # the weight of a link outside the main text
 _ENOUGH_LINKS, _SURPRISE = 12, 0.2  # after so many, only a surprising link is counted
@@ -30,6 +31,7 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     anchor: str = ""  # the one that matches best
     match: float = 0.0
+    similarity: float = 0.0  # the highest of its anchors
     avoided: bool = False
     links: float = 0.0  # their weights, added up
     relevance: float = 0.0  # of the pages that they are on, by those weights
@@ -51,7 +53,9 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
             # Junk chooses its anchors to attract, so it may not improve on an honest one.
             if not self.links or (match > self.match and junk < 0.5):
                 after.anchor, after.match = link.anchor, match
-                after.avoided = bool(aim.avoid) and match_score(url, link.anchor, aim.avoid) > 0
+            if not self.links or junk < 0.5:
+                after.similarity = max(self.similarity, link.similarity)
+                after.avoided |= bool(aim.avoid) and match_score(url, link.anchor, aim.avoid) > 0
         weight = _ASIDE if link.aside else 1.0
         after.links += weight
         after.relevance = round(self.relevance + weight * source.relevance * (1 - junk), 3)
@@ -60,7 +64,7 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     def _is_news(self, link: Link, source: Source, junk: float, aim: Aim) -> bool:
         """A menu links to its targets from every page, and each change costs writes."""
-        if aim.terms and link.anchor != self.anchor:
+        if (aim.terms and link.anchor != self.anchor) or link.similarity > self.similarity:
             return True
         if not aim.learns:
             return junk < 0.5 and self.only_junk_links
@@ -96,6 +100,7 @@ def link_score(url: str, depth: int, evidence: Evidence, aim: Aim) -> Score:
         return Score(
             base=_BASE,
             match=_MATCH_WEIGHT * min(evidence.match, 1.5),
+            meaning=_MEANING_WEIGHT * closeness(evidence.similarity),
             path=-_LEVEL_COST * min(evidence.levels, _MOST_LEVELS),
             source=_SOURCE_WEIGHT * evidence.relevance / (evidence.links + _DOUBT),
             siblings=evidence.by_blocks,

@@ -68,9 +68,9 @@ class Share:
 
     def file(self, lane: Lane, *, ready: bool, coming: bool) -> None:
         number = -lane.fresh[1].total if lane.fresh else None
-        ready = ready and not lane.awaits_robots
+        ready = ready and not lane.is_held
         self.ready.set(lane.site, number if ready else None)
-        self.coming.set(lane.site, number if coming else None)
+        self.coming.set(lane.site, number if coming and not lane.paused else None)
         self.retries.set(lane.site, lane.served_at if ready and lane.owes else None)
         self.changed = True
 

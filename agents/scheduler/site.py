@@ -67,7 +67,7 @@ class Site:
         if self.throttle.challenge:
             self.throttle = msgspec.structs.replace(self.throttle, challenge="")
 
-    def wait(self, now: float) -> Wait:
+    def wait(self, now: float, lane: Lane) -> Wait:
         throttle, bounds = self.throttle, self.bounds
         due_at = throttle.due_at(bounds)
         wait = Wait(
@@ -75,8 +75,10 @@ class Site:
         )
         if flights := self._flight_times():
             return msgspec.structs.replace(wait, why="answer", at=min(flights))
-        if robots_at := max((lane.waits_until or 0 for lane in self.lanes.values()), default=0):
-            wait.why, wait.at = "robots", max(due_at, robots_at)
+        if lane.paused:
+            wait.why = "paused"
+        elif lane.waits_until:
+            wait.why, wait.at = "robots", max(due_at, lane.waits_until)
         elif due_at <= now:
             wait.why = "turn"
         elif due_at == throttle.retry_after:

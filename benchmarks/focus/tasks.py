@@ -36,6 +36,7 @@ class Task(msgspec.Struct, kw_only=True):
     url_mode: str
     seeds: list[str]
     keywords: list[str]
+    description: str = ""
     relevant: list[str] = msgspec.field(default_factory=list)
     relevant_pattern: str = ""  # instead of the list: a regular expression for the start of the path
 
@@ -54,6 +55,7 @@ class Challenge(NamedTuple):
     keywords: list[str]
     relevant: set[tuple[int, str]]
     bad_sites: frozenset[int] = frozenset()
+    description: str = ""
 
     @property
     def budget(self) -> int:
@@ -108,13 +110,15 @@ class Site:
         return _ANCHOR.sub(rewritten, _OTHER_WAYS_ON.sub("", _BASE.sub("", html)))
 
 
-def load(path: Path, cache_folder: Path) -> list[Challenge]:
+def load(path: Path, cache_folder: Path, *, real_urls: bool = False) -> list[Challenge]:
     listed, challenges = msgspec.json.decode(path.read_bytes(), type=TaskFile), []
     for task in listed.tasks:
-        opaque = task.url_mode == "opaque"
+        opaque = task.url_mode == "opaque" and not real_urls
         site = Site(listed.sites[task.site], path.parent, cache_folder, opaque=opaque)
         wanted = task.relevant or [each for each in site.addresses if re.match(task.relevant_pattern, each)]
         relevant = {(0, unquote(site.addresses[each])) for each in wanted if each in site.addresses}
         seeds = [(0, site.addresses[each]) for each in task.seeds]
-        challenges.append(Challenge(task.id, [site], seeds, task.keywords, relevant))
+        challenges.append(
+            Challenge(task.id, [site], seeds, task.keywords, relevant, description=task.description)
+        )
     return challenges

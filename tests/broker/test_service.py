@@ -121,5 +121,7 @@ def test_pause_resume_and_stop(trotline):
         assert len(site.asked) == asked
         trotline("resume")
         eventually(lambda: len(site.asked) > asked)
+        trotline("pause", "--site", site.url)
+        eventually(lambda: "resume --site 127.0.0.1" in trotline("status", "--name", "default").out)
         trotline("stop")
         assert orjson.loads(trotline("wait", "--json").out)["reason"] == "stopped"

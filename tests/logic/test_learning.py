@@ -143,3 +143,20 @@ def test_one_site_gives_one_order_however_its_messages_are_batched():
     orders = [Driver(pages, shuffle=seed).seed(f"{A}/1", about=["battery"]).run().asked for seed in range(3)]
     assert orders[0] == orders[1] == orders[2]
     assert len(orders[0]) == 30
+
+
+def test_the_next_request_waits_for_links_that_did_not_fit_one_commit():
+    pages = {f"{A}/": listing(*(f"/{n}" for n in range(1100)), ("/last", "battery"))}
+    for seed in range(3):
+        driver = Driver(pages, shuffle=seed, delay=0, floor=0).seed(f"{A}/", about=["battery"], max_pages=2)
+        assert driver.run().asked == [f"{A}/", f"{A}/last"]
+        assert driver.hits[-1].at < 1
+
+
+def test_a_page_without_the_terms_counts_by_the_words_it_shares_with_relevant_ones():
+    def source_of_link(text):
+        pages = {f"{A}/{n}": (relevant if n % 2 else dull)(n, f"/{n + 1}") for n in range(12)}
+        pages[f"{A}/12"] = article("/x", text=text * 3)
+        return crawl(pages, f"{A}/0").decisions(Requested)[-1].score.source
+
+    assert source_of_link(CELLS.replace("battery", "cell")) > source_of_link(PROSE) + 0.05

@@ -25,6 +25,7 @@ OPTIONS = {
     "broker_user": _option("the SASL user", "NAME"),
     "broker_password_file": _option("holds the user's password (or set TROTLINE_BROKER_PASSWORD)", "FILE"),
     "name": _option("the crawl's name or id (default)", "NAME"),
+    "site": _option("a host or URL: only its site, in every crawl unless --name is given", "SITE"),
     "json": _option("print JSON", action="store_true"),
     "output": _option("write records to a .jsonl or .csv file (standard output)", "FILE"),
     "fresh": _option("start a new crawl even if this one could be resumed", action="store_true"),
@@ -32,6 +33,7 @@ OPTIONS = {
     "about": _option("a word or phrase to look for, in any language; repeatable", "TERM", action="append"),
     "avoid": _option("a word or phrase that puts a link or page last; repeatable", "TERM", action="append"),
     "like": _option("look for more pages like this one; repeatable", "URL", action="append"),
+    "describe": _option("a sentence that says what to look for; needs the embeddings extra", "TEXT"),
     "scorer": _option(
         "how to order the queue; the others are baselines (learning)",
         choices=["learning", "classless", "formula", "bfs"],
@@ -59,6 +61,9 @@ OPTIONS = {
     ),
     "proxy": _option("an HTTP proxy for every request (TROTLINE_PROXY)", "URL"),
     "contact": _option("how a site's owner can reach you; goes into the User-Agent", "URL|EMAIL"),
+    "embedding_model": _option(
+        "the model for --describe: a name on the Hugging Face hub, or a folder", "NAME|DIR"
+    ),
     "workers": _option("worker processes to run (1)", "N", type=int),
     "partitions": _option("partitions of the topics, when they are first made (8)", "N", type=int),
     "replication_factor": _option("copies of each, then (3, or as many as there are brokers)", "N", type=int),
@@ -79,6 +84,7 @@ _CRAWL = (
     "about",
     "avoid",
     "like",
+    "describe",
     "scorer",
     "scope",
     "include",
@@ -101,6 +107,7 @@ _BOUNDS = (
     "site_megabytes",
     "proxy",
     "contact",
+    "embedding_model",
 )
 _OPERATOR = (*_BOUNDS, "workers", *_LAYOUT)
 _GROUPS = {
@@ -160,9 +167,11 @@ COMMANDS = {
         ("name", "json"),
         "--name batteries",
     ),
-    "pause": Command("steer.order", "pause a crawl", ("name",), "--name batteries"),
-    "resume": Command("steer.order", "let a paused crawl go on", ("name",), "--name batteries"),
-    "stop": Command("steer.order", "end a crawl", ("name",), "--name batteries"),
+    "pause": Command("steer.order", "pause a crawl or a site", ("name", "site"), "--site example.org"),
+    "resume": Command(
+        "steer.order", "let a paused crawl or site go on", ("name", "site"), "--name batteries"
+    ),
+    "stop": Command("steer.order", "end a crawl, or skip a site", ("name", "site"), "--name batteries"),
     "delete": Command(
         "storage.delete", "delete a finished crawl's state", ("name", "force"), "--name batteries"
     ),

@@ -57,7 +57,7 @@ class Job:
         progress = Progress(screen, None if action == "start" else earlier)
         crew = Crew(connection, crawl_id, progress)
         if action != "nothing":
-            await crew.check_others()
+            await crew.check(needs_model=bool(self.options.describe))
             if notice:
                 screen.say(notice)
         new_from = await connection.cluster.ends(Topic.RECORDS)
@@ -135,7 +135,7 @@ class _Delivery:
                 if on_terminal:
                     self.progress.show_pages(
                         list(filter(self._is_new, batch)),
-                        relevance=bool(self.job.options.about or self.job.options.like),
+                        relevance=self.job.options.has_topic,
                     )
 
     def _is_new(self, message: Incoming) -> bool:

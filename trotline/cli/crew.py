@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import secrets
 
+from trotline.agents.reader import embedder
+from trotline.agents.reader.process import ReaderProcess, Unreadable
 from trotline.cli.connection import Connection, beside
 from trotline.cli.progress import Progress
 from trotline.schemas.control import Attend, Worker
@@ -22,9 +24,11 @@ class Crew:
         self._attended: set[str] = set()
         self.paused = False
 
-    async def check_others(self) -> None:
-        """Refuses operator options that running workers would not apply."""
+    async def check(self, *, needs_model: bool) -> None:
+        """Refuses operator options that running workers would not apply, or a model that ours would lack."""
         if not (others := await self._connection.workers()):
+            if needs_model:
+                await self._fetch_model(self._connection.settings.bounds.embedding_model)
             return
         self._refuse_other_bounds(others)
         bounds = others[0].bounds
@@ -32,6 +36,17 @@ class Crew:
             f"Using the {counted(len(others), 'running worker')} "
             f"(--delay {bounds.delay:g}, --floor {bounds.floor:g})."
         )
+
+    async def _fetch_model(self, name: str) -> None:
+        embedder.check_installed()
+        self._connection.screen.show(f"Loading the embedding model {name}")
+        trial = ReaderProcess(embedder.__name__, name, seconds=embedder.LOAD_SECONDS)
+        try:
+            await trial.judge(b"")
+        except Unreadable as error:
+            raise UsageError(str(error).removeprefix("UsageError: ")) from None
+        finally:
+            await trial.stop()
 
     def _refuse_other_bounds(self, others: list[Worker]) -> None:
         settings = self._connection.settings

@@ -93,7 +93,7 @@ def run(settings: Settings) -> int:
         page = read_html(text, url, brief, codec=codec)
     links = [{"url": link.url, "anchor": link.anchor} for link in page.links]
     facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page), "links": links}
-    del facts["fingerprint"], facts["words"]
+    del facts["fingerprint"], facts["words"], facts["gist"], facts["similarity"]
     if settings.get("json"):
         print_json(facts)
         return 0

@@ -26,7 +26,7 @@ _ENVIRONMENT = ("home", "broker", "prefix", "proxy", *SECURITY)
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
 _PASTED = str.maketrans("\u00a0\u3000“”", '  ""')
-_CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience", "force")]
+_CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience", "force", "site")]
 _PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
 _RANGES = {"workers": (1, 256), "partitions": (1, 1024), "replication_factor": (1, 99), "port": (0, 65535)}
 
@@ -163,6 +163,8 @@ class Settings:
         given = {key: self._values[key] for key in shape.__struct_fields__ if key in self._values}
         if shape is Bounds:
             given.pop("proxy", None)
+            if (model := given.get("embedding_model")) and (folder := Path(model).expanduser()).is_dir():
+                given["embedding_model"] = str(folder.resolve())
             access, sites = self.access, self._sites
             derived = {
                 "sites": list(sites.bounds.values()),

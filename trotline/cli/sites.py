@@ -37,6 +37,13 @@ def _place(name: str) -> tuple[Place, str]:
     return Place(split(url).host, int(port[1]) if port else None, scheme.lower() or None), split(url).site
 
 
+def site_named(text: str) -> str:
+    """The site of a host or a URL."""
+    if not (url := resolve(text if "://" in text else f"https://{text.strip()}", "")):
+        raise UsageError(f"--site {redacted(text)!r} names no host; write it like example.org")
+    return split(url).site
+
+
 def _secrets(key: str, table: object) -> dict[str, str]:
     """No error quotes a value."""
 

@@ -8,9 +8,9 @@ from trotline.agents.web.urls import check_seed_url
 from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.cli.sites import lift_login
+from trotline.cli.sites import lift_login, site_named
 from trotline.schemas.access import Login
-from trotline.schemas.control import Order
+from trotline.schemas.control import Order, SiteOrder
 from trotline.schemas.errors import UsageError
 from trotline.schemas.options import CrawlOptions
 from trotline.seed_files import SeedList, read_seed_file, repair
@@ -42,6 +42,8 @@ def gather_seeds(
         screen.say(f"Left out: {problem}", "yellow")
     if (more := len(found.problems) - _SHOWN_PROBLEMS) > 0:
         screen.say(f"Left out: {counted(more, 'more line')}", "yellow")
+    if not typed and not found.urls and not found.problems:
+        typed = list(map(check, settings.get("like", ())))
     if not typed and not found.urls:
         raise UsageError(
             "no usable seed; give a URL such as https://example.org/, or a list with --seeds FILE"
@@ -69,6 +71,8 @@ def seed(settings: Settings) -> int:
 
 def order(settings: Settings) -> int:
     action: Any = settings.command
+    if "site" in settings:
+        return _order_for_site(settings, action)
 
     async def tell(connection: Connection) -> int:
         installation, screen = connection.installation, connection.screen
@@ -81,6 +85,24 @@ def order(settings: Settings) -> int:
         screen.say(f"Told the workers to {action} the crawl {crawl.name!r}.")
         if not await connection.workers():
             screen.say(NO_WORKER, "yellow")
+        return 0
+
+    return connected(settings, Screen(), tell, only_reports=True)
+
+
+def _order_for_site(settings: Settings, action: Any) -> int:
+    site = site_named(settings.get("site"))
+
+    async def tell(connection: Connection) -> int:
+        installation, screen = connection.installation, connection.screen
+        crawl = await installation.crawl(settings.name) if "name" in settings.flags else None
+        await installation.tell(
+            SiteOrder(site=site, action=action, crawl_id=crawl.crawl_id if crawl else None)
+        )
+        where = f"the crawl {crawl.name!r}" if crawl else "every crawl"
+        screen.say(f"Told the workers to {action} the site {site}, in {where}.")
+        if crawl and action == "resume" and (await installation.book()).order_for(site, crawl.crawl_id):
+            screen.say("An order for every crawl still holds; resume it without --name.", "yellow")
         return 0
 
     return connected(settings, Screen(), tell, only_reports=True)

@@ -1,0 +1,67 @@
+"""One verdict with all that it bears on, and how its links reach their frontiers."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from trotline.agents.scheduler.lane import Lane
+from trotline.agents.scheduler.share import Share
+from trotline.agents.scheduler.site import Site
+from trotline.agents.step import Step, how_many_fit
+from trotline.agents.web.urls import split
+from trotline.schemas.pages import Link, Urls, Verdict
+from trotline.schemas.progress import count_problem
+from trotline.streams.topics import partition_of
+
+C = TypeVar("C", bound="Case")
+
+
+@dataclass
+class Case:
+    step: Step
+    share: Share
+    site: Site
+    lane: Lane
+    verdict: Verdict
+
+    def note(self, text: str, *, alert: bool = False, once: str = "") -> None:
+        """With `once`, it is said only the first time for this site and that word."""
+        if once not in (noted := self.lane.stored.noted):
+            noted += [once] if once else []
+            self.share.note(self.site.name, text, alert=alert)
+
+    def seen_as(self, aspect: type[C]) -> C:
+        return aspect(self.step, self.share, self.site, self.lane, self.verdict)
+
+    def followed(self, links: list[Link], refusal_of: Callable[[str], str | None]) -> list[Link]:
+        followed = []
+        for link in links:
+            if refusal := refusal_of(link.url):
+                count_problem(self.share.account.tally.links_dropped, refusal, link.url, "")
+            else:
+                followed.append(link)
+        return followed
+
+    def route(self, links: list[Link], found: Urls) -> list[float]:
+        """Returns how much the site's own URLs rose. What does not fit this commit goes by Kafka."""
+        step, lane = self.step, self.lane
+        by_partition: defaultdict[int, list[Link]] = defaultdict(list)
+        own: list[Link] = []
+        for link in links:
+            if (site := split(link.url).site) == lane.site:
+                own.append(link)
+            else:
+                by_partition[partition_of(site, step.partitions)].append(link)
+        fit = how_many_fit(own, found.meta)
+        rises = [lane.frontier.add(link, found, lane.crawl.definition.options) for link in own[:fit]]
+        if rest := own[fit:]:
+            by_partition[step.journal.partition] += rest
+            lane.expect_links(len(rest), step.now)
+        for partition, some in by_partition.items():
+            step.send_urls(
+                partition, split(some[0].url).site, replace(found, links=some), self.share.account.sent
+            )
+        return rises
