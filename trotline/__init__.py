@@ -4,10 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["Client", "Security", "TrotlineError", "UsageError", "__version__", "read_page"]
+__all__ = [
+    "Client",
+    "Security",
+    "TrotlineError",
+    "UsageError",
+    "__version__",
+    "draft_schema",
+    "extract",
+    "read_page",
+]
 
 if TYPE_CHECKING:
     from trotline.client import Client
+    from trotline.extracting import draft_schema, extract
     from trotline.reading import read_page
     from trotline.schemas.errors import TrotlineError, UsageError
     from trotline.streams.address import Security
@@ -16,6 +26,8 @@ else:
         "Client": "client",
         "Security": "streams.address",
         "read_page": "reading",
+        "extract": "extracting",
+        "draft_schema": "extracting",
         "TrotlineError": "schemas.errors",
         "UsageError": "schemas.errors",
     }

@@ -1,0 +1,1 @@
+"""Runs extraction schemas on pages, and induces them from examples."""

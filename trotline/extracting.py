@@ -1,0 +1,32 @@
+"""Extraction schemas, for pages in hand and with no broker."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from trotline.agents.extraction.induction import induce
+from trotline.agents.extraction.run import items_of
+from trotline.agents.extraction.schema import schema_of
+from trotline.agents.reader.markup.parsing import parse
+from trotline.reading import checked_url, decoded
+from trotline.schemas.errors import UsageError
+
+
+def tree_of(html: str | bytes) -> LexborHTMLParser:
+    return parse(decoded(html)[0]).tree
+
+
+def extract(schema: Mapping[str, Any], html: str | bytes, url: str | None = None) -> list[dict[str, Any]]:
+    """Runs a JsonCssExtractionStrategy schema. `url` is what the step "url" resolves links against."""
+    return items_of(schema_of(schema), tree_of(html), checked_url(url) if url else "")
+
+
+def draft_schema(pages: Sequence[str | bytes], examples: Sequence[Any]) -> dict[str, Any]:
+    """For each page, `examples` has {field: value or [values]}, or a list of those for its rows.
+
+    A page may lack some fields or all. If no schema gives the examples back, it raises TrotlineError.
+    """
+    if isinstance(pages, str | bytes) or isinstance(examples, Mapping) or len(pages) != len(examples):
+        raise UsageError("give a list of pages, and a list with one dict of examples for each")
+    return induce([tree_of(page) for page in pages], examples)
