@@ -16,7 +16,7 @@ from trotline.schemas.public import EndReason, Origin
 from trotline.schemas.wire import Decoder, Message
 
 # While the budget is scarce, the sites within this share of the best score run in parallel.
-NEAR_BEST = 0.5
+NEAR_BEST = 0.7
 MAX_WAITS = 6
 MAX_PROSPECTS = 20
 

@@ -16,6 +16,7 @@ from trotline.schemas.pages import Link, Source
 SEED_SCORE = 100.0
 JUNK_TRUST = 0.02
 _BASE = 0.3  # keeps the sum positive, so that factors keep their meaning
+_SHALLOW = 0.1  # with no other sign, the ways out of the front page are tried before their pages
 _MATCH_WEIGHT, _MEANING_WEIGHT, _SOURCE_WEIGHT = 0.45, 0.45, 1.2
 _DOUBT = 0.3  # as if one more link had come from an irrelevant page, with this weight
 _ASIDE = 0.5  # the weight of a link outside the main text
@@ -98,7 +99,7 @@ def link_score(url: str, depth: int, evidence: Evidence, aim: Aim) -> Score:
     avoid = _AVOIDED if evidence.avoided else 1.0
     if aim.learns:
         return Score(
-            base=_BASE,
+            base=_BASE + _SHALLOW / max(depth, 1) ** 2,
             match=_MATCH_WEIGHT * min(evidence.match, 1.5),
             meaning=_MEANING_WEIGHT * closeness(evidence.similarity),
             path=-_LEVEL_COST * min(evidence.levels, _MOST_LEVELS),
