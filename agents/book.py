@@ -3,14 +3,26 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from trotline.agents.gate import Gate
 from trotline.agents.web.scope import Scope
-from trotline.schemas.control import Attend, Definition, Deleted, Likeness, Order, Reach, SiteOrder, Worker
+from trotline.schemas.control import (
+    Attend,
+    Definition,
+    Deleted,
+    GateEntry,
+    Likeness,
+    Order,
+    Reach,
+    SiteOrder,
+    Worker,
+)
 
 
 @dataclass
 class Crawl:
     definition: Definition
     scope: Scope
+    gate: Gate  # the same for all
     liked: tuple[str, ...] = ()  # the terms taken from its example pages
 
 
@@ -18,6 +30,7 @@ class Book:
     def __init__(self, entries: Iterable[object] = ()) -> None:
         self.crawls: dict[str, Crawl] = {}  # by id, oldest first
         self.workers: dict[str, Worker] = {}
+        self.gate = Gate()
         self.paused: set[str] = set()
         self.deleted: set[str] = set()
         self.site_orders: dict[str, dict[str | None, str]] = {}  # by site and crawl
@@ -30,7 +43,7 @@ class Book:
             case Definition() if entry.crawl_id in self.crawls:
                 self.crawls[entry.crawl_id].definition = entry
             case Definition():
-                self.crawls[entry.crawl_id] = Crawl(entry, Scope(entry.options))
+                self.crawls[entry.crawl_id] = Crawl(entry, Scope(entry.options), self.gate)
             case Reach() if entry.crawl_id in self.crawls:
                 self.crawls[entry.crawl_id].scope.roots.update(entry.roots)
             case Likeness() if entry.crawl_id in self.crawls:
@@ -51,6 +64,8 @@ class Book:
                 self._attended.add((entry.crew, entry.crawl_id))
             case Worker():
                 self.workers[entry.id] = entry
+            case _ if isinstance(entry, GateEntry):
+                self.gate.apply(entry)
 
     def runs(self, crawl_id: str, worker: Worker) -> bool:
         attended = worker.crew is None or (worker.crew, crawl_id) in self._attended

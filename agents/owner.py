@@ -37,6 +37,9 @@ class PartitionOwner:
         await self._host.handle(batch)
         self.wake()
 
+    def owns(self, partition: int) -> bool:
+        return partition in self._host.shards
+
     def wake(self) -> None:
         """Starts the steps that are due without input, and sets the alarm for the next."""
         if self._alarm:

@@ -32,12 +32,18 @@ def how_many_fit(links: Sequence[Link], meta: dict[str, Any]) -> int:
 
 
 def _cut_to(record: Record, limit: int) -> bytes:
-    """The text gives way, and the JSON-LD too if it would take half the room."""
+    """The text gives way, and the JSON-LD too if it would take half the room. The last items go last."""
     record = replace(record, truncated=True)
     if len(dump(record.json_ld)) > limit / 2:
         record.json_ld = []
-    while len(value := encode(record)) > limit and record.text:
-        record.text = record.text[: int(len(record.text) * min(limit / len(value), 0.98))]
+    while len(value := encode(record)) > limit and (record.text or record.items):
+        share = min(limit / len(value), 0.98)
+        if record.text:
+            record.text = (
+                record.text[: int(len(record.text) * share)] if len(dump(record.items)) < limit else ""
+            )
+        else:
+            record.items = record.items[: int(len(record.items) * share)]
     return value
 
 

@@ -19,6 +19,7 @@ import uvloop
 from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.intake import agent as intake
 from trotline.agents.job import BEAT_SECONDS, READY, WAITING, Job
+from trotline.agents.mender import agent as mender
 from trotline.agents.owner import PartitionOwner
 from trotline.agents.reader import agent as reader
 from trotline.schemas.errors import TrotlineError
@@ -82,6 +83,7 @@ async def run(job: Job) -> None:
         intake.attach(app)
         reader.attach(app, readers)
         spawn(control.follow(owner.wake))
+        spawn(mender.attend(cluster, control, owner.owns))
         spawn(_beat(app, stop))
         await app.run(owner, stop)
         await readers.stop()

@@ -23,18 +23,29 @@ def _as_set(value: str | list[str] | None) -> set[str]:
     return {squeezed(each).strip(":") for each in ([value] if isinstance(value, str) else value or ())} - {""}
 
 
-def _scores(examples: list[dict[str, Any]], others: list[dict[str, Any]]) -> dict[str, tuple[float, float]]:
-    """By field: the F1 when any true values will do, and when all are required."""
+def templates_in(data: Path) -> dict[str, list[dict[str, Any]]]:
+    templates = defaultdict(list)
+    with lzma.open(data / "swde/pages.jsonl.xz") as lines:
+        for page in sorted(map(orjson.loads, lines), key=lambda page: str(page["id"])):
+            templates[page["template"]].append(page)
+    return templates
+
+
+def _draft(examples: list[dict[str, Any]]) -> dict[str, Any]:
     try:
-        schema = trotline.draft_schema(
+        return trotline.draft_schema(
             [page["html"] for page in examples], [page["fields"] for page in examples]
         )
-        records = [next(iter(trotline.extract(schema, page["html"])), {}) for page in others]
     except trotline.TrotlineError as error:
         print(f"    no draft: {error}")
-        records = [{} for _ in others]
+        return {"baseSelector": "html", "fields": []}
+
+
+def scores_of(schema: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, tuple[float, float]]:
+    """By field: the F1 when any true values will do, and when all are required."""
+    records = [next(iter(trotline.extract(schema, page["html"])), {}) for page in others]
     scores = {}
-    for name in examples[0]["fields"]:
+    for name in others[0]["fields"]:
         pairs = [
             (_as_set(got.get(name)), _as_set(page["fields"][name]))
             for got, page in zip(records, others, strict=True)
@@ -51,14 +62,10 @@ def main() -> None:
     parser.add_argument(
         "--start", type=int, default=0, help="the place of the first example, in the order of ids"
     )
-    given, templates = parser.parse_args(), defaultdict(list)
-    with lzma.open(given.data / "swde/pages.jsonl.xz") as lines:
-        for page in sorted(map(orjson.loads, lines), key=lambda page: str(page["id"])):
-            templates[page["template"]].append(page)
-    means = []
-    for name, pages in templates.items():
+    given, means = parser.parse_args(), []
+    for name, pages in templates_in(given.data).items():
         pages, began = pages[given.start :] + pages[: given.start], time.process_time()
-        scores = _scores(pages[:_EXAMPLES], pages[_EXAMPLES:])
+        scores = scores_of(_draft(pages[:_EXAMPLES]), pages[_EXAMPLES:])
         means.append([fmean(column) for column in zip(*scores.values(), strict=True)])
         misses = ", ".join(
             f"{field} {some:.2f}/{every:.2f}" for field, (some, every) in scores.items() if every < 1

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 from trotline.schemas.options import Bounds, CrawlOptions
+from trotline.schemas.proposals import Drift, Label, Mended, Proposal, Ruling
 from trotline.schemas.wire import Decoder, Message
 
 
@@ -65,5 +66,6 @@ class Worker(Message, kw_only=True):
     dashboard: str | None = None
 
 
-Control = Definition | Reach | Likeness | Order | SiteOrder | Deleted | Attend | Worker
+GateEntry = Proposal | Ruling | Label | Drift | Mended
+Control = Definition | Reach | Likeness | Order | SiteOrder | Deleted | Attend | Worker | GateEntry
 decode_control: Decoder[Control] = Decoder(get_args(Control))

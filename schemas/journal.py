@@ -69,6 +69,14 @@ class Settled(Decision, kw_only=True):
     detail: str = ""
 
 
+class Corrected(Decision, kw_only=True):
+    """A label has reached the frontier after its page. None means that it was withdrawn."""
+
+    crawl_id: str
+    url: str
+    page_class: str | None
+
+
 class Announced(Decision, kw_only=True):
     crawl_id: str
     event: str
@@ -106,7 +114,9 @@ class Commit(Message, kw_only=True):
     inputs: list[tuple[str, int, int]] = field(default_factory=list)  # topic, first offset, last offset
     poison: list[tuple[str, int, str]] = field(default_factory=list)  # inputs that broke the logic, and how
     receipts: list[int] = field(default_factory=list)  # the offsets of what it sent to `urls`
-    decisions: list[Met | Requested | Shifted | Settled | Announced | Purged] = field(default_factory=list)
+    decisions: list[Met | Requested | Shifted | Settled | Corrected | Announced | Purged] = field(
+        default_factory=list
+    )
 
 
 decode_commit: Decoder[Commit] = Decoder([Commit])

@@ -39,6 +39,7 @@ class Source(msgspec.Struct, array_like=True):
     junk: float = 0.0  # the probability
     hub: str = ""  # its directory, if it is a nav-shell
     id: str = ""  # the start of its record's
+    unlabelled: float | None = None  # the reader's `junk`, if a label has overruled it
 
 
 class Trail(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -63,6 +64,13 @@ class Urls(Message, kw_only=True):
     run: int = 0  # of the crawl, for seeds: a later run tries a failed seed again
 
 
+class Assignment(msgspec.Struct, frozen=True):
+    """The approved schema for a URL."""
+
+    proposal: str
+    source: str = ""  # as JSON; a verdict leaves it out
+
+
 class Brief(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a crawl asks of the reader."""
 
@@ -71,6 +79,7 @@ class Brief(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     describe: str = ""
     text: TextMode = "main"
     cues: bool = False  # it learns from the page's words, and from where its links stand
+    schema: Assignment | None = None
 
 
 class Request(msgspec.Struct, kw_only=True):
@@ -139,6 +148,14 @@ class Gist(msgspec.Struct, array_like=True):
     kept: float  # the share of its relevance that the terms to avoid leave
 
 
+class Extracted(msgspec.Struct, kw_only=True):
+    """What a schema made of a page."""
+
+    items: list[dict[str, Any]] = msgspec.field(default_factory=list)
+    filled: dict[str, float] = msgspec.field(default_factory=dict)  # by field, the share of the items
+    problem: str | None = None
+
+
 class Page(msgspec.Struct, kw_only=True):
     """What was read from one page."""
 
@@ -164,6 +181,7 @@ class Page(msgspec.Struct, kw_only=True):
     bad_links: int = 0
     noindex: bool = False
     fingerprint: Fingerprint | None = None
+    extracted: Extracted | None = None
 
 
 class Verdict(Message, kw_only=True):

@@ -48,6 +48,10 @@ class Tally(msgspec.Struct, kw_only=True):
     fetched: int = 0  # of those, answered with a 2xx status
     records: int = 0
     duplicates: int = 0  # of those
+    withheld: int = 0  # records, by an approved threshold
+    items: int = 0
+    spare_records: int = 0  # that the default thresholds would have withheld
+    spare_fetches: int = 0  # and that they would not have made
     queued: int = 0
     pending: int = 0  # asked for, but in flight or waiting for another try
     classes: dict[str, int] = field(default_factory=dict)

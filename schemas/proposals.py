@@ -118,16 +118,22 @@ class Label(Message, kw_only=True):
     junk_chance: float | None = None  # as the reader had it, if it has read the page
 
 
+class Sighting(msgspec.Struct, array_like=True):
+    """Enough to find a stored page."""
+
+    url: str
+    at: float
+
+
 class Drift(Message, kw_only=True):
     """Fields of a live schema have stopped filling on one site."""
 
     id: str
-    crawl_id: str
     site: str
     proposal: str
     fields: list[str]
-    before: list[str]  # URLs on which they last filled
-    after: list[str]
+    before: list[Sighting]  # pages on which they last filled
+    after: list[Sighting]
 
 
 class Mended(Message, kw_only=True):

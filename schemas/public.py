@@ -52,6 +52,7 @@ class Record(Versioned, kw_only=True):
     page_class: PageClass
     confidence: float
     junk_kind: JunkKind | None = None
+    labelled_by: Literal["person", "model"] | None = None
     relevance: float
     duplicate_of: str | None = None
     title: str | None
@@ -92,7 +93,7 @@ class Finished(CrawlEvent, kw_only=True):
 
 
 class Alert(CrawlEvent, kw_only=True):
-    """A site is in cool-down, is parked, shows a bot wall, or cannot be crawled."""
+    """A site is in cool-down, is parked, shows a bot wall, cannot be crawled, or has outgrown its schema."""
 
     grade: Literal["warning"] = "warning"
     site: str

@@ -51,11 +51,15 @@ class Reader:
     """Reads one topic from given offsets, outside any consumer group."""
 
     def __init__(self, address: Address, consumer: AIOKafkaConsumer, topic: Topic, starts: Offsets) -> None:
-        self._address, self._consumer = address, consumer
-        self._assigned = [TopicPartition(address.name(topic), partition) for partition in starts]
-        consumer.assign(self._assigned)
+        self._address, self._consumer, self._topic = address, consumer, topic
+        self.move(starts)
+
+    def move(self, starts: Offsets) -> None:
+        """From now on it reads only these partitions."""
+        self._assigned = [TopicPartition(self._address.name(self._topic), partition) for partition in starts]
+        self._consumer.assign(self._assigned)
         for assigned in self._assigned:
-            consumer.seek(assigned, starts[assigned.partition])
+            self._consumer.seek(assigned, starts[assigned.partition])
 
     async def poll_raw(self, seconds: float) -> dict[int, list[Any]]:
         """aiokafka's own records, by partition."""
@@ -166,6 +170,12 @@ class Cluster:
     async def beginnings(self, topic: Topic) -> Offsets:
         """Retention has removed what came before these."""
         return await self._look_up(self._offsets.beginning_offsets, topic)
+
+    async def offsets_at(self, topic: Topic, seconds: float) -> dict[int, int | None]:
+        """Of each partition's first message from that time on."""
+        times = dict.fromkeys(self._all(topic), max(int(seconds * 1000), 0))
+        found = await persist(lambda: self._offsets.offsets_for_times(times))
+        return {each.partition: place and place.offset for each, place in found.items()}
 
     @asynccontextmanager
     async def reader(self, topic: Topic, starts: Mapping[int, int] | None = None) -> AsyncIterator[Reader]:

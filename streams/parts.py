@@ -12,6 +12,7 @@ from dataclasses import replace
 from trotline.streams.topics import Incoming, Outgoing, Topic
 
 PART_BYTES = 900_000  # under the limit of a topic with default settings
+MOST_PARTS = 99
 PARTED_TOPICS = (Topic.FETCHES, Topic.VERDICTS)
 _OPEN_PER_PARTITION = 3  # one of the owner's, and those of former owners
 _HEADER = re.compile(r"(\w{1,32}) ([1-9][0-9]?) ([1-9][0-9]?)")

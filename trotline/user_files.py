@@ -13,6 +13,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_PASTED = str.maketrans("\u00a0\u3000“”", '  ""')
 
 
 def read_bytes(name: str, limit: int) -> bytes:
@@ -44,6 +45,11 @@ def decode(data: bytes) -> str:
     else:
         text = data.decode(marked[0] if marked else "cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+
+
+def unpasted(text: str) -> str:
+    """Without what pasting from a page or a chat adds."""
+    return re.sub(r"(?m)^```.*", "", text).translate(_PASTED)
 
 
 def unquoted(value: object) -> object:

@@ -39,6 +39,8 @@ _REASONS = {
     "too-large": "too large",
     "robots-unreachable": "held back because robots.txt could not be read",
     "site-stopped": "on a site that was stopped",
+    "junk-site": "on a site that the approved thresholds gave up as junk",
+    "pruned": "on junk pages, by the approved thresholds",
     "gave-up": "given up",
     "challenged": "behind a challenge for people",
     "bad-redirect": "redirected to nowhere usable",
@@ -61,6 +63,11 @@ _REASONS = {
 def safe(text: str) -> str:
     """Text from pages and users stays text on a terminal."""
     return _UNSAFE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    """For what stands among lines that a person relies on, and must not pass for one of them."""
+    return safe(text).replace("\n", " ")
 
 
 def counted(count: int, noun: str) -> str:
@@ -141,6 +148,8 @@ def diagnosis(status: CrawlStatus) -> str | None:
         )
     if tally.records:
         return None
+    if tally.withheld:
+        return "No records: the approved thresholds withheld them as junk. `trotline proposals` lists those."
     if tally.fetched:
         return "No records: every page that was fetched says noindex."
     if moved := tally.skipped.get("redirect-out-of-scope"):
@@ -154,6 +163,17 @@ def diagnosis(status: CrawlStatus) -> str | None:
     return "No records: the crawl ended before a page was read."
 
 
+def savings(status: CrawlStatus) -> str | None:
+    """What the default thresholds would have saved."""
+    records, fetches = status.tally.spare_records, status.tally.spare_fetches
+    if not records and not fetches:
+        return None
+    return (
+        f"The default thresholds would have withheld {counted(records, 'junk record')} and saved "
+        f"{fetches:,} fetch{'es' * (fetches != 1)}; `trotline approve defaults` puts them in force."
+    )
+
+
 def summary(status: CrawlStatus) -> list[str]:
     tally = status.tally
     head = f"Crawl {status.name!r} is {status.state} after {duration(status.seconds)}."
@@ -164,12 +184,17 @@ def summary(status: CrawlStatus) -> list[str]:
         f"{count:,} {name}" for name, count in sorted(tally.classes.items(), key=lambda i: -i[1])
     )
     fetched = f"Fetched {counted(tally.fetched, 'page')}" + (f" ({classes})" if classes else "")
-    asides = {"said noindex": tally.fetched - tally.records, "marked as duplicates": tally.duplicates}
+    asides = {
+        "said noindex": tally.fetched - tally.records - tally.withheld,
+        "withheld as junk": tally.withheld,
+        "marked as duplicates": tally.duplicates,
+    }
+    items = f" with {counted(tally.items, 'item')}" * bool(tally.items)
     aside = ", ".join(f"{count:,} {what}" for what, count in asides.items() if count)
     left = tally.queued + tally.pending
     return [
         head,
-        f"{fetched}, {counted(tally.records, 'record')}{aside and f' ({aside})'}"
+        f"{fetched}, {counted(tally.records, 'record')}{items}{aside and f' ({aside})'}"
         + (f"; {left:,} still queued." if left else "."),
         *_problem_lines("Failed:", tally.failed),
         *_problem_lines("Skipped:", tally.skipped),

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -69,6 +69,11 @@ class Sheet:
         return self._texts[element.mem_id]
 
     @cached_property
+    def title(self) -> str:
+        element = self.finder.root.css_first("title")
+        return self.text(element) if element else ""
+
+    @cached_property
     def _attributes(self) -> dict[str, list[Place]]:
         found = defaultdict(list)
         for element in self.finder.root.css("*"):
@@ -93,3 +98,8 @@ class Sheet:
                 each for each in stated if within.mem_id in (up.mem_id for up in ancestors(each.element))
             ]
         return holders[:most] + stated[:most]
+
+
+def is_on_all(sheets: Sequence[Sheet], text: str) -> bool:
+    """Whether the text may be a label."""
+    return all(squeezed(text) in sheet.text(sheet.finder.root) for sheet in sheets)

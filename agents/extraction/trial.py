@@ -1,5 +1,6 @@
 """Tries a schema on sample pages, and says why a field is empty."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.agents.extraction.elements import text_of
 from trotline.agents.extraction.run import Extraction, Item, TooCostly, is_filled, items_of, sibling_for
-from trotline.agents.extraction.schema import Field, Schema
+from trotline.agents.extraction.schema import Field, Schema, compiled
 from trotline.agents.extraction.selectors import Finder, Selector, selector_of, steps_of
+from trotline.schemas.errors import TrotlineError
+from trotline.schemas.pages import Extracted
 from trotline.schemas.proposals import FieldResult, PageResult, Trial
 
 _SHOWN_VALUES, _VALUE_LENGTH, _EXPLAINED_ELEMENTS = 3, 120, 20
@@ -71,6 +74,17 @@ def fills(schema: Schema, item: Item) -> list[str]:
         for name, field in schema.top_fields.items()
         if is_filled(value := item.get(name)) and value != field.default
     ]
+
+
+def extracted_from(source: str, tree: LexborHTMLParser, url: str) -> Extracted:
+    """A schema that fails costs a page its items, and nothing else."""
+    try:
+        items = items_of(schema := compiled(source), tree, url)
+    except TrotlineError as error:
+        return Extracted(problem=str(error))
+    counts = Counter(name for item in items for name in fills(schema, item))
+    shares = {name: round(counts[name] / max(len(items), 1), 3) for name in schema.top_fields}
+    return Extracted(items=items, filled=shares)
 
 
 def try_schema(schema: Schema, samples: Sequence[Sample]) -> Trial:

@@ -9,6 +9,7 @@ from trotline.agents.reader.arrays import Flags, where
 from trotline.agents.reader.classes.classifier import Judgement
 from trotline.agents.reader.markup.layout import Layout
 from trotline.agents.reader.markup.links import base_of, links_of
+from trotline.agents.reader.markup.parsing import Parsed, parse
 from trotline.agents.reader.metadata.fields import add_metadata, stated_text
 from trotline.agents.reader.metadata.languages import language_of
 from trotline.agents.reader.model import Findings, Model, shipped
@@ -22,7 +23,7 @@ from trotline.agents.web.fingerprints import fingerprint, without_address
 from trotline.agents.web.terms import terms_of
 from trotline.agents.web.words import key_words
 from trotline.schemas.options import TextMode
-from trotline.schemas.pages import Brief, Gist, Page
+from trotline.schemas.pages import Assignment, Brief, Extracted, Gist, Page
 
 _RELEVANCE_LENGTH = 100_000  # how much of the text is compared with the terms
 _KEY_WORDS = 60
@@ -85,6 +86,12 @@ def _text(seen: Survey, found: Findings, mode: TextMode, stated: str) -> str:
     return f"# {escaped(seen.title.text)}\n\n{text}" if has_headline else text
 
 
+def _extract(schema: Assignment, parsed: Parsed, url: str) -> Extracted:
+    from trotline.agents.extraction.trial import extracted_from  # most crawls have no schema
+
+    return extracted_from(schema.source, parsed.tree, url)
+
+
 class Reading(NamedTuple):
     page: Page
     subject: str  # the text that its relevance is judged by
@@ -93,10 +100,12 @@ class Reading(NamedTuple):
 
 def read_alone(html: str, url: str, brief: Brief, codec: str, model: Model | None = None) -> Reading:
     """All but what only a crawl needs. `codec` is the encoding that the page came in."""
-    seen = survey(html, url)
+    parsed = parse(html)
+    extracted = _extract(brief.schema, parsed, url) if brief.schema else None
+    seen = survey(parsed, url)
     found, judgement = (model or shipped()).read(seen)
     page, blocks = _judged(judgement), seen.outline.blocks
-    page.truncated = seen.truncated
+    page.truncated, page.extracted = seen.truncated, extracted
     layout = Layout(seen.description, found.main) if brief.cues else None
     refreshes = seen.statements.metas.get("refresh", ())
     page.links, bad_links = links_of(seen.outline, refreshes, url, codec, layout)

@@ -59,9 +59,8 @@ class ReaderProcess:
                 status = -signal.SIGKILL
             except (asyncio.IncompleteReadError, ConnectionError):
                 if (status := await child.wait()) == -signal.SIGPROF:
-                    raise Unreadable(
-                        f"the parser did not finish in {MAX_CPU_SECONDS} s of CPU time"
-                    ) from None
+                    limit = "its limit" if self._seconds else f"{MAX_CPU_SECONDS} s"
+                    raise Unreadable(f"the parser did not finish in {limit} of CPU time") from None
             else:
                 if well:
                     return answer

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from trotline.agents.reader.arrays import Keys
 from trotline.agents.reader.markup.outline import Outline
-from trotline.agents.reader.markup.parsing import parse
+from trotline.agents.reader.markup.parsing import Parsed, parse
 from trotline.agents.reader.metadata.statements import Statements, types_of
 from trotline.agents.reader.metadata.titles import Title, title_of
 from trotline.agents.reader.text.features import Description, describe
@@ -25,8 +25,9 @@ class Survey:
     truncated: bool
 
 
-def survey(html: str, url: str) -> Survey:
-    tree, truncated = parse(html)
+def survey(html: str | Parsed, url: str) -> Survey:
+    """It changes the tree."""
+    tree, truncated = parse(html) if isinstance(html, str) else html
     outline = Outline(tree)
     statements = Statements(outline)
     title = title_of(outline, statements, url)

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from trotline.agents.reader import charsets, sitemaps
 from trotline.agents.reader import headers as said
 from trotline.agents.reader.bodies import inflate, too_large, unpack
@@ -10,10 +12,12 @@ from trotline.agents.web import robots_txt
 from trotline.schemas.options import MAX_PAGE_BYTES, MAX_ROBOTS_BYTES
 from trotline.schemas.pages import (
     READER_VERSION,
+    Assignment,
     Barrier,
     Brief,
     Failure,
     Fetch,
+    Request,
     RobotsTxt,
     Verdict,
     decode_fetch,
@@ -26,9 +30,15 @@ _LOOKS_LIKE_HTML = re.compile(
 )
 
 
+def _without_source(request: Request) -> Request:
+    if not (schema := request.brief.schema):
+        return request
+    return replace(request, brief=replace(request.brief, schema=Assignment(schema.proposal)))
+
+
 def judge_fetch(fetch: Fetch, body: bytes) -> Verdict:
     request, exchange = fetch.request, fetch.exchange
-    verdict = Verdict(request=request, exchange=exchange, reader=READER_VERSION)
+    verdict = Verdict(request=_without_source(request), exchange=exchange, reader=READER_VERSION)
     verdict.media_type = said.media_type(fetch.headers)
     verdict.retry_after = said.retry_after(fetch.headers, exchange.answered_at)
     verdict.challenge = said.challenge(fetch.headers)

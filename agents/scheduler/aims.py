@@ -39,8 +39,8 @@ def aim_of(crawl: Crawl) -> Aim:
     return _aim(crawl.definition.options, crawl.liked)
 
 
-def brief_of(crawl: Crawl) -> Brief:
-    options = crawl.definition.options
+def brief_of(crawl: Crawl, url: str) -> Brief:
+    options, schema = crawl.definition.options, crawl.gate.schema_for(url)
     cues = aim_of(crawl).learns or bool(options.like)
     return Brief(
         about=options.about + crawl.liked,
@@ -48,6 +48,7 @@ def brief_of(crawl: Crawl) -> Brief:
         describe=options.describe,
         text=options.text,
         cues=cues,
+        schema=schema.assignment if schema else None,
     )
 
 

@@ -2,16 +2,23 @@
 
 from msgspec.structs import replace
 
+from trotline.agents.gate import Labelled
 from trotline.agents.scheduler.aims import is_example, terms_in
 from trotline.agents.scheduler.case import Case
+from trotline.agents.scheduler.corrections import as_labelled
 from trotline.agents.scheduler.cues import MAX_LEARNED_TERMS
-from trotline.agents.scheduler.duplicates import SOFT_404_URLS, as_the_site_teaches
+from trotline.agents.scheduler.duplicates import SOFT_404_URLS, Original, as_the_site_teaches
 from trotline.agents.scheduler.entries import Entry
+from trotline.agents.scheduler.harvest import Reading, certainly
+from trotline.agents.scheduler.itemizing import Itemizing
+from trotline.agents.scheduler.lane import Lane
+from trotline.agents.scheduler.offspring import SOURCE_ID_LENGTH
 from trotline.agents.scheduler.traps import Traps
 from trotline.agents.web.urls import split
 from trotline.schemas.control import Likeness
 from trotline.schemas.pages import Page, Source, Trail, Urls
 from trotline.schemas.progress import count_problem
+from trotline.schemas.proposals import DEFAULT_THRESHOLDS
 from trotline.schemas.public import Record
 from trotline.schemas.wire import timestamp
 
@@ -23,7 +30,10 @@ class Arrival(Case):
     def take(self, entry: Entry, page: Page) -> None:
         lane, tally, mark = self.lane, self.share.account.tally, page.fingerprint
         # A page without a record is compared only with its like, so that no record points to it.
-        texts = lane.texts(recorded=not page.noindex)
+        label, thresholds = self.share.crawl.gate.label_of(entry.url), self.share.crawl.gate.thresholds
+        texts = lane.texts(
+            recorded=not (page.noindex or _reaches(as_labelled(page, label), thresholds.withhold))
+        )
         original = texts.original(entry.id, entry.url, page.canonical, mark) if mark else None
         taught = as_the_site_teaches(page, original)
         if taught is not page and original and original.urls == SOFT_404_URLS:
@@ -31,8 +41,13 @@ class Arrival(Case):
         page = taught
         if self.verdict.trouble:
             self.note(self.verdict.trouble, alert=True, once="trouble")
+        entry.reading = Reading.of(page, label.page_class if label else None)
+        if entry.is_seed and page.page_class != "junk":  # a person chose it, whatever the model doubts
+            entry.reading.read = certainly("content")
+        page = as_labelled(page, label)
         if is_example(self.share.crawl.definition.options, entry.url, entry.trail):
             page = self._take_example(entry, page)
+            entry.reading.relevance = page.relevance
         tally.classes[page.page_class] = tally.classes.get(page.page_class, 0) + 1
         if page.junk_kind:
             tally.junk_kinds[page.junk_kind] = tally.junk_kinds.get(page.junk_kind, 0) + 1
@@ -40,11 +55,9 @@ class Arrival(Case):
             count_problem(tally.links_dropped, "malformed", entry.url, "", page.bad_links)
         same_but_for_dates = bool(mark and mark.undated and lane.texts().differs_only_in_dates(mark))
         lane.stored.new_pages += not (original or same_but_for_dates)
-        if not page.noindex:
-            tally.records += 1
-            tally.duplicates += bool(original)
-            self.step.publish_once(self._record(entry, page, original.id if original else None))
-        lane.settle(self.step, entry, "fetched", "noindex" if page.noindex else "")
+        if _would_be_spared(entry, lane):
+            tally.spare_fetches += 1
+        lane.settle(self.step, entry, "fetched", self._publish(entry, page, original, label))
         traps = Traps(
             url=entry.url,
             original=original,
@@ -57,6 +70,25 @@ class Arrival(Case):
         )
         self._follow(entry, page, traps)
 
+    def _publish(self, entry: Entry, page: Page, original: Original | None, label: Labelled | None) -> str:
+        """Returns why the page gives no record, if it does not."""
+        tally = self.share.account.tally
+        if page.noindex:
+            return "noindex"
+        if _reaches(page, self.share.crawl.gate.thresholds.withhold):
+            tally.withheld += 1
+            return "withheld"
+        record = self._record(entry, page, original.id if original else None)
+        record.labelled_by = label.by if label else None
+        is_copy = bool(original and original.exact and original.same_title)
+        record.schema, record.items = self.seen_as(Itemizing).take(page, is_copy=is_copy)
+        tally.records += 1
+        tally.duplicates += bool(original)
+        tally.items += len(record.items)
+        tally.spare_records += _reaches(page, DEFAULT_THRESHOLDS.withhold)
+        self.step.publish_once(record)
+        return ""
+
     def _take_example(self, entry: Entry, page: Page) -> Page:
         if page.page_class == "junk" or not (terms := terms_in(page)):
             self.note(f"cannot learn from --like {entry.url}: it is junk, or has no words", alert=True)
@@ -67,15 +99,20 @@ class Arrival(Case):
 
     def _follow(self, entry: Entry, page: Page, traps: Traps) -> None:
         def refusal(url: str) -> str | None:
-            return self.share.crawl.scope.refusal(url) or ((kind := traps.trap(url)) and f"trap-{kind}")
+            return (
+                self.share.crawl.scope.refusal(url)
+                or ("pruned" if is_pruned else None)
+                or ((kind := traps.trap(url)) and f"trap-{kind}")
+            )
 
-        if entry.is_seed and page.page_class != "junk":  # a person chose it, whatever the model doubts
-            page = replace(page, probabilities={"content": 1.0, "nav-shell": 0.0, "junk": 0.0})
+        assert entry.reading
+        is_pruned, chances = _reaches(page, self.share.crawl.gate.thresholds.prune), entry.reading.chances
         worth = self.lane.frontier.worth(page)
         if sunk := self.lane.frontier.learn(entry, page, worth):
             self.note(f"junk under {split(entry.url).directory}: {_urls(sunk)} queued there sank")
         hub = split(entry.url).directory if page.page_class == "nav-shell" else ""
-        source = Source(round(worth, 4), page.probabilities["junk"], hub, entry.id[:8])
+        source = Source(round(worth, 4), chances.junk, hub, entry.id[:SOURCE_ID_LENGTH])
+        source.unlabelled = entry.reading.read.junk if entry.reading.label else None
         trail = Trail(copies=traps.copies_in_a_row)
         found = Urls(
             crawl_id=self.lane.crawl_id,
@@ -117,6 +154,17 @@ class Arrival(Case):
             truncated=page.truncated,
             meta=entry.meta,
         )
+
+
+def _reaches(page: Page, threshold: float | None) -> bool:
+    return threshold is not None and page.probabilities["junk"] >= threshold
+
+
+def _would_be_spared(entry: Entry, lane: Lane) -> bool:
+    """Whether the default thresholds would have kept it from being fetched. What it led to is not counted."""
+    evidence = entry.evidence
+    only_from_junk = evidence.links and evidence.junk >= (DEFAULT_THRESHOLDS.prune or 1) * evidence.links
+    return bool(only_from_junk) or lane.is_junk_site(DEFAULT_THRESHOLDS)
 
 
 def _urls(count: int) -> str:

@@ -69,7 +69,7 @@ class Cues:
                 :_WORDS_PER_URL
             ]
         if link.block and len(evidence.blocks) < _BLOCKS_PER_URL:
-            new = (*new, block := f"{source.id}.{link.block}")
+            new = (*new, block := f"{source.id[:8]}.{link.block}")
             evidence.blocks = (*evidence.blocks, block)
         for key in map(self._members_key, new if self._state.unwritten_bytes < _CROWDED_BYTES else ()):
             if (members := self._state.get(key) or b"").count(b" ") < _MEMBERS:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import field
 
+from trotline.agents.scheduler.harvest import Reading
 from trotline.agents.scheduler.scoring import Evidence
 from trotline.agents.web.urls import split
 from trotline.schemas.pages import Trail
@@ -34,6 +35,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     sitemap: int = 0  # which of its site's sitemaps it is, from 1
     run: int = 0
     reason: str = ""
+    reading: Reading | None = None  # kept for the day when its class is corrected
 
     @property
     def is_given(self) -> bool:
@@ -51,3 +53,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 def record_id(crawl_id: str, url: str) -> str:
     return digest(crawl_id, split(url).key)
+
+
+def entry_key(crawl_id: str, entry_id: str) -> bytes:
+    return f"crawl/{crawl_id}/url/{entry_id}".encode()

@@ -9,8 +9,9 @@ from msgspec import field
 from trotline.agents.scheduler.aims import Aim
 from trotline.agents.scheduler.cues import Cues, Lessons
 from trotline.agents.scheduler.directories import Directories, Directory
-from trotline.agents.scheduler.entries import NO_TRAIL, Ending, Entry, record_id
+from trotline.agents.scheduler.entries import NO_TRAIL, Ending, Entry, entry_key, record_id
 from trotline.agents.scheduler.harvest import Harvest
+from trotline.agents.scheduler.offspring import Offspring, remember
 from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
 from trotline.agents.scheduler.scoring import Evidence, link_score
 from trotline.agents.scheduler.sitemaps import file_limit, sitemap_score
@@ -19,6 +20,7 @@ from trotline.schemas.journal import Score
 from trotline.schemas.options import CrawlOptions
 from trotline.schemas.pages import Link, Page, Source, Urls
 from trotline.schemas.progress import Tally, count_problem
+from trotline.schemas.public import PageClass
 from trotline.streams.state import State
 
 TOO_DEEP = "max-depth"
@@ -45,21 +47,20 @@ class Frontier:
         self, state: State, crawl_id: str, site: str, heads: Heads, aim: Callable[[], Aim], tally: Tally
     ) -> None:
         self._state, self._crawl_id, self._aim, self._tally = state, crawl_id, aim, tally
-        self.heads = heads
-        self._urls = f"crawl/{crawl_id}/url/"
+        self.heads, self._site = heads, site
         self._prefix = f"crawl/{crawl_id}/site/{site}/"
         self._retries, self._deep = f"{self._prefix}retry/", f"{self._prefix}deep/"
         self._directories = Directories(state, self._prefix, heads.directories, aim)
         self._cues = Cues(state, self._prefix, heads.lessons)
 
     def entry(self, entry_id: str) -> Entry:
-        return self._state.require(f"{self._urls}{entry_id}".encode(), Entry)
+        return self._state.require(entry_key(self._crawl_id, entry_id), Entry)
 
     def _save(self, entry: Entry) -> None:
-        self._state.save(f"{self._urls}{entry.id}".encode(), entry)
+        self._state.save(entry_key(self._crawl_id, entry.id), entry)
 
     def knows(self, url: str) -> bool:
-        return self._state.get(f"{self._urls}{record_id(self._crawl_id, url)}".encode()) is not None
+        return self._state.get(entry_key(self._crawl_id, record_id(self._crawl_id, url))) is not None
 
     def count_sitemap(self) -> int:
         self.heads.sitemaps += 1
@@ -78,6 +79,8 @@ class Frontier:
             if self._aim().learns:
                 entry.evidence.levels = max(level - self.heads.entrance, 0)
                 entry.evidence.hub = found.source.hub
+            if found.source.id and self._aim().heeds_classes:
+                remember(self._state, self._crawl_id, self._site, found.source, entry_id, aside=link.aside)
         return entry
 
     def _with_link(self, entry: Entry, link: Link, source: Source) -> Evidence:
@@ -90,7 +93,7 @@ class Frontier:
     def add(self, link: Link, found: Urls, options: CrawlOptions) -> float:
         """Queues a new URL or rescores a known one. Returns how much a queued URL's score rose."""
         entry_id = record_id(self._crawl_id, link.url)
-        entry = self._state.load(f"{self._urls}{entry_id}".encode(), Entry)
+        entry = self._state.load(entry_key(self._crawl_id, entry_id), Entry)
         if entry and entry.state == "failed" and found.run > entry.run > 0:
             count_problem(self._tally.failed, entry.reason, entry.url, "", -1)
             entry = None
@@ -214,7 +217,9 @@ class Frontier:
             problems = self._tally.failed if ending == "failed" else self._tally.skipped
             count_problem(problems, reason, entry.url, detail)
         # From here on it only has to be recognised.
-        self._save(Entry(id=entry.id, url=entry.url, state=ending, order=0, run=entry.run, reason=reason))
+        settled = Entry(id=entry.id, url=entry.url, state=ending, order=0, run=entry.run, reason=reason)
+        settled.reading = entry.reading
+        self._save(settled)
 
     def admit_one(self, max_depth: int) -> bool:
         """Queues one URL that a raised limit now allows. Returns whether there was one."""
@@ -231,15 +236,16 @@ class Frontier:
 
     def learn(self, entry: Entry, page: Page, worth: float) -> int:
         """Applies a verdict to all that it bears on. Returns how many queued URLs it sank as junk."""
+        assert entry.reading
         aim, name = self._aim(), split(entry.url).directory
         directory = self._directories.load(name)
         was_junk = directory.harvest.mostly_junk
-        directory.harvest.add(page, aim, is_directory=True)
-        self.heads.harvest.add(page, aim, is_directory=False)
+        directory.harvest.add(entry.reading, aim, is_directory=True)
+        self.heads.harvest.add(entry.reading, aim, is_directory=False)
         self._directories.refile(name, directory)
         if aim.learns:
-            self._credit_hub(entry.evidence.hub, page.probabilities["content"])
-            worth *= 1 - page.probabilities["junk"] * aim.heeds_classes
+            self._credit_hub(entry.evidence.hub, entry.reading.chances.content)
+            worth *= 1 - entry.reading.chances.junk * aim.heeds_classes
             for entry_id in self._cues.learn(entry.id, entry.evidence, page, worth, aim.terms):
                 self._weigh_again(self.entry(entry_id))
             # A URL that no cue's list had room for may owe its place to old news.
@@ -247,6 +253,25 @@ class Frontier:
                 if not (best := self.best()) or self._weigh_again(best[0]) >= 0:
                     break
         return directory.queue.size if directory.harvest.mostly_junk and not was_junk else 0
+
+    def relabel(self, entry: Entry, label: PageClass | None) -> None:
+        """Corrects what a fetched page taught about its directory and its site."""
+        before = entry.reading
+        assert before
+        entry.reading = msgspec.structs.replace(before, label=label)
+        self._save(entry)
+        if self._aim().heeds_classes:
+            directory = self._directories.load(name := split(entry.url).directory)
+            for harvest in (directory.harvest, self.heads.harvest):
+                harvest.correct(before, entry.reading)
+            self._directories.refile(name, directory)
+
+    def reconsider(self, offspring: Offspring, junk: float) -> None:
+        """The page that these were found on has turned out to have this probability of being junk."""
+        for entry_id, aside in offspring.urls:
+            if (entry := self.entry(entry_id)).state == "queued" and not entry.is_given:
+                evidence = entry.evidence.corrected(junk - offspring.junk, offspring.relevance, aside=aside)
+                self._change(entry, msgspec.structs.replace(entry, evidence=evidence), max_depth=0)
 
     def _credit_hub(self, name: str, content: float) -> None:
         if name and (hub := self._directories.load(name)).harvest.credit(content):

@@ -33,6 +33,7 @@ from trotline.schemas.pages import (
     Verdict,
 )
 from trotline.schemas.progress import Tally
+from trotline.schemas.proposals import Thresholds
 from trotline.schemas.wire import dump, load
 from trotline.streams.state import State
 
@@ -85,6 +86,12 @@ class Lane:
         self.fresh: tuple[Entry, Score] | None = None
         self.retry: Entry | None = None
         self.waits_until: float | None = None
+
+    def is_junk_site(self, thresholds: Thresholds) -> bool:
+        harvest, limit = self.frontier.heads.harvest, thresholds.abandon
+        return bool(
+            limit and harvest.pages >= thresholds.abandon_after and harvest.junk >= limit * harvest.pages
+        )
 
     def texts(self, *, recorded: bool = True) -> Texts:
         return Texts(self._state, self._prefix + "noindex-" * (not recorded))
@@ -163,6 +170,9 @@ class Lane:
                 "site-megabytes",
                 f"{self.site} has sent {self.stored.bytes:,} bytes",
             )
+        if not stopped and self.is_junk_site(self.crawl.gate.thresholds):
+            harvest = self.frontier.heads.harvest
+            stopped = "skipped", "junk-site", f"{harvest.junk:,.0f} of its {harvest.pages:,} pages were junk"
         while not step.full:
             if stopped and self.stored.errands.size:
                 self._refuse_errand(step, stopped[2])
@@ -260,7 +270,7 @@ class Lane:
         if self._cleared.get(entry.id, 0) > step.now:
             self.frontier.ask(entry)
             request = self._request(step, entry.url, Flight(step.now, entry.id), entry.attempts + 1, score)
-            request.brief, request.may_list = brief_of(self.crawl), entry.is_given
+            request.brief, request.may_list = brief_of(self.crawl, entry.url), entry.is_given
         else:
             robots = self.robots(origin)
             url = robots.location or f"{origin}/robots.txt"

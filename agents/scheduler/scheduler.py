@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import msgspec
 
 from trotline.agents.book import Book, Crawl
+from trotline.agents.scheduler.corrections import Corrections
 from trotline.agents.scheduler.lane import Bar, Lane, busy_lanes_prefix
 from trotline.agents.scheduler.queues import Ranking
 from trotline.agents.scheduler.robots import Robots
@@ -43,6 +44,7 @@ class Scheduler:
         self._state, self._book, self._worker = state, book, worker
         self._shares: dict[str, Share] = {}
         self._sites: dict[str, Site] = {}
+        self._corrections = Corrections(state, book)
         self._alarms = Ranking()  # sites by when their outlook changes
         self._stale: dict[str, None] = {}  # sites to screen and file again
         self._unsaved: dict[Lane, None] = {}
@@ -58,7 +60,7 @@ class Scheduler:
     def wake_at(self) -> float:
         if self._barrier:
             return math.inf
-        if self._stale or self._interrupted:
+        if self._stale or self._interrupted or self._corrections.pending:
             return 0.0
         alarm = self._alarms.first()[0] if self._alarms else math.inf
         return min([alarm, *(share.report_at() for share in self._shares.values())])
@@ -199,6 +201,7 @@ class Scheduler:
         self.starved = self._interrupted = False
         if self._barrier:
             return
+        self._corrections.advance(step, lambda crawl, site: self._lane(step, self._share(step, crawl), site))
         while self._alarms and self._alarms.first()[0] <= step.now:
             self._stale[name := self._alarms.first()[1]] = None
             self._alarms.set(name, None)

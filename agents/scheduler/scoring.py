@@ -63,6 +63,15 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
         after.junk = round(self.junk + weight * junk, 3)
         return after
 
+    def corrected(self, more_junk: float, relevance: float, *, aside: bool) -> "Evidence":
+        """One of the linking pages, which has that relevance, is junk with so much more probability."""
+        change = more_junk * (_ASIDE if aside else 1.0)
+        return msgspec.structs.replace(
+            self,
+            junk=round(min(max(self.junk + change, 0), self.links), 3),
+            relevance=round(max(self.relevance - change * relevance, 0), 3),
+        )
+
     def _is_news(self, link: Link, source: Source, junk: float, aim: Aim) -> bool:
         """A menu links to its targets from every page, and each change costs writes."""
         if (aim.terms and link.anchor != self.anchor) or link.similarity > self.similarity:

@@ -38,19 +38,20 @@ def _prefixes(url: Url) -> Iterator[str]:
         yield (prefix := f"{prefix}/{segment}")
 
 
-def _any_glob(globs: Iterable[str]) -> list[re.Pattern[str]]:
-    return [re.compile(fnmatch.translate(glob)) for glob in globs]
+def matches(glob: str, link: str) -> bool:
+    """The whole URL, as it is sent or as people read it."""
+    return fnmatch.fnmatchcase(link, glob) or fnmatch.fnmatchcase(readable(link), glob)
 
 
-def _matches(globs: list[re.Pattern[str]], link: str) -> bool:
-    return any(glob.match(link) or glob.match(readable(link)) for glob in globs)
+def _matches(globs: Iterable[str], link: str) -> bool:
+    return any(matches(glob, link) for glob in globs)
 
 
 class Scope:
     def __init__(self, options: CrawlOptions) -> None:
         self.kind = options.scope
         self.roots: set[str] = set()
-        self._include, self._exclude = _any_glob(options.include), _any_glob(options.exclude)
+        self._include, self._exclude = options.include, options.exclude
 
     def reaches(self, link: str) -> bool:
         if self.kind == "prefix":

@@ -96,8 +96,10 @@ class Driver:
             self.publish(Topic.SEEDS, orjson.dumps({"url": url, "more": number < len(urls), **fields}))
         return self
 
-    def tell(self, entry):
-        self.publish(Topic.CONTROL, encode(entry))
+    def tell(self, *entries):
+        for entry in entries:
+            self.publish(Topic.CONTROL, encode(entry))
+        return self
 
     def run(self, seconds=math.inf):
         """Until that much time has passed, or nothing more can happen."""

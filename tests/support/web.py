@@ -42,6 +42,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(answer.content())
 
+    def do_POST(self):
+        self.server.posted.append(self.rfile.read(int(self.headers["content-length"])))
+        self.do_GET()
+
     def do_CONNECT(self):
         """As a proxy, to the one server that the test has named."""
         self.server.hits.append(Hit(time.time(), self.path, dict(self.headers)))
@@ -64,7 +68,7 @@ class Site(ThreadingHTTPServer):
         super().__init__((host, 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.pages, self.hits = pages, []
+        self.pages, self.hits, self.posted = pages, [], []
         self.url = f"{'https' if tls else 'http'}://{host}:{self.server_address[1]}"
 
     def server_bind(self):  # without the reverse DNS look-up

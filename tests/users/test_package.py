@@ -7,7 +7,8 @@ import tomllib
 from pathlib import Path
 
 from trotline.agents.scheduler.diagram import gear_diagram
-from trotline.cli.arguments import COMMANDS, OPTIONS
+from trotline.cli.commands import COMMANDS
+from trotline.cli.options import OPTIONS
 from trotline.schemas.json_schemas import rendered
 from trotline.schemas.options import flag
 from trotline.schemas.public import DeadLetter, Finished, Record, Seed

@@ -5,7 +5,8 @@ import os
 import sys
 from importlib import import_module
 
-from trotline.cli.arguments import COMMANDS, parse
+from trotline.cli.arguments import parse
+from trotline.cli.commands import COMMANDS
 from trotline.schemas.errors import TrotlineError, UsageError
 
 FAILED, WRONG_USE, INTERRUPTED = 1, 2, 130

@@ -12,7 +12,7 @@ from aiokafka.errors import KafkaError
 
 from trotline import disk
 from trotline.cli import interrupts
-from trotline.cli.arguments import SECURITY
+from trotline.cli.options import SECURITY
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.installation import Installation

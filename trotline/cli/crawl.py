@@ -18,6 +18,7 @@ from trotline.cli.progress import Progress
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.cli.steer import gather_seeds
+from trotline.desk import Desk
 from trotline.installation import seeds_digest
 from trotline.outputs import Write, check_output, open_output
 from trotline.schemas.control import Order
@@ -67,7 +68,7 @@ class Job:
             )
             if action == "nothing" and earlier:
                 await deliver.until(None)
-                progress.summarise(earlier)
+                progress.summarise(earlier, book.gate)
                 screen.say(notice or "")
                 return 0
             name, options = last.name if last else settings.name, msgspec.to_builtins(self.options)
@@ -84,7 +85,8 @@ class Job:
                 done = f" after {progress.status.tally.pages:,} pages" if progress.status else ""
                 screen.say(f"Paused{done}. Run the same command again to resume.", "bold")
                 raise
-        status = progress.summarise(await crawling)
+        await (desk := Desk(installation)).mend()
+        status = progress.summarise(await crawling, await desk.gate())
         if self.output and not status:
             screen.say(f"The records are in {self.output}.")
         return status

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 import orjson
 from rich.text import Text
 
+from trotline.agents.gate import Gate
 from trotline.agents.web.urls import readable
 from trotline.cli.screen import Screen
+from trotline.evidence import drift_lines
 from trotline.schemas.progress import CrawlStatus
+from trotline.schemas.proposals import Thresholds
 from trotline.streams.topics import Incoming
-from trotline.wording import counted, counts_line, safe, summary, wait_line
+from trotline.wording import counted, counts_line, safe, savings, summary, wait_line
 
 _CLASS_STYLES = {"content": "green", "nav-shell": "blue", "junk": "red"}
 
@@ -58,11 +61,12 @@ class Progress:
                 )
             )
 
-    def summarise(self, status: CrawlStatus) -> int:
+    def summarise(self, status: CrawlStatus, gate: Gate) -> int:
         """Returns the exit status: 1 if the crawl ran out of URLs and had fetched none."""
         self._screen.clear()
         head, *rest = summary(status)
         self._screen.say(head, "bold")
-        for line in rest:
+        saved = savings(status) if gate.thresholds == Thresholds() else None
+        for line in filter(None, (*rest, saved, *drift_lines(gate))):
             self._screen.say(line)
         return int(status.reason == "done" and not status.tally.fetched)

@@ -56,7 +56,7 @@ def wait(settings: Settings) -> int:
             ) from None
         if settings.get("json"):
             print_json(brief(status))
-        return progress.summarise(status)
+        return progress.summarise(status, (await installation.book()).gate)
 
     return connected(settings, Screen(), wait_for_the_end, only_reports=True)
 

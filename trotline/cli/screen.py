@@ -1,9 +1,14 @@
 """Progress and notices, on standard error. A terminal gets a live footer; a log gets a line now and then."""
 
+import asyncio
+import contextlib
+import os
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -36,6 +41,26 @@ class Screen:
     def warn(self, text: str | None) -> None:
         if text:
             self.say(text, "yellow")
+
+    async def ask(self, prompt: str) -> str | None:
+        """A line from standard input, or None at its end. Waiting for it does not hold up Ctrl-C."""
+        self.clear()
+        print(safe(prompt), end="", file=sys.stderr, flush=True)
+        answer: Future[bytes] = Future()
+
+        def read() -> None:
+            line = b""
+            with contextlib.suppress(OSError):  # unbuffered, so that no lock is held at the exit
+                while not line.endswith(b"\n") and (byte := os.read(0, 1)):
+                    line += byte
+            with contextlib.suppress(InvalidStateError):
+                answer.set_result(line)
+
+        threading.Thread(target=read, daemon=True).start()
+        line = await asyncio.wrap_future(answer)
+        if not (line and os.isatty(0)):
+            print(file=sys.stderr)
+        return line.decode(errors="replace").strip() if line else None
 
     def row(self, text: Text) -> None:
         """One line that belongs on standard output, which is a terminal."""

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -10,25 +9,37 @@ from typing import Any
 
 import msgspec
 
-from trotline.cli.arguments import COMMANDS, OPTIONS, SECURITY
+from trotline.cli.commands import COMMANDS
+from trotline.cli.options import GATE_FLAGS, OPTIONS, SECURITY
 from trotline.cli.sites import Sites, check_proxy, read_sites
 from trotline.home import Home
 from trotline.schemas.access import Access, Login, redacted
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import DURATIONS, Bounds, CrawlOptions, flag, with_options
+from trotline.schemas.proposals import MAX_LABELS
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.schemas.wire import check_version
-from trotline.user_files import decode, read_bytes, unquoted
+from trotline.user_files import decode, read_bytes, unpasted, unquoted
 
 DEFAULT_CONFIG = "trotline.toml"
 MAX_CONFIG_BYTES = 1 << 20
 _ENVIRONMENT = ("home", "broker", "prefix", "proxy", *SECURITY)
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
-_PASTED = str.maketrans("\u00a0\u3000“”", '  ""')
-_CONFIG_KEYS = [name for name in OPTIONS if name not in ("config", "patience", "force", "site")]
+_FLAGS_ONLY = ("config", "patience", "force", "site", *GATE_FLAGS)
+_CONFIG_KEYS = [name for name in OPTIONS if name not in _FLAGS_ONLY]
 _PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
-_RANGES = {"workers": (1, 256), "partitions": (1, 1024), "replication_factor": (1, 99), "port": (0, 65535)}
+_RANGES = {
+    "workers": (1, 256),
+    "partitions": (1, 1024),
+    "replication_factor": (1, 99),
+    "port": (0, 65535),
+    "rounds": (1, 10),
+    "calls": (1, MAX_LABELS),
+    "limit": (1, MAX_LABELS),
+    "llm_tokens": (500, 1_000_000),
+    "llm_timeout": (0.1, 3600),
+}
 
 
 def _checked(key: str, value: Any) -> Any:
@@ -59,7 +70,7 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        return tomllib.loads(re.sub(r"(?m)^```.*", "", text).translate(_PASTED))
+        return tomllib.loads(unpasted(text))
 
 
 def read_config(name: str) -> dict[str, Any]:
@@ -101,7 +112,9 @@ class Settings:
         config = self.flags.get("config")
         if config is None and self.command != "demo" and Path(DEFAULT_CONFIG).exists():
             config = DEFAULT_CONFIG
-        wanted = (*COMMANDS[self.command].options, *_ENVIRONMENT, "site_tables")
+        wanted = {*COMMANDS[self.command].options, *_ENVIRONMENT, "site_tables"}
+        if self.command.startswith("schema"):  # in the file, these are a crawl's
+            wanted -= {"name", "output"}
         self._values = {
             key: value for key, value in (read_config(config) if config else {}).items() if key in wanted
         }

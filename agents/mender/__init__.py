@@ -1,0 +1,1 @@
+"""Drafts repairs for schemas that have drifted. It only ever proposes them."""

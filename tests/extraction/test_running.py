@@ -1,0 +1,108 @@
+"""Schemas in Crawl4AI's format, and what Trotline adds to it."""
+
+import pytest
+
+import trotline
+from trotline.agents.extraction import run
+from trotline.agents.extraction.schema import schema_of
+from trotline.agents.extraction.trial import Sample, try_schema
+from trotline.extracting import tree_of
+
+PAGE = """<html lang="en"><div class="item sale" data-id="7"><h2> Big <b>red</b> kettle </h2>
+<a href="../k?x=1#top" rel="next">more</a><span class="price">$1,299.50 <s>was 1,400</s></span>
+<time datetime="2026-03-04T10:00">last spring</time><i>2026年3月5日</i><p>one<br>two</p>
+<ul><li>steel</li><li>red</li></ul><table><tr><th>Maker</th><td>Northwind</td></tr></table>
+<script>var x = 1</script></div><hr><div class="subtext"><u>3 points</u></div>"""
+TEXT = {"name": "t", "type": "text"}
+
+
+def value(url=None, **field):
+    schema = {"baseSelector": "div.item", "fields": [{"name": "f", "type": "text"} | field]}
+    return next(iter(trotline.extract(schema, PAGE, url)), {}).get("f")
+
+
+@pytest.mark.parametrize(
+    ("field", "wanted"),
+    [
+        ({"selector": "h2"}, "Big red kettle"),
+        ({"selector": "h2", "transform": "uppercase"}, "BIG RED KETTLE"),
+        ({"selector": "h3", "default": 0}, 0),
+        ({"selector": "div"}, None),
+        ({"selector": "script"}, "var x = 1"),
+        ({"type": "attribute", "attribute": "data-id"}, "7"),
+        ({"type": "attribute", "attribute": "class"}, ["item", "sale"]),
+        ({"selector": "p", "type": "html"}, "<p>one<br/>two</p>"),
+        ({"selector": ".price", "type": "regex", "pattern": r"was (\S+)"}, "1,400"),
+        ({"selector": "h2", "type": ["text", "regex"], "pattern": "Big(red)"}, "red"),
+        ({"selector": "ul", "type": "nested", "fields": [TEXT | {"selector": "li"}]}, {"t": "steel"}),
+        ({"selector": "ol", "type": "nested", "fields": [TEXT]}, {}),
+        ({"selector": "li", "type": "list", "fields": [TEXT]}, [{"t": "steel"}, {"t": "red"}]),
+        ({"source": "+ div.sub", "selector": "u"}, "3 points"),
+        ({"selector": 'th:-soup-contains("Maker") + td'}, "Northwind"),
+        ({"selector": "table > tbody > tr > td"}, "Northwind"),
+        ({"selector": "table > tr > td"}, "Northwind"),
+        ({"selector": ":scope > h2 > b"}, "red"),
+        ({"type": "computed", "expression": "1 + 1", "default": "never run"}, "never run"),
+        ({"selector": "li", "all": True}, ["steel", "red"]),
+        ({"selector": "p", "type": "lines", "all": True}, ["one", "two"]),
+        ({"selector": ".price", "type": "own-text"}, "$1,299.50"),
+        ({"selector": ".price", "type": "number"}, 1299.5),
+        ({"selector": "time", "type": "date"}, "2026-03-04"),
+        ({"selector": "i", "type": "date"}, "2026-03-05"),
+        ({"selector": "a", "type": "url", "url": "https://a.example/b/c/"}, "https://a.example/b/k?x=1#top"),
+    ],
+)
+def test_a_field(field, wanted):
+    assert value(**field) == wanted
+
+
+def test_glue_gives_the_text_as_crawl4ai_does():
+    schema = {"baseSelector": "h2", "glue": True, "fields": [TEXT]}
+    assert trotline.extract(schema, PAGE) == [{"t": "Bigredkettle"}]
+
+
+def test_an_item_without_a_required_field_is_dropped():
+    schema = {
+        "baseSelector": "div",
+        "fields": [TEXT | {"selector": "u", "required": True}, TEXT | {"name": "all"}],
+    }
+    assert trotline.extract(schema, PAGE) == [{"t": "3 points", "all": "3 points"}]
+
+
+@pytest.mark.parametrize(
+    ("field", "said"),
+    [
+        ({"selector": "//h2"}, "XPath"),
+        ({"selector": "h2::text"}, 'the type "text"'),
+        ({"selector": "a[href"}, "not closed"),
+        ({"type": "regex", "pattern": "("}, "not a regular expression"),
+        ({"type": "regex", "pattern": "(a{1000}){1000}"}, "repeats"),
+        ({"type": "attribute", "atribute": "href"}, "misspelt"),
+        ({"type": "list", "selector": "li"}, '"fields" must be a list'),
+    ],
+)
+def test_a_bad_field_is_an_error_that_names_it(field, said):
+    with pytest.raises(trotline.UsageError, match=f"field 'f'.*{said}"):
+        value(**field)
+
+
+def test_a_slow_pattern_is_given_up(monkeypatch):
+    monkeypatch.setattr(run, "MAX_CPU_SECONDS", 0.1)
+    schema = {"baseSelector": "p", "fields": [{"name": "f", "type": "regex", "pattern": r"^(a|aa)+\1$"}]}
+    with pytest.raises(trotline.TrotlineError, match="simplify its pattern"):
+        trotline.extract(schema, f"<p>{'a' * 5000}!")
+
+
+def test_a_trial_says_which_step_of_a_selector_stopped_matching():
+    fields = [
+        TEXT | {"selector": "ul > li.blue b"},
+        {"name": "u", "selector": "a", "type": "attribute", "attribute": "src"},
+    ]
+    trial = try_schema(
+        schema_of({"baseSelector": ".item", "fields": fields}), [Sample("p.html", "", tree_of(PAGE))]
+    )
+    assert not trial.works
+    assert [each.why_empty for each in trial.fields] == [
+        "on p.html, `ul > li` matches 2, but `ul > li.blue` matches nothing",
+        "on p.html, <a> has no src; it has href, rel",
+    ]

@@ -1,0 +1,115 @@
+"""Corrections of a page's class, and the thresholds that are tuned from them."""
+
+import pytest
+
+from tests.support.driver import Driver
+from tests.support.gate import approved, label, proposed, ruling
+from tests.support.pages import article, prose
+from trotline.schemas.control import SiteOrder
+from trotline.schemas.errors import UsageError
+from trotline.schemas.journal import Corrected
+from trotline.schemas.progress import Outlook
+from trotline.schemas.proposals import DEFAULT_THRESHOLDS, ModelLabels, Thresholds
+from trotline.tuning import Case, tune
+
+A, B = "http://a.example", "http://b.example"
+BY_MODEL = proposed(ModelLabels(model="m", labels={f"{A}/one": "junk"}))
+
+
+def two_hubs(first="/a"):
+    """What /one links to comes before what /two links to."""
+    pages = {
+        f"{A}/": article("/one", "/two"),
+        f"{A}/one": article(*(f"{first}{n}" for n in range(3)), text=prose(1)),
+        f"{A}/two": article(*(f"/b{n}" for n in range(3)), text=prose(2)),
+    }
+    return lambda url: None if url.endswith("robots.txt") else pages.get(url) or article(text=prose(url))
+
+
+def halfway(pages=None, **fields):
+    driver = Driver(pages or two_hubs()).seed(f"{A}/", max_pages=3, **fields).run()
+    assert driver.asked == [f"{A}/", f"{A}/one", f"{A}/two"]
+    return driver
+
+
+def queue(driver):
+    latest = {each.partition: each for each in driver.status_topic if isinstance(each, Outlook)}
+    prospects = [each for outlook in latest.values() for each in outlook.prospects]
+    return "".join(each.url[-2] for each in sorted(prospects, key=lambda each: -each.score.total))
+
+
+@pytest.mark.parametrize("about", [[], ["harbour"]])
+def test_a_label_reorders_the_queue_at_once_even_of_a_finished_crawl(about):
+    driver = halfway(about=about)
+    assert queue(driver.tell(label(f"{A}/two", "junk")).run()) == "aaabbb"
+    assert queue(driver.tell(label(f"{A}/two", "content"), label(f"{A}/one#top", "junk")).run()) == "bbbaaa"
+    assert [each.page_class for each in driver.decisions(Corrected)] == ["junk", "content", "junk"]
+    assert [url[-2] for url in driver.seed(f"{A}/").run().asked[3:]] == ["b"] * 3
+
+
+def test_it_reaches_the_links_to_other_sites():
+    driver = Driver(two_hubs(f"{B}/a")).tell(SiteOrder(site="b.example", action="pause"))
+    driver.seed(f"{A}/", scope="any").run(30).tell(label(f"{A}/one", "junk")).run(30)
+    outlook = [each for each in driver.status_topic if isinstance(each, Outlook) and each.prospects]
+    scores = [each.prospects[0].score.trust for each in outlook if each.prospects[0].url.startswith(B)]
+    assert (scores[0], scores[-1]) == (1, 0.02)
+
+
+def test_a_models_labels_count_only_while_they_are_approved_and_no_person_says_otherwise():
+    driver = halfway()
+    assert queue(driver.tell(BY_MODEL).run()) == "aaabbb"
+    assert queue(driver.tell(ruling(BY_MODEL)).run()) == "bbbaaa"
+    assert queue(driver.tell(ruling(BY_MODEL, "revoke")).run()) == "aaabbb"
+    assert queue(driver.tell(label(f"{A}/one", "content"), ruling(BY_MODEL)).run()) == "aaabbb"
+
+
+def test_a_label_overrules_the_reader_in_later_crawls_and_can_still_be_revoked():
+    driver = Driver(two_hubs()).tell(*approved(BY_MODEL)).seed(f"{A}/", max_pages=3).run()
+    assert [(each["page_class"], each["labelled_by"]) for each in driver.records[:2]] == [
+        ("content", None),
+        ("junk", "model"),
+    ]
+    assert queue(driver) == "bbbaaa"
+    assert queue(driver.tell(ruling(BY_MODEL, "revoke")).run()) == "aaabbb"
+
+
+def test_a_label_is_felt_once_whenever_the_worker_dies():
+    def scores(driver):
+        return [each.prospects for each in driver.status_topic if isinstance(each, Outlook)][-1]
+
+    calm = halfway(about=["harbour"])
+    writes = calm.writes
+    calm.tell(label(f"{A}/one", "junk")).run()
+    for write in range(writes + 1, calm.writes + 1):
+        driver = halfway(about=["harbour"])
+        driver.crash_at = {write}
+        assert scores(driver.tell(label(f"{A}/one", "junk")).run()) == scores(calm)
+
+
+def test_many_labels_are_spread_over_commits_and_bad_ones_passed_over():
+    count = 60
+    hubs = {
+        f"{A}/h{n}": article(*(f"/{n}/{'x' * 200}{m}" for m in range(100)), text=prose(n))
+        for n in range(count)
+    }
+    driver = Driver(hubs, delay=0, floor=0).seed(*hubs, max_pages=count).run()
+    driver.tell(
+        *approved(proposed(ModelLabels(model="m", labels=dict.fromkeys(["no url", *hubs], "junk"))))
+    ).run()
+    assert len(driver.decisions(Corrected)) == count and driver.largest_commit < 900_000
+
+
+def test_tuning_finds_the_gap_and_scores_it_on_labels_that_it_did_not_fit():
+    cases = [Case(0.6 + n / 50, True) for n in range(10)] + [Case(n / 50, False) for n in range(20)]
+    tuned, notes = tune(cases, DEFAULT_THRESHOLDS)
+    assert (tuned.withhold, tuned.abandon) == (0.49, DEFAULT_THRESHOLDS.abandon)
+    assert "before (0.9, in force)" in notes[1] and "recall 0.00" in notes[1]
+    assert "precision 1.00 (10 of 10), recall 1.00" in notes[2]
+    # A fit to all of these makes no mistake, but one that has not seen the good page at 0.55 does.
+    assert "precision 0.91 (10 of 11)" in tune([*cases, Case(0.55, False)], Thresholds())[1][2]
+
+
+def test_tuning_discards_nothing_if_the_reader_cannot_tell_and_needs_some_of_each():
+    assert tune([Case(0.5, n % 2 == 0) for n in range(10)], Thresholds())[0] == Thresholds()
+    with pytest.raises(UsageError, match="trotline review"):
+        tune([Case(0.9, True)] * 9, Thresholds())

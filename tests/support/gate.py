@@ -1,0 +1,26 @@
+"""Proposals and rulings, as messages."""
+
+from tests.support.shop import SCHEMA
+from trotline.schemas.proposals import Evidence, Label, Ruling, SchemaContent, hash_of, proposal_of
+
+AT = "2027-01-15T08:00:00.000Z"
+
+
+def proposed(content):
+    return proposal_of(content, "a test", AT, Evidence())
+
+
+def schema(match="*/item/*", name="shop", **changes):
+    return proposed(SchemaContent(name=name, match=match, schema=SCHEMA | changes))
+
+
+def ruling(proposal, action="approve"):
+    return Ruling(proposal=proposal.id, hash=hash_of(proposal.content), action=action, by="tester", at=AT)
+
+
+def approved(proposal):
+    return proposal, ruling(proposal)
+
+
+def label(url, page_class):
+    return Label(url=url, page_class=page_class, by="tester", at=AT)

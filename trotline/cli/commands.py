@@ -1,0 +1,136 @@
+"""The commands, with the options and operands of each."""
+
+from typing import NamedTuple
+
+from trotline.cli.options import CRAWL, FETCHING, LAYOUT, LLM, OPERATOR, RULING, THRESHOLDS
+
+
+class Command(NamedTuple):
+    runs: str
+    help: str
+    options: tuple[str, ...]
+    example: str
+    operands: tuple[str, ...] = ()  # one that ends in ? may be left out
+    rewords: tuple[tuple[str, str], ...] = ()  # options whose help differs here
+
+
+_SCHEMA_NAME = "name", "the schema's name, which its records carry"
+COMMANDS = {
+    "demo": Command("demo.run", "crawl a small built-in site, to see it work", ("output",), "-o demo.jsonl"),
+    "crawl": Command(
+        "crawl.run",
+        "crawl from seeds to records; run it again to resume",
+        ("name", "output", "fresh", *CRAWL, *OPERATOR),
+        "https://docs.python.org/3/ --scope prefix --about asyncio --max-pages 200 -o pages.jsonl",
+        ("urls",),
+    ),
+    "up": Command(
+        "serve.up",
+        "run a broker, workers and a status page until stopped",
+        ("port", *OPERATOR),
+        "--workers 2",
+    ),
+    "worker": Command(
+        "serve.worker",
+        "run one more worker for a running broker",
+        OPERATOR,
+        "--home .trotline-2 --broker localhost:9092",
+    ),
+    "seed": Command(
+        "steer.seed",
+        "define a crawl and publish its seeds",
+        ("name", *LAYOUT, *CRAWL),
+        "https://example.org/ --name batteries --about 固态电池",
+        ("urls",),
+    ),
+    "wait": Command(
+        "report.wait", "return when a crawl has finished", ("name", "patience", "json"), "--timeout 600"
+    ),
+    "records": Command(
+        "report.records",
+        "print a crawl's records as JSON Lines",
+        ("name", "output", "follow", "only", "json"),
+        "--name batteries --only content",
+    ),
+    "status": Command("report.status", "list the crawls and the workers", ("name", "json"), "--json"),
+    "frontier": Command(
+        "frontier.run",
+        "list the best queued URLs, with the parts of their scores",
+        ("name", "json"),
+        "--name batteries",
+    ),
+    "pause": Command("steer.order", "pause a crawl or a site", ("name", "site"), "--site example.org"),
+    "resume": Command(
+        "steer.order", "let a paused crawl or site go on", ("name", "site"), "--name batteries"
+    ),
+    "stop": Command("steer.order", "end a crawl, or skip a site", ("name", "site"), "--name batteries"),
+    "delete": Command(
+        "storage.delete", "delete a finished crawl's state", ("name", "force"), "--name batteries"
+    ),
+    "topics": Command(
+        "storage.topics",
+        "list the topics with their sizes, or change their retention",
+        ("retention", "json"),
+        "--retention fetches=7d",
+    ),
+    "inspect": Command(
+        "inspect.run",
+        "show the class, text and links of one page, with no broker",
+        ("json", "about", "avoid", "text", *FETCHING),
+        "page.html --about battery",
+        ("page",),
+    ),
+    "schema draft": Command(
+        "schema.draft",
+        "draft a schema from examples or with an LLM, and propose it",
+        ("example", "field", "match", "name", "output", "dry_run", "rounds", "json", *LLM, *FETCHING),
+        'a.html b.html c.html --example "price=¥199" --match "https://shop.example/item/*"',
+        ("pages",),
+        (_SCHEMA_NAME, ("output", "also write the draft to this JSON file")),
+    ),
+    "schema test": Command(
+        "schema.test",
+        "show what a schema's file or proposal gives on sample pages",
+        ("match", "json", *FETCHING),
+        "shop.json a.html b.html",
+        ("schema", "pages"),
+        (("match", "use the stored pages whose whole URL matches"),),
+    ),
+    "schema add": Command(
+        "schema.add",
+        "propose a schema from a file",
+        ("match", "name", "json", *FETCHING),
+        'shop.json --match "https://shop.example/item/*"',
+        ("schema", "pages"),
+        (_SCHEMA_NAME,),
+    ),
+    "proposals": Command(
+        "proposals.show", "list the proposals, or show one", ("json",), "defaults", ("id?",)
+    ),
+    "approve": Command(
+        "proposals.rule",
+        "show a proposal, and put it in force",
+        RULING,
+        'defaults --why "less junk"',
+        ("id",),
+    ),
+    "reject": Command("proposals.rule", "turn a proposal down", RULING, "3fa9c1d2e0", ("id",)),
+    "revoke": Command("proposals.rule", "undo an approval", RULING, "shop@2", ("id",)),
+    "review": Command(
+        "labels.review", "label a crawl's least certain pages", ("name", "limit", "by", "json"), "--limit 50"
+    ),
+    "label": Command(
+        "labels.label",
+        "correct a page's class, or have an LLM propose labels",
+        ("by", "llm", "calls", "name", "json", *LLM),
+        "https://example.org/tags nav-shell",
+        ("labelled?", "page_class?"),
+    ),
+    "tune": Command(
+        "labels.thresholds",
+        "propose thresholds: from the labels, or as given",
+        (*THRESHOLDS, "name", "json"),
+        "--withhold 0.8",
+        rewords=(("name", "makes no difference: labels and thresholds are for all crawls"),),
+    ),
+}

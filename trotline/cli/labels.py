@@ -1,0 +1,214 @@
+"""Correcting page classes: `review`, `label` and `tune`."""
+
+import contextlib
+import heapq
+import itertools
+from typing import Any
+
+import msgspec
+
+from trotline.agents.archive import page_at, page_verdicts
+from trotline.agents.web.urls import check_seed_url, readable, split
+from trotline.cli.connection import Connection, connected
+from trotline.cli.llm import DEFAULT_TOKENS, endpoint_of
+from trotline.cli.proposals import report_filed
+from trotline.cli.screen import Screen
+from trotline.cli.settings import Settings
+from trotline.desk import Desk, now, who
+from trotline.llm.endpoint import BadAnswer, Endpoint, EndpointError
+from trotline.llm.labelling import CLASSES, class_of
+from trotline.outputs import print_json
+from trotline.schemas.errors import TrotlineError, UsageError, did_you_mean
+from trotline.schemas.pages import Page, Verdict
+from trotline.schemas.proposals import Evidence, Label, ModelLabels, Sighting, Thresholds
+from trotline.schemas.public import PageClass
+from trotline.schemas.wire import dump
+from trotline.tuning import Case, tune
+from trotline.wording import counted, one_line
+
+_EXCERPT = 500
+_KEYS: dict[str, PageClass] = {name[0]: name for name in CLASSES}
+
+
+async def _least_certain(connection: Connection, most: int) -> list[tuple[Verdict, Page]]:
+    """Of the crawl's pages that have no label, and one for each text."""
+    crawl = await connection.installation.crawl(connection.settings.name)
+    gate, order = (await connection.installation.book()).gate, itertools.count()
+    connection.screen.show("Reading the crawl's verdicts")
+    kept: list[tuple[float, int, str, Verdict, Page]] = []
+    async for verdict in page_verdicts(connection.cluster, holding=dump(crawl.crawl_id)):
+        page, url = verdict.page, verdict.request.url
+        if not page or verdict.request.crawl_id != crawl.crawl_id or gate.label_of(url):
+            continue
+        text = page.fingerprint.text if page.fingerprint else url
+        if (len(kept) < most or -page.confidence > kept[0][0]) and all(each[2] != text for each in kept):
+            (heapq.heappush if len(kept) < most else heapq.heappushpop)(
+                kept, (-page.confidence, next(order), text, verdict, page)
+            )
+    connection.screen.clear()
+    return [each[3:] for each in sorted(kept, reverse=True)]
+
+
+def _page_lines(url: str, page: Page) -> list[str]:
+    chances = ", ".join(f"{name} {chance:.2f}" for name, chance in page.probabilities.items())
+    text = " ".join((page.text or "")[: 2 * _EXCERPT].split())
+    return [
+        readable(url),
+        f"  title    {page.title or '(none)'}",
+        f"  read as  {page.page_class} ({chances}), with {counted(len(page.links), 'link')}",
+        f"  text     {text[:_EXCERPT]}{'…' * (len(text) > _EXCERPT)}" if text else "  (no text)",
+    ]
+
+
+def review(settings: Settings) -> int:
+    by = who(settings.get("by"))
+
+    async def walk(connection: Connection) -> int:
+        screen, done = connection.screen, 0
+        pages = await _least_certain(connection, settings.get("limit", 20))
+        if settings.get("json"):
+            shown = ("page_class", "confidence", "probabilities", "title")
+            print_json(
+                [{"url": v.request.url} | {name: getattr(page, name) for name in shown} for v, page in pages]
+            )
+            return 0
+        for number, (verdict, page) in enumerate(pages, 1):
+            screen.say(
+                f"\n{number} of {len(pages)}: "
+                + "\n".join(map(one_line, _page_lines(verdict.request.url, page)))
+            )
+            key = "?"
+            while key not in (*_KEYS, "s", "q", ""):
+                answer = await screen.ask("[c]ontent, [n]av-shell, [j]unk, [s]kip or [q]uit? ")
+                key = "q" if answer is None else answer[:1].lower()
+            if key == "q":
+                break
+            if key in _KEYS:
+                chance = page.probabilities["junk"]
+                label = Label(
+                    url=verdict.request.url, page_class=_KEYS[key], by=by, at=now(), junk_chance=chance
+                )
+                await connection.installation.tell(label)
+                done += 1
+        then = " `trotline tune` proposes thresholds from the labels." * bool(done)
+        screen.say(
+            f"Labelled {counted(done, 'page')}.{then}" if pages else "No page is left to review.", "bold"
+        )
+        return 0
+
+    return connected(settings, Screen(), walk, only_reports=True)
+
+
+async def _verdict_on(connection: Connection, url: str) -> Verdict | None:
+    address = split(url)
+    async with contextlib.aclosing(page_verdicts(connection.cluster, site=address.site)) as verdicts:
+        async for verdict in verdicts:
+            if split(verdict.request.url).key == address.key:
+                return verdict
+    return None
+
+
+def label(settings: Settings) -> int:
+    if bool(settings.get("llm")) == bool(settings.get("labelled")):
+        raise UsageError("give a URL and its class, or else --llm")
+    if settings.get("llm"):
+        endpoint = endpoint_of(settings, screen := Screen(), most_calls=settings.get("calls", 50))
+        return connected(
+            settings, screen, lambda connection: _by_llm(connection, endpoint), only_reports=True
+        )
+    url, by = check_seed_url(settings.get("labelled")), who(settings.get("by"))
+    page_class: Any = (settings.get("page_class") or "").lower()
+    if page_class not in CLASSES:
+        raise UsageError(
+            f"after the URL, give its class: {', '.join(CLASSES)}{did_you_mean(page_class, CLASSES)}"
+        )
+
+    async def correct(connection: Connection) -> int:
+        page = verdict.page if (verdict := await _verdict_on(connection, url)) else None
+        chance = page.probabilities["junk"] if page else None
+        entry = Label(url=url, page_class=page_class, by=by, at=now(), junk_chance=chance)
+        await connection.installation.tell(entry)
+        if settings.get("json"):
+            print_json({"url": url, "page_class": page_class, "by": by, "read_as": page and page.page_class})
+        was = (
+            f"The reader had {page.page_class}"
+            if page
+            else "Kafka has no such page; it counts once one is read"
+        )
+        connection.screen.say(f"Labelled {url} as {page_class}. {was}.")
+        if not await connection.workers():
+            connection.screen.say("No worker is running; the queue will follow when one is.")
+        return 0
+
+    return connected(settings, Screen(), correct, only_reports=True)
+
+
+async def _by_llm(connection: Connection, endpoint: Endpoint) -> int:
+    screen, tokens = connection.screen, connection.settings.get("llm_tokens", DEFAULT_TOKENS)
+    if not (pages := await _least_certain(connection, endpoint.most_calls)):
+        raise UsageError("the crawl has no page without a label")
+    labels: dict[str, PageClass] = {}
+    evidence, differing = Evidence(), 0
+    for number, (verdict, page) in enumerate(pages, 1):
+        screen.show(f"Asking {endpoint.model} about page {number} of {len(pages)}")
+        stored = await page_at(
+            connection.cluster, Sighting(url := verdict.request.url, verdict.exchange.answered_at)
+        )
+        try:
+            labels[url] = await class_of(endpoint, url, page, stored.html if stored else None, tokens)
+        except BadAnswer as error:
+            screen.warn(f"No label for {url}: {error}")
+            continue
+        except EndpointError as error:
+            if not labels:
+                raise
+            screen.warn(f"Stopped: {error}")
+            evidence.notes.append(f"It stopped early: {error}.")
+            break
+        evidence.junk_chances[url] = page.probabilities["junk"]
+        differing += labels[url] != page.page_class
+    screen.clear()
+    if not labels:
+        raise TrotlineError(
+            f"{endpoint.model} named no class for any page, so nothing is filed; try another model"
+        )
+    evidence.notes.append(
+        f"In {counted(endpoint.calls, 'call')}, it classed {len(labels):,} of the {len(pages):,} least "
+        f"certain pages, and differs from the reader on {differing:,}."
+    )
+    screen.say(evidence.notes[-1])
+    desk = Desk(connection.installation)
+    filed = await desk.file(ModelLabels(model=endpoint.model, labels=labels), "an LLM", evidence)
+    report_filed(connection, await desk.gate(), filed)
+    return 0
+
+
+def thresholds(settings: Settings) -> int:
+    given = {name: settings.flags[name] for name in Thresholds.__struct_fields__ if name in settings.flags}
+
+    def on_top_of(live: Thresholds) -> Thresholds:
+        try:
+            values: dict[str, Any] = {
+                name: value if value or name == "abandon_after" else None for name, value in given.items()
+            }
+            return Thresholds(**msgspec.structs.asdict(live) | values)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+
+    async def propose(connection: Connection) -> int:
+        gate = await (desk := Desk(connection.installation)).gate()
+        if given:
+            filed = await desk.file(on_top_of(gate.thresholds), "options to `tune`", Evidence())
+        else:
+            known = [each for each in gate.labels() if each.junk_chance is not None]
+            cases = [Case(each.junk_chance or 0.0, each.page_class == "junk") for each in known]
+            content, notes = tune(cases, gate.thresholds)
+            if by_models := sum(each.by == "model" for each in known):
+                notes.append(f"{by_models:,} of the labels are model-labelled.")
+            connection.screen.say("\n".join(notes))
+            filed = await desk.file(content, "tuning", Evidence(notes=notes))
+        report_filed(connection, gate, filed)
+        return 0
+
+    on_top_of(Thresholds())
+    return connected(settings, Screen(), propose, only_reports=not given)

@@ -1,0 +1,145 @@
+"""How proposals and their evidence are put into words."""
+
+import difflib
+from collections import Counter
+from typing import Any
+
+import msgspec
+import orjson
+
+from trotline.agents.gate import Filed, Gate
+from trotline.schemas.proposals import Evidence, ModelLabels, SchemaContent, Thresholds, Trial
+from trotline.wording import counted, one_line
+
+_SHOWN_LABELS = 40
+_MEANINGS = {
+    "withhold": "a page gives no record if its probability of junk is {:g} or more",
+    "prune": "a page's links are not followed at {:g} or more",
+    "abandon": "a site is given up if its pages average {:g} or more, after {} pages",
+}
+
+
+def as_json(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+
+
+def trial_lines(trial: Trial, which: str = "sample page") -> list[str]:
+    lines = [
+        f"On {counted(len(trial.pages), which)}, {counted(sum(page.items for page in trial.pages), 'item')}:"
+    ]
+    width = max((len(each.name) for each in trial.fields), default=0)
+    for each in trial.fields:
+        fill = f"{each.filled}/{each.of}  {each.filled / max(each.of, 1):.0%}"
+        lines.append(f"  {each.name:<{width}}  {fill:>11}  {', '.join(each.values)}".rstrip())
+        lines += [f"  {'':<{width}}  {'empty':>11}  {each.why_empty}"] * bool(each.why_empty)
+    return list(map(one_line, [*lines, *(f"Warning: {warning}" for warning in trial.warnings)]))
+
+
+def evidence_lines(evidence: Evidence) -> list[str]:
+    return [
+        *(trial_lines(evidence.trial) if evidence.trial else ()),
+        *(trial_lines(evidence.held_out, "further page") if evidence.held_out else ()),
+        *map(one_line, evidence.notes),
+    ]
+
+
+def _terms(content: SchemaContent | Thresholds) -> list[str]:
+    if isinstance(content, SchemaContent):
+        return [f"match: {content.match}", *as_json(content.schema).split("\n")]
+    return [
+        f"{name}: " + (meaning.format(at, content.abandon_after) if (at := getattr(content, name)) else "off")
+        for name, meaning in _MEANINGS.items()
+    ]
+
+
+def what_it_is(filed: Filed) -> str:
+    match content := filed.proposal.content:
+        case SchemaContent():
+            return f"schema {filed.version or content.name} for {content.match}"
+        case Thresholds():
+            given = [f"{name} {value:g}" for name in _MEANINGS if (value := getattr(content, name))]
+            return f"thresholds: {', '.join(given) or 'none'}"
+        case ModelLabels():
+            return f"{counted(len(content.labels), 'label')}, model-labelled by {content.model}"
+
+
+def standing(gate: Gate, filed: Filed) -> str:
+    return "superseded" if gate.is_superseded(filed) else filed.state
+
+
+def _label_lines(filed: Filed, content: ModelLabels) -> list[str]:
+    counts, chances = Counter(content.labels.values()), filed.proposal.evidence.junk_chances
+    lines = [", ".join(f"{count:,} {name}" for name, count in counts.most_common()) + ":"]
+    for url, page_class in list(content.labels.items())[:_SHOWN_LABELS]:
+        was = f"  (the reader's probability of junk: {chances[url]:.2f})" if url in chances else ""
+        lines.append(f"  {page_class:<10}{url}{was}")
+    more = len(content.labels) - _SHOWN_LABELS
+    return lines + [f"  and {more:,} more; `trotline proposals {filed.proposal.id} --json` lists all"] * (
+        more > 0
+    )
+
+
+def _content_lines(gate: Gate, filed: Filed) -> list[str]:
+    if isinstance(content := filed.proposal.content, ModelLabels):
+        return _label_lines(filed, content)
+    if filed.state == "approved":
+        return _terms(content)
+    if not (live := gate.displaced_by(filed.proposal)) or isinstance(live.proposal.content, ModelLabels):
+        return [
+            "Nothing like it is in force, so all of it is new:",
+            *(f"+{line}" for line in _terms(content)),
+        ]
+    changes = difflib.unified_diff(_terms(live.proposal.content), _terms(content), lineterm="")
+    return [f"Its difference from {live.version or live.proposal.id}, which is in force:", *list(changes)[2:]]
+
+
+def proposal_lines(gate: Gate, filed: Filed) -> list[str]:
+    proposal = filed.proposal
+    lines = [
+        f"Proposal {proposal.id}, {standing(gate, filed)}: {what_it_is(filed)}",
+        f"From {proposal.origin}, at {proposal.at}. SHA-256 {filed.hash}",
+        *(f"{each.at}  {each.action} by {each.by}{each.why and f': {each.why}'}" for each in filed.rulings),
+        "",
+        *_content_lines(gate, filed),
+        "",
+        *evidence_lines(proposal.evidence),
+    ]
+    return list(map(one_line, lines[: -1 if not lines[-1] else None]))
+
+
+def proposal_facts(gate: Gate, filed: Filed) -> dict[str, Any]:
+    proposal = msgspec.to_builtins(filed.proposal)
+    return {
+        "id": proposal["id"],
+        "state": standing(gate, filed),
+        "version": filed.version,
+        "hash": filed.hash,
+        **proposal["content"],
+        **{key: proposal[key] for key in ("origin", "at", "evidence")},
+        "rulings": [
+            {key: getattr(each, key) for key in ("action", "by", "at", "why", "hash")}
+            for each in filed.rulings
+        ],
+    }
+
+
+def drift_lines(gate: Gate) -> list[str]:
+    """The drifts of schemas that are still in force."""
+    lines = []
+    for drift in gate.drifts.values():
+        filed, mended = gate.filed.get(drift.proposal), gate.mended.get(drift.id)
+        repair = gate.filed.get(mended.proposal or "") if mended else None
+        if filed and standing(gate, filed) == "approved" and (not repair or repair.state == "pending"):
+            outcome = "A repair is being drafted"
+            if mended:
+                outcome = (
+                    f"`trotline approve {mended.proposal}` shows a repair"
+                    if repair
+                    else f"No repair: {mended.failure}"
+                )
+            lines.append(
+                one_line(
+                    f"{filed.version} has drifted on {drift.site} ({', '.join(drift.fields)}). {outcome}."
+                )
+            )
+    return lines
