@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import orjson
+from rich.cells import cell_len, set_cell_size
 
 from trotline.agents.gate import Filed, Gate
 from trotline.schemas.proposals import Evidence, ModelLabels, SchemaContent, Thresholds, Trial
@@ -27,10 +28,10 @@ def trial_lines(trial: Trial, which: str = "sample page") -> list[str]:
     lines = [
         f"On {counted(len(trial.pages), which)}, {counted(sum(page.items for page in trial.pages), 'item')}:"
     ]
-    width = max((len(each.name) for each in trial.fields), default=0)
+    width = max((cell_len(each.name) for each in trial.fields), default=0)
     for each in trial.fields:
         fill = f"{each.filled}/{each.of}  {each.filled / max(each.of, 1):.0%}"
-        lines.append(f"  {each.name:<{width}}  {fill:>11}  {', '.join(each.values)}".rstrip())
+        lines.append(f"  {set_cell_size(each.name, width)}  {fill:>11}  {', '.join(each.values)}".rstrip())
         lines += [f"  {'':<{width}}  {'empty':>11}  {each.why_empty}"] * bool(each.why_empty)
     return list(map(one_line, [*lines, *(f"Warning: {warning}" for warning in trial.warnings)]))
 

@@ -9,7 +9,7 @@ from trotline.agents.extraction.selectors import MARK
 from trotline.agents.reader.markup.names import BOXES, VOID
 
 _BREAKS = frozenset([*BOXES.split(), "br", "hr", "option", "select", "textarea", "title"])
-_VOID = frozenset(VOID.split())
+_VOID = frozenset([*VOID.split(), "spacer"])
 _NOT_TEXT = frozenset(["script", "style", "template", "rt", "rp", "-comment"])
 _VERBATIM = frozenset(["script", "style", "pre", "textarea"])
 _SPACES, _BREAK = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]"), "\0"  # the parser lets no NUL through
@@ -85,12 +85,12 @@ def attribute_of(element: LexborNode, name: str) -> str | list[str] | None:
 
 
 def _start_tag(element: LexborNode) -> str:
-    parts = [f"<{element.tag}"]
-    for name, value in sorted(element.attributes.items()):
+    parts = [f"<{element.tag}".lower()]
+    for name, value in sorted((name.lower(), value or "") for name, value in element.attributes.items()):
         if not name.startswith(MARK):
             if name in _LISTS and isinstance(words := attribute_of(element, name), list):
                 value = " ".join(words)
-            value = escape(value or "", quote=False)
+            value = escape(value, quote=False)
             in_single_quotes = '"' in value and "'" not in value
             parts.append(
                 f"{name}='{value}'"
@@ -98,6 +98,12 @@ def _start_tag(element: LexborNode) -> str:
                 else '{}="{}"'.format(name, value.replace('"', "&quot;"))
             )
     return " ".join(parts) + ("/>" if element.tag in _VOID else ">")
+
+
+def _as_kept(text: str, verbatim: bool) -> str:
+    if verbatim or not text or text.strip(" \t\n\r\f"):
+        return text
+    return "\n" if "\n" in text else " "
 
 
 def html_of(element: LexborNode) -> str:
@@ -110,17 +116,14 @@ def html_of(element: LexborNode) -> str:
             continue
         node, verbatim = next_up
         if (tag := node.tag) == "-text":
-            text = node.text_content or ""
-            if not verbatim and not text.strip(" \t\n\r\f"):
-                text = "\n" if "\n" in text else " "
-            parts.append(escape(text, quote=False))
+            parts.append(escape(_as_kept(node.text_content or "", verbatim), quote=False))
         elif tag == "-comment":
-            parts.append(node.html or "")
+            parts.append(f"<!--{_as_kept((node.html or '')[4:-3] or ' ', verbatim)}-->")
         elif tag in ("script", "style"):
-            parts.append(f"{_start_tag(node)}{node.text()}</{tag}>")
+            parts.append(f"{_start_tag(node)}{_as_kept(node.text(), verbatim=False)}</{tag}>")
         else:
             parts.append(_start_tag(node))
-            waiting += [f"</{tag}>"] * (tag not in _VOID)
+            waiting += [f"</{tag}>".lower()] * (tag not in _VOID)
             verbatim |= tag in _VERBATIM
             waiting += [(child, verbatim) for child in node.iter(include_text=True)][::-1]
     return "".join(parts)

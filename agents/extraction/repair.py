@@ -146,7 +146,9 @@ class _Repair:
         former, tried = Profile(_results(spec, old)), ((way, _results(way, new)) for way in ways)
         scored = [(len(got) * former.likeness_of_values(Profile(got)), way) for way, got in tried if got]
         best = max(scored, key=lambda each: each[0], default=None)
-        return best[1] if best and best[0] > 0 else None
+        if not best or best[0] <= 0:
+            return None
+        return {key: best[1][key] for key in (spec | best[1]) if key in best[1]}  # in its former order
 
     def parts(
         self, selector: str, specs: list[Spec], old: Sequence[Box], within: Sequence[Box], *, many: bool

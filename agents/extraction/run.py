@@ -1,6 +1,7 @@
 """Runs a schema on one page."""
 
 import time
+from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -50,6 +51,8 @@ class Extraction:
         self._text = elements.glued_text_of if schema.glue else elements.text_of
         # The only clock that the reader has. What it causes is kept in the verdict, so replay needs none.
         self._deadline, self._room = time.thread_time() + MAX_CPU_SECONDS, MAX_CHARACTERS
+        self._earliest_deadline = time.monotonic() + MAX_CPU_SECONDS  # this clock is far cheaper to read
+        self._read_before: dict[tuple[object, int], str] = {}  # nested rows share their elements
 
     def items(self) -> list[Item]:
         fields = (*self._schema.base_fields, *self._schema.fields)
@@ -75,7 +78,7 @@ class Extraction:
         self._room -= _PER_VALUE
         if self._room < 0:
             raise TooCostly(f"the items have over {MAX_CHARACTERS:,} characters; narrow the selectors")
-        if time.thread_time() > self._deadline:
+        if time.monotonic() > self._earliest_deadline and time.thread_time() > self._deadline:
             raise self._too_slow(field)
 
     def _too_slow(self, field: Field) -> TooCostly:
@@ -110,7 +113,9 @@ class Extraction:
     def _scalar(self, field: Field, element: LexborNode, read: Any) -> Any:
         value = self._through_steps(field, read)
         if value is None and field.pattern and field.steps[0] in ("text", "regex") and not self._schema.glue:
-            value = self._through_steps(field, elements.glued_text_of(element))  # it may be written for that
+            value = self._through_steps(
+                field, self._once(elements.glued_text_of, element)
+            )  # as it may expect
         if transform := TRANSFORMS.get(field.transform):
             if isinstance(value, list):
                 value = list(map(transform, value))
@@ -124,7 +129,7 @@ class Extraction:
             case "attribute":
                 return elements.attribute_of(element, field.attribute)
             case "html":
-                return elements.html_of(element)
+                return self._once(elements.html_of, element)
             case "lines":
                 return elements.lines_of(element)
             case "own-text":
@@ -133,7 +138,12 @@ class Extraction:
                 return next(filter(None, map(element.attributes.get, _LINK_ATTRIBUTES)), None)
             case "date" if stated := element.attributes.get("datetime"):
                 return stated
-        return self._text(element)
+        return self._once(self._text, element)
+
+    def _once(self, read: Callable[[LexborNode], str], element: LexborNode) -> str:
+        if (key := (read, element.mem_id)) not in self._read_before:
+            self._read_before[key] = read(element)
+        return self._read_before[key]
 
     def _through_steps(self, field: Field, value: Any) -> Any:
         for step in field.steps:

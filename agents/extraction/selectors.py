@@ -16,7 +16,7 @@ from trotline.schemas.wire import digest
 
 MARK = "data-trotline-"
 MAX_SELECTOR_LENGTH = 2000
-_MAX_NESTING = 4
+_MAX_NESTING, _MISSES_TO_LOOK = 4, 20
 _SCOPE = f"{MARK}scope"
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _TOKEN = re.compile(
@@ -32,13 +32,9 @@ _LOOKS_LIKE_XPATH = re.compile(r"\s*\(?\.?/|.*\[@")
 class Selector:
     written: str
     css: str
-    needles: tuple[
-        tuple[str, str, bool], ...
-    ]  # an attribute, a text, and whether it must be the element's own
-
-    @property
-    def is_scoped(self) -> bool:
-        return _SCOPE in self.css
+    # Each is an attribute, a text, and whether that must be the element's own.
+    needles: tuple[tuple[str, str, bool], ...]
+    is_scoped: bool
 
 
 def quoted(text: str) -> str:
@@ -122,7 +118,7 @@ def selector_of(written: str) -> Selector:
         elif "::" in written:
             fix = 'leave out the part from "::", and use the type "text" or "attribute"'
         raise UsageError(f"{written!r} is not a CSS selector: {fix}") from None
-    return Selector(written, css, tuple(needles))
+    return Selector(written, css, tuple(needles), _SCOPE in css)
 
 
 class Finder:
@@ -132,6 +128,8 @@ class Finder:
         assert tree.root
         self.root = tree.root
         self._marked: dict[str, list[LexborNode]] = {}
+        self._misses: dict[str, int] = {}
+        self._absent: set[str] = set()  # selectors that match nowhere on the page
 
     def __enter__(self) -> "Finder":
         return self
@@ -157,6 +155,8 @@ class Finder:
 
     def all(self, selector: Selector, within: LexborNode | None = None) -> list[LexborNode]:
         """In the page's order. With `within`, only its descendants."""
+        if selector.css in self._absent:
+            return []
         for needle in selector.needles:
             if needle[0] not in self._marked:
                 self._mark(*needle)
@@ -171,8 +171,13 @@ class Finder:
         return found[1:] if within and found and found[0].mem_id == within.mem_id else found
 
     def first(self, selector: Selector, within: LexborNode) -> LexborNode | None:
+        if selector.css in self._absent or within.first_child is None:
+            return None
         if not selector.needles and not selector.is_scoped:
-            found = within.css_first(selector.css)
+            if (found := within.css_first(selector.css)) is None:
+                self._misses[selector.css] = misses = self._misses.get(selector.css, 0) + 1
+                if misses == _MISSES_TO_LOOK and self.root.css_first(selector.css) is None:
+                    self._absent.add(selector.css)
             if found is None or found.mem_id != within.mem_id:
                 return found
         return next(iter(self.all(selector, within)), None)

@@ -11,7 +11,6 @@ from trotline.agents.scheduler.duplicates import SOFT_404_URLS, Original, as_the
 from trotline.agents.scheduler.entries import Entry
 from trotline.agents.scheduler.harvest import Reading, certainly
 from trotline.agents.scheduler.itemizing import Itemizing
-from trotline.agents.scheduler.lane import Lane
 from trotline.agents.scheduler.offspring import SOURCE_ID_LENGTH
 from trotline.agents.scheduler.traps import Traps
 from trotline.agents.web.urls import split
@@ -55,8 +54,6 @@ class Arrival(Case):
             count_problem(tally.links_dropped, "malformed", entry.url, "", page.bad_links)
         same_but_for_dates = bool(mark and mark.undated and lane.texts().differs_only_in_dates(mark))
         lane.stored.new_pages += not (original or same_but_for_dates)
-        if _would_be_spared(entry, lane):
-            tally.spare_fetches += 1
         lane.settle(self.step, entry, "fetched", self._publish(entry, page, original, label))
         traps = Traps(
             url=entry.url,
@@ -158,13 +155,6 @@ class Arrival(Case):
 
 def _reaches(page: Page, threshold: float | None) -> bool:
     return threshold is not None and page.probabilities["junk"] >= threshold
-
-
-def _would_be_spared(entry: Entry, lane: Lane) -> bool:
-    """Whether the default thresholds would have kept it from being fetched. What it led to is not counted."""
-    evidence = entry.evidence
-    only_from_junk = evidence.links and evidence.junk >= (DEFAULT_THRESHOLDS.prune or 1) * evidence.links
-    return bool(only_from_junk) or lane.is_junk_site(DEFAULT_THRESHOLDS)
 
 
 def _urls(count: int) -> str:

@@ -12,6 +12,7 @@ from trotline.agents.scheduler.pacing import Pacing
 from trotline.agents.scheduler.sitemaps import file_limit
 from trotline.agents.web.urls import split
 from trotline.schemas.pages import Link, Sitemap, Source, Urls
+from trotline.schemas.proposals import DEFAULT_THRESHOLDS
 from trotline.schemas.wire import digest
 
 MAX_REDIRECTS = 10
@@ -67,6 +68,7 @@ class Outcome(Case):
     def _apply_to_page(self, entry: Entry) -> None:
         verdict = self.verdict
         self.seen_as(Pacing).pace(again=entry.attempts > 0)
+        self.share.account.tally.spare_fetches += not entry.attempts and self._would_be_spared(entry)
         if verdict.challenge:
             self._settle(entry, "failed", *describe(verdict))
         elif is_refusal(verdict) and entry.attempts + 1 < MAX_ATTEMPTS:
@@ -83,6 +85,12 @@ class Outcome(Case):
         else:
             what = verdict.media_type if verdict.exchange.status == 200 else describe(verdict)[1]
             self._settle(entry, "skipped", "not-a-page", what)
+
+    def _would_be_spared(self, entry: Entry) -> bool:
+        """Whether the default thresholds would have saved its request. What it leads to is not counted."""
+        evidence = entry.evidence
+        only_from_junk = evidence.links and evidence.junk >= (DEFAULT_THRESHOLDS.prune or 1) * evidence.links
+        return bool(only_from_junk) or self.lane.is_junk_site(DEFAULT_THRESHOLDS)
 
     def _redirect(self, entry: Entry, target: str) -> None:
         """The target is queued as any link is, so it passes scope, robots.txt and the throttle."""

@@ -1,6 +1,6 @@
 """Scores schemas that are drafted from three example pages, on the other pages of each SWDE template.
 
-uv run python -m benchmarks.drafting DATA
+uv run python -m benchmarks.schemas.drafting DATA
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Scores the repairs that are drafted when a site changes its layout, on the SWDE templates.
 
-    uv run python -m benchmarks.repair DATA
+    uv run python -m benchmarks.schemas.repair DATA
 
 A schema is drafted from three pages. The repair sees those, and four other pages in the new layout, but none
 of their values. It is scored as a draft is, on the rest in the new layout.
@@ -16,7 +16,7 @@ from statistics import fmean
 from typing import Any
 
 import trotline
-from benchmarks.drafting import scores_of, templates_in
+from benchmarks.schemas.drafting import scores_of, templates_in
 from trotline.agents.extraction.repair import repair
 from trotline.agents.extraction.trial import Sample
 from trotline.extracting import tree_of

@@ -1,0 +1,1 @@
+"""Extraction schemas: running, drafting and repairing them."""
