@@ -19,7 +19,7 @@ from trotline.streams.history import around, newest_first
 from trotline.streams.topics import Incoming, Topic, partition_of
 
 _SEARCHED_MESSAGES = 50_000  # for pages that match a glob
-_SEND_SECONDS = 150  # the longest that an answer takes to reach Kafka
+SEND_SECONDS = 150  # the longest that an answer takes to reach Kafka
 
 
 class StoredPage(NamedTuple):
@@ -32,25 +32,42 @@ def html_of(fetch: Fetch, body: bytes) -> str | None:
     return None if failure else decode(plain, said.first(fetch.headers, "content-type")).text
 
 
-def _page_in(message: Incoming, is_wanted: Callable[[Fetch], bool]) -> StoredPage | None:
-    with contextlib.suppress(BadMessage, ValueError, ZstdError):
-        fetch = decode_fetch(message.value)
-        if not isinstance(fetch, Fetch) or fetch.exchange.status != 200 or fetch.exchange.failure:
-            return None
-        is_html = said.media_type(fetch.headers) in ("", *said.HTML_TYPES) and not fetch.request.robots_for
-        if is_html and is_wanted(fetch):
-            html = html_of(fetch, unpack(fetch, message.value))
-            return None if html is None else StoredPage(fetch.request.url, html)
+def fetch_in(message: Incoming) -> Fetch | None:
+    with contextlib.suppress(BadMessage):
+        if isinstance(fetch := decode_fetch(message.value), Fetch):
+            return fetch
     return None
+
+
+def verdict_in(message: Incoming) -> Verdict | None:
+    with contextlib.suppress(BadMessage):
+        if isinstance(verdict := decode_verdict(message.value), Verdict):
+            return verdict
+    return None
+
+
+def body_in(fetch: Fetch, message: Incoming) -> bytes:
+    try:
+        return unpack(fetch, message.value)
+    except (ValueError, ZstdError):
+        return b""
+
+
+def page_in(message: Incoming, is_wanted: Callable[[Fetch], bool]) -> StoredPage | None:
+    if not (fetch := fetch_in(message)) or fetch.exchange.status != 200 or fetch.exchange.failure:
+        return None
+    is_html = said.media_type(fetch.headers) in ("", *said.HTML_TYPES) and not fetch.request.robots_for
+    html = html_of(fetch, body_in(fetch, message)) if is_html and is_wanted(fetch) else None
+    return None if html is None else StoredPage(fetch.request.url, html)
 
 
 async def page_at(cluster: Cluster, sighting: Sighting) -> StoredPage | None:
     """None if retention has removed it."""
     partition = partition_of(split(sighting.url).site, cluster.partitions)
-    messages = around(cluster, Topic.FETCHES, partition, sighting.at - 1, sighting.at + _SEND_SECONDS)
+    messages = around(cluster, Topic.FETCHES, partition, sighting.at - 1, sighting.at + SEND_SECONDS)
     async with contextlib.aclosing(messages):
         async for message in messages:
-            if page := _page_in(message, lambda fetch: fetch.request.url == sighting.url):
+            if page := page_in(message, lambda fetch: fetch.request.url == sighting.url):
                 return page
     return None
 
@@ -65,7 +82,7 @@ async def latest_pages(cluster: Cluster, is_wanted: Callable[[str], bool], most:
     searched, messages = 0, newest_first(cluster, Topic.FETCHES)
     async with contextlib.aclosing(messages):
         async for message in messages:
-            if page := _page_in(message, is_new):
+            if page := page_in(message, is_new):
                 found[page.url] = page
             if len(found) >= most or (searched := searched + 1) >= _SEARCHED_MESSAGES:
                 break
@@ -76,13 +93,10 @@ async def page_verdicts(
     cluster: Cluster, *, holding: bytes = b"", site: str | None = None
 ) -> AsyncGenerator[Verdict, None]:
     """The verdicts on pages, each partition's newest first. Only those with these bytes are decoded."""
-    partitions = None if site is None else [partition_of(site, cluster.partitions)]
-    async with contextlib.aclosing(newest_first(cluster, Topic.VERDICTS, partitions)) as messages:
+    own = partition_of(site, cluster.partitions) if site else None
+    ends = {each: end for each, end in (await cluster.ends(Topic.VERDICTS)).items() if own in (None, each)}
+    async with contextlib.aclosing(newest_first(cluster, Topic.VERDICTS, ends)) as messages:
         async for message in messages:
-            if holding in message.value and site in (None, message.key):
-                try:
-                    verdict = decode_verdict(message.value)
-                except BadMessage:
-                    continue
-                if isinstance(verdict, Verdict) and verdict.page:
-                    yield verdict
+            is_wanted = holding in message.value and site in (None, message.key)
+            if is_wanted and (verdict := verdict_in(message)) and verdict.page:
+                yield verdict

@@ -17,7 +17,7 @@ from trotline.agents.scheduler.scheduler import Scheduler
 from trotline.agents.step import PUBLISHED, Step
 from trotline.schemas.control import Deleted, Worker
 from trotline.schemas.errors import UsageError
-from trotline.schemas.journal import Commit, Takeover
+from trotline.schemas.journal import Commit, Rest, Takeover
 from trotline.schemas.pages import Barrier, Errand, News, Urls, Verdict, decode_verdict, unreadable
 from trotline.schemas.progress import Grant, Offer, Report, decode_progress, decode_urls
 from trotline.schemas.public import DeadLetter
@@ -41,24 +41,42 @@ class Position(Versioned, kw_only=True):
 
     commits: int = 0
     control: int = 0
+    owner: str = ""
     inputs: dict[str, int] = msgspec.field(default_factory=dict)  # by topic, the next offset to apply
     ends: dict[str, int] = msgspec.field(default_factory=lambda: {topic.value: 0 for topic in ONCE_TOPICS})
 
 
 class Shard:
     def __init__(
-        self, partition: int, partitions: int, store: Store, worker: Worker, control: Sequence[Entry]
+        self,
+        partition: int,
+        partitions: int,
+        store: Store,
+        worker: Worker,
+        control: Sequence[Entry],
+        position: Position | None = None,
     ) -> None:
         """`control` is the control topic by offset. It may grow between turns."""
         self.partition, self._partitions, self._control = partition, partitions, control
         self.worker, self._store, self._state = worker, store, State(store)
         stored = self._state.get(_POSITION)
-        self.position = Decoder[Position]([Position])(stored) if stored else Position()
+        self.position = Decoder[Position]([Position])(stored) if stored else position or Position()
         self._book = Book(control[: self.position.control])
         self._record_limit = SMALLEST_MESSAGE_LIMIT
         self.scheduler = Scheduler(self._state, self._book, worker)
         self.coordinator = Coordinator(self._state, self._book, worker)
         self.purge = Purge(self._state)
+
+    @classmethod
+    def at_rest(
+        cls, commit: Commit, partitions: int, store: Store, worker: Worker, control: Sequence[Entry]
+    ) -> tuple["Shard", Writes]:
+        """For a replay from this commit on, with what its empty store must be given first."""
+        known = commit.rest.control if commit.rest else 0
+        position = Position(commits=commit.number, control=known, owner=commit.owner)
+        shard = cls(commit.partition, partitions, store, worker, control, position)
+        shard.scheduler.corrections.pass_over()
+        return shard, shard._state.take_writes()
 
     def reloaded(self) -> "Shard":
         """As of the last commit."""
@@ -75,11 +93,14 @@ class Shard:
 
     def begin(self, now: float, takeover: Takeover | None = None) -> "Turn":
         position = self.position
+        if takeover:
+            takeover.previous, position.owner = position.owner, takeover.token
         journal = Commit(
             partition=self.partition,
             number=position.commits,
             now=now,
             control=len(self._control),
+            owner=position.owner,
             takeover=takeover,
         )
         self._record_limit = takeover.record_limit if takeover else self._record_limit
@@ -87,6 +108,8 @@ class Shard:
         if takeover:
             self._take_over(step, takeover)
         self.coordinator.begin(step)
+        if self.coordinator.is_at_rest and self.scheduler.is_at_rest(step) and not self.purge.pending:
+            journal.rest = Rest(self.worker.id, position.control, position.ends[Topic.RECORDS])
         for entry in self._control[position.control :]:
             self._apply_control(step, entry)
         position.control = journal.control

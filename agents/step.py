@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from trotline.schemas.control import Control
-from trotline.schemas.journal import Commit
+from trotline.schemas.journal import Commit, Finding, Found
 from trotline.schemas.pages import Errand, Link, News, Request, Urls
 from trotline.schemas.public import Event, Record
 from trotline.schemas.wire import Versioned, dump, encode
@@ -83,6 +83,12 @@ class Step:
             Outgoing(Topic.URLS, partition_of(site, self.partitions), site, encode(message))
         )
         self._ledgers.append(ledger)
+
+    def note_findings(self, found: Urls, findings: list[Finding]) -> None:
+        if findings:
+            self.journal.decisions.append(
+                Found(crawl_id=found.crawl_id, via=found.via, on=found.on, depth=found.depth, urls=findings)
+            )
 
     def take_receipts(self, offsets: list[int]) -> None:
         self.journal.receipts = offsets

@@ -78,7 +78,7 @@ async def run(job: Job) -> None:
         await (control := ControlLog(cluster)).refresh()
         _claim_folder(folder := Path(job.folder), control.identity)
         app = App(cluster, folder, job.member, client_id=job.worker.id)
-        fetcher = Fetcher(cluster, app.lease, job.worker.bounds, job.access)
+        fetcher = Fetcher(cluster, app.lease, job.worker, job.access)
         owner = PartitionOwner(app, job.worker, control, fetcher)
         intake.attach(app)
         reader.attach(app, readers)

@@ -12,6 +12,7 @@ import itertools
 import random
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +20,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 from aiokafka import AIOKafkaConsumer
@@ -173,6 +175,34 @@ def judge(
     }
 
 
+def asked_of(address: str, *arguments: str) -> Any:
+    """What a command of the product says, as JSON."""
+    command = [sys.executable, "-m", "trotline", *arguments, "--json", f"--broker={address}"]
+    return orjson.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+
+
+def account(address: str, sites: web.Web) -> dict[str, int]:
+    """Replays and audits the crawl. Returns the counts that must be 0."""
+    replay, audit, seen = (
+        asked_of(address, "replay"),
+        asked_of(address, "audit"),
+        Counter(hit.site for hit in sites.hits),
+    )
+    print(f"replayed {replay['decisions']:,} decisions and {replay['records']:,} records: {replay['result']}")
+    print(f"audited {audit['requests']:,} requests, and {audit['unanswered']} with no recorded answer")
+    if replay["result"] != "match" or audit["violations"]:
+        print(replay, audit["broken"][:5], file=sys.stderr)
+    by_host = {each["site"]: each for each in audit["sites"]}
+    audited = {site: by_host[urlsplit(sites.url(site)).hostname] for site in seen}
+    return {
+        "mismatches, or parts left out, in the replay": replay["mismatches"] + len(replay["notes"]),
+        "violations in the audit": audit["violations"],
+        "sites on which the audit and the server's log disagree": sum(
+            not 0 <= seen[site] - each["requests"] <= each["unanswered"] for site, each in audited.items()
+        ),
+    }
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -193,6 +223,7 @@ def main() -> int:
         faults = Chaos(sites, broker, workers, random.Random(options.seed)).run(options.kills)
         pages = sites.close_at(-(-options.pages // options.sites))
         broken = judge(sites, pages, faults, *asyncio.run(_outputs(address)))
+        broken |= account(address, sites)
     for name, count in broken.items():
         print(f"{count} {name}")
     return int(any(broken.values()))

@@ -33,6 +33,7 @@ class Likeness(Message, kw_only=True):
 class Order(Message, kw_only=True):
     crawl_id: str
     action: Literal["pause", "resume", "stop", "delete"]
+    by: str = ""
 
 
 class SiteOrder(Message, kw_only=True, tag="site-order"):
@@ -41,6 +42,7 @@ class SiteOrder(Message, kw_only=True, tag="site-order"):
     site: str
     action: Literal["pause", "resume", "stop"]
     crawl_id: str | None = None
+    by: str = ""
 
 
 class Deleted(Message, kw_only=True):
@@ -62,6 +64,7 @@ class Worker(Message, kw_only=True):
     id: str
     version: str
     bounds: Bounds
+    logic: str = ""  # a digest of the code that decides
     crew: str | None = None
     dashboard: str | None = None
 

@@ -1,10 +1,15 @@
 """The decisions topic: for each commit, all that the logic was given and what it decided."""
 
+from typing import Literal
+
 import msgspec
 from msgspec import field
 
 from trotline.schemas.control import Worker
 from trotline.schemas.wire import Decoder, Message
+
+SHORT_ID = 8
+Via = Literal["seed", "link", "redirect", "sitemap", "named-as-sitemap"]
 
 
 class Score(msgspec.Struct, kw_only=True):
@@ -33,6 +38,21 @@ class Score(msgspec.Struct, kw_only=True):
         return self.own * self.directory * self.site
 
 
+def packed(score: Score) -> list[float]:
+    """Its parts in their order, rounded, and without the last ones that change nothing."""
+    parts = [round(each, 3) for each in msgspec.structs.astuple(score)]
+    while parts and parts[-1] == _IDLE[len(parts) - 1]:
+        parts.pop()
+    return parts
+
+
+def unpacked(parts: list[float]) -> Score:
+    return Score(**dict(zip(Score.__struct_fields__, parts, strict=False)))
+
+
+_IDLE = msgspec.structs.astuple(Score())
+
+
 class Decision(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
     pass
 
@@ -43,6 +63,32 @@ class Met(Decision, kw_only=True):
     crawl_id: str
     site: str
     state: dict[str, object]
+
+
+class Finding(msgspec.Struct, array_like=True):
+    id: str  # the start of its record's
+    url: str
+    anchor: str
+    score: list[float]  # the link's own parts, packed
+
+
+class Found(Decision, kw_only=True):
+    """URLs that are new to a crawl, or that a shorter way has brought within its depth."""
+
+    crawl_id: str
+    via: Via
+    on: str
+    depth: int
+    urls: list[Finding]
+
+
+class Dropped(Decision, kw_only=True):
+    """Links of one page that are within the scope, and were still not followed."""
+
+    crawl_id: str
+    on: str
+    reason: str
+    ids: list[str]  # of the first hundred
 
 
 class Requested(Decision, kw_only=True):
@@ -95,28 +141,38 @@ class Takeover(msgspec.Struct, kw_only=True):
     worker: Worker
     token: str
     record_limit: int  # in bytes
-    running: list[str] = field(
-        default_factory=list
-    )  # requests that it made before a rebalance, and still awaits
+    previous: str = ""  # the owner of the last commit that landed
+    running: list[str] = field(default_factory=list)  # its requests from before a rebalance, still awaited
     published: list[str] = field(default_factory=list)  # by a commit that never landed
     ends: dict[str, int] = field(default_factory=dict)  # of the partition's inputs, records and events
 
 
+class Rest(msgspec.Struct, array_like=True):
+    """The partition had no crawl in hand when this commit began, so a replay can start here."""
+
+    worker: str
+    control: int
+    records: int  # the offset of its next record
+
+
+AnyDecision = Met | Found | Dropped | Requested | Shifted | Settled | Corrected | Announced | Purged
+
+
 class Commit(Message, kw_only=True):
-    """An entry whose commit never landed is superseded by the next one with its number."""
+    """It is written before its commit lands, which it did if the next number follows on from its owner."""
 
     partition: int
     number: int
     now: float
     control: int  # the offset in `control` that follows the last entry taken
+    owner: str = ""  # the token of its takeover
+    rest: Rest | None = None
     slots: int = 0  # how many requests the worker had room for
     takeover: Takeover | None = None
     inputs: list[tuple[str, int, int]] = field(default_factory=list)  # topic, first offset, last offset
     poison: list[tuple[str, int, str]] = field(default_factory=list)  # inputs that broke the logic, and how
     receipts: list[int] = field(default_factory=list)  # the offsets of what it sent to `urls`
-    decisions: list[Met | Requested | Shifted | Settled | Corrected | Announced | Purged] = field(
-        default_factory=list
-    )
+    decisions: list[AnyDecision] = field(default_factory=list)
 
 
 decode_commit: Decoder[Commit] = Decoder([Commit])

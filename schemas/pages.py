@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from trotline.schemas.journal import Via
 from trotline.schemas.options import TextMode
 from trotline.schemas.public import JunkKind, PageClass
 from trotline.schemas.wire import Decoder, Message
@@ -62,6 +63,15 @@ class Urls(Message, kw_only=True):
     sitemaps: bool = False  # they were named as sitemaps
     again: bool = False  # a chain of redirects has come back to this URL
     run: int = 0  # of the crawl, for seeds: a later run tries a failed seed again
+    on: str = ""  # the URL whose answer named them
+
+    @property
+    def via(self) -> Via:
+        if self.trail.hops:
+            return "redirect"
+        if self.sitemaps or not self.on:
+            return "named-as-sitemap" if self.sitemaps else "seed"
+        return "link" if self.source and self.source.id else "sitemap"
 
 
 class Assignment(msgspec.Struct, frozen=True):
@@ -82,7 +92,7 @@ class Brief(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     schema: Assignment | None = None
 
 
-class Request(msgspec.Struct, kw_only=True):
+class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     """One HTTP request, with all that the reader needs to judge its answer."""
 
     id: str
@@ -93,6 +103,8 @@ class Request(msgspec.Struct, kw_only=True):
     may_list: bool = False  # it is a seed or was named as a sitemap, so a list of URLs there is one
     brief: Brief = Brief()
     control: int = 0
+    depth: int = 0
+    meta: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 class Failure(msgspec.Struct):
@@ -117,6 +129,7 @@ class Fetch(Message, kw_only=True):
     exchange: Exchange
     headers: list[tuple[str, str]] = msgspec.field(default_factory=list)
     packed: bool = False
+    worker: str = ""
 
 
 class Fingerprint(msgspec.Struct, array_like=True):

@@ -38,6 +38,10 @@ class Thresholds(Content, kw_only=True, tag="thresholds"):
         if self.abandon_after < 1:
             raise ValueError("--abandon-after is a number of pages, 1 or more")
 
+    def gives_up(self, pages: int, junk: float) -> bool:
+        """On a site with so many pages, whose probabilities of junk add up to that."""
+        return bool(self.abandon and pages >= self.abandon_after and junk >= self.abandon * pages)
+
 
 class ModelLabels(Content, kw_only=True, tag="labels"):
     model: str

@@ -34,12 +34,15 @@ def remark(text: str) -> str:
     return text.encode(errors="replace").decode().strip()
 
 
-def who(given: str | None) -> str:
+def login_name() -> str:
     try:
-        name = remark(getpass.getuser() if given is None else given)
+        return remark(getpass.getuser())
     except (KeyError, OSError):
-        name = ""
-    if not name:
+        return ""
+
+
+def who(given: str | None) -> str:
+    if not (name := login_name() if given is None else remark(given)):
         raise UsageError("say who you are with --by NAME")
     return name
 

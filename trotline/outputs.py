@@ -17,6 +17,7 @@ from trotline.schemas.public import Record
 from trotline.streams.topics import Incoming
 
 Write = Callable[[Sequence[Incoming]], None]
+_RARE = (".ndjson", ".htm")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -24,15 +25,16 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def check_output(name: str | None) -> Path | None:
+def check_output(name: str | None, endings: Sequence[str] = (".jsonl", ".csv", ".ndjson")) -> Path | None:
     """Refuses a bad name before any work is done. None is standard output."""
     if name in (None, "-"):
         return None
     path = Path(name or "").expanduser()
     if path.is_dir():
-        raise UsageError(f"-o {name} is a folder; name a file, such as pages.jsonl")
-    if path.suffix.lower() not in (".jsonl", ".ndjson", ".csv") and (path.is_file() or not path.exists()):
-        raise UsageError(f"-o {name}: the file's name must end in .jsonl or .csv")
+        raise UsageError(f"-o {name} is a folder; name a file, such as out{endings[0]}")
+    if not path.name.lower().endswith(tuple(endings)) and (path.is_file() or not path.exists()):
+        usual = " or ".join(each for each in endings if each not in _RARE)
+        raise UsageError(f"-o {name}: the file's name must end in {usual}")
     if not path.parent.is_dir():
         raise UsageError(f"-o {name}: the folder {path.parent} does not exist; create it first")
     if not os.access(path if path.exists() else path.parent, os.W_OK):

@@ -12,6 +12,7 @@ from typing import IO
 
 from trotline import __version__
 from trotline.agents.job import READY, Job
+from trotline.agents.version import logic_digest
 from trotline.home import Home
 from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
@@ -145,6 +146,7 @@ class Supervisor:
         worker = Worker(
             id=f"{member}-{secrets.token_hex(4)}",
             version=__version__,
+            logic=logic_digest(),
             bounds=self._bounds,
             crew=self.crew,
             dashboard=self._dashboard,

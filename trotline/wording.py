@@ -3,6 +3,7 @@
 import math
 import re
 
+from trotline.schemas.journal import Score
 from trotline.schemas.progress import CrawlStatus, Problem, Wait, total
 
 # Control characters, and the marks that reverse the direction of what follows them.
@@ -93,6 +94,18 @@ def size(count: int) -> str:
     return f"{count / 1024**power:.1f} {' KMGT'[power]}iB" if power else f"{count} B"
 
 
+def in_parts(score: Score) -> str:
+    """Leaves out the parts that change nothing."""
+    parts = [(name, getattr(score, name), getattr(Score(), name)) for name in Score.__struct_fields__]
+    added = [f"{value:+.2f} {name}" for name, value, idle in parts if not idle and abs(value) >= 0.005]
+    factors = [f" × {value:.2g} {name}" for name, value, idle in parts if idle and abs(value - 1) >= 0.005]
+    return f"({' '.join(added).removeprefix('+')}){''.join(factors)}"
+
+
+def reason_words(reason: str) -> str:
+    return f"with HTTP {reason[5:]}" if reason.startswith("http-") else _REASONS.get(reason, reason)
+
+
 def counts_line(status: CrawlStatus) -> str:
     tally = status.tally
     pages = (
@@ -128,8 +141,7 @@ def wait_line(wait: Wait, now: float) -> str:
 def _problem_lines(heading: str, problems: dict[str, Problem]) -> list[str]:
     lines = [heading] if problems else []
     for reason, problem in sorted(problems.items(), key=lambda item: -item[1].count):
-        is_status = reason.startswith("http-")
-        what = f"with HTTP {reason[5:]}" if is_status else _REASONS.get(reason, reason)
+        is_status, what = reason.startswith("http-"), reason_words(reason)
         detail = f" ({problem.detail})" if problem.detail and not is_status else ""
         lines.append(
             f"  {problem.count:,} {what}{', such as' if problem.count > 1 else ':'} {problem.url}{detail}"

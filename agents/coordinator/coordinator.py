@@ -41,6 +41,10 @@ class Coordinator:
     def wake_at(self) -> float:
         return min((keeper.wake_at() for keeper in self._keepers.values()), default=math.inf)
 
+    @property
+    def is_at_rest(self) -> bool:
+        return not self._keepers
+
     def take_over(self, step: Step) -> None:
         for key in list(self._state.scan(_OPEN)):
             if keeper := self._keeper(step, key.removeprefix(_OPEN).decode()):

@@ -88,6 +88,7 @@ def _pattern(given: dict[str, Any]) -> dict[str, Any]:
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         raise UsageError(f"{text!r} is not a regular expression: {error}") from None
     group = given.get("group", min(pattern.groups, 1))
+    group = int(group) if isinstance(group, str) and re.fullmatch("[0-9]{1,3}", group) else group
     if group not in (*range(pattern.groups + 1), *pattern.groupindex):
         raise UsageError(f'the pattern {text!r} has no group {group!r}; correct "group"')
     return {"pattern": pattern, "group": group if isinstance(group, str) else int(group)}

@@ -12,7 +12,7 @@ from functools import partial
 from trotline.agents.fetcher.http import Http
 from trotline.agents.reader.bodies import pack
 from trotline.schemas.access import Access
-from trotline.schemas.options import Bounds
+from trotline.schemas.control import Worker
 from trotline.schemas.pages import Request
 from trotline.streams.cluster import Cluster
 from trotline.streams.lease import Lease
@@ -23,9 +23,9 @@ _HELD_SECONDS = 0.05
 
 
 class Fetcher:
-    def __init__(self, cluster: Cluster, lease: Lease, bounds: Bounds, access: Access) -> None:
-        self._cluster, self._lease, self._bounds = cluster, lease, bounds
-        self._http = Http(bounds, access)
+    def __init__(self, cluster: Cluster, lease: Lease, worker: Worker, access: Access) -> None:
+        self._cluster, self._lease, self._bounds, self._id = cluster, lease, worker.bounds, worker.id
+        self._http = Http(worker.bounds, access)
         self._tasks: dict[tuple[int, str], asyncio.Task[None]] = {}  # by partition and request
         self._free_at: dict[str, float] = {}  # by site, while its floor lasts
         self._held = False  # between owning partitions, no request is written
@@ -43,6 +43,7 @@ class Fetcher:
 
     async def _fetch(self, partition: int, request: Request) -> None:
         async with self._http.answer(request, partial(self._wait_for, request.site)) as (fetch, body):
+            fetch.worker = self._id
             await self._cluster.send([Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, body))])
 
     def _wait_for(self, site: str) -> float:

@@ -41,8 +41,8 @@ class _AsWritten(httpx.Headers):
         return _AsWritten(self)
 
 
-def user_agent(contact: str) -> str:
-    return f"trotline/{__version__}" + (f" (+{contact})" if contact else "")
+def user_agent(contact: str, version: str = __version__) -> str:
+    return f"trotline/{version}" + (f" (+{contact})" if contact else "")
 
 
 def _trust(*, old: bool) -> ssl.SSLContext:

@@ -12,14 +12,13 @@ from trotline.agents.scheduler.entries import Entry
 from trotline.agents.scheduler.harvest import Reading, certainly
 from trotline.agents.scheduler.itemizing import Itemizing
 from trotline.agents.scheduler.offspring import SOURCE_ID_LENGTH
+from trotline.agents.scheduler.records import reaches, record_of
 from trotline.agents.scheduler.traps import Traps
 from trotline.agents.web.urls import split
 from trotline.schemas.control import Likeness
 from trotline.schemas.pages import Page, Source, Trail, Urls
 from trotline.schemas.progress import count_problem
 from trotline.schemas.proposals import DEFAULT_THRESHOLDS
-from trotline.schemas.public import Record
-from trotline.schemas.wire import timestamp
 
 _RISES_TO_NOTE = 3
 _NOTABLE_RISE = 0.03
@@ -31,7 +30,7 @@ class Arrival(Case):
         # A page without a record is compared only with its like, so that no record points to it.
         label, thresholds = self.share.crawl.gate.label_of(entry.url), self.share.crawl.gate.thresholds
         texts = lane.texts(
-            recorded=not (page.noindex or _reaches(as_labelled(page, label), thresholds.withhold))
+            recorded=not (page.noindex or reaches(as_labelled(page, label), thresholds.withhold))
         )
         original = texts.original(entry.id, entry.url, page.canonical, mark) if mark else None
         taught = as_the_site_teaches(page, original)
@@ -72,17 +71,17 @@ class Arrival(Case):
         tally = self.share.account.tally
         if page.noindex:
             return "noindex"
-        if _reaches(page, self.share.crawl.gate.thresholds.withhold):
+        if reaches(page, self.share.crawl.gate.thresholds.withhold):
             tally.withheld += 1
             return "withheld"
-        record = self._record(entry, page, original.id if original else None)
-        record.labelled_by = label.by if label else None
+        record = record_of(self.share.crawl.definition.name, self.verdict, page, original, label)
+        record.depth = entry.depth  # a shorter way may have been found meanwhile
         is_copy = bool(original and original.exact and original.same_title)
         record.schema, record.items = self.seen_as(Itemizing).take(page, is_copy=is_copy)
         tally.records += 1
         tally.duplicates += bool(original)
         tally.items += len(record.items)
-        tally.spare_records += _reaches(page, DEFAULT_THRESHOLDS.withhold)
+        tally.spare_records += reaches(page, DEFAULT_THRESHOLDS.withhold)
         self.step.publish_once(record)
         return ""
 
@@ -103,7 +102,7 @@ class Arrival(Case):
             )
 
         assert entry.reading
-        is_pruned, chances = _reaches(page, self.share.crawl.gate.thresholds.prune), entry.reading.chances
+        is_pruned, chances = reaches(page, self.share.crawl.gate.thresholds.prune), entry.reading.chances
         worth = self.lane.frontier.worth(page)
         if sunk := self.lane.frontier.learn(entry, page, worth):
             self.note(f"junk under {split(entry.url).directory}: {_urls(sunk)} queued there sank")
@@ -126,35 +125,6 @@ class Arrival(Case):
         if risen and page.page_class == "content" and page.relevance and account.rises_noted < _RISES_TO_NOTE:
             account.rises_noted += 1
             self.note(f"{_urls(risen)} already queued rose, linked from relevant {split(entry.url).path}")
-
-    def _record(self, entry: Entry, page: Page, duplicate_of: str | None) -> Record:
-        return Record(
-            id=entry.id,
-            crawl=self.share.crawl.definition.name,
-            crawl_id=self.lane.crawl_id,
-            url=entry.url,
-            depth=entry.depth,
-            fetched_at=timestamp(self.verdict.exchange.sent_at),
-            status=self.verdict.exchange.status,
-            page_class=page.page_class,
-            confidence=page.confidence,
-            junk_kind=page.junk_kind,
-            relevance=page.relevance,
-            duplicate_of=duplicate_of,
-            title=page.title,
-            author=page.author,
-            published=page.published,
-            language=page.language,
-            canonical=page.canonical,
-            json_ld=page.json_ld,
-            text=page.text,
-            truncated=page.truncated,
-            meta=entry.meta,
-        )
-
-
-def _reaches(page: Page, threshold: float | None) -> bool:
-    return threshold is not None and page.probabilities["junk"] >= threshold
 
 
 def _urls(count: int) -> str:

@@ -7,15 +7,19 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from trotline.agents.scheduler.entries import record_id
 from trotline.agents.scheduler.lane import Lane
 from trotline.agents.scheduler.share import Share
 from trotline.agents.scheduler.site import Site
 from trotline.agents.step import Step, how_many_fit
+from trotline.agents.web.scope import SCOPE_REFUSALS
 from trotline.agents.web.urls import split
+from trotline.schemas.journal import SHORT_ID, Dropped, Finding
 from trotline.schemas.pages import Link, Urls, Verdict
 from trotline.schemas.progress import count_problem
 from trotline.streams.topics import partition_of
 
+_NOTED_DROPS = 100
 C = TypeVar("C", bound="Case")
 
 
@@ -37,12 +41,18 @@ class Case:
         return aspect(self.step, self.share, self.site, self.lane, self.verdict)
 
     def followed(self, links: list[Link], refusal_of: Callable[[str], str | None]) -> list[Link]:
-        followed = []
+        followed, dropped = [], defaultdict[str, list[str]](list)
         for link in links:
-            if refusal := refusal_of(link.url):
-                count_problem(self.share.account.tally.links_dropped, refusal, link.url, "")
-            else:
+            if not (refusal := refusal_of(link.url)):
                 followed.append(link)
+                continue
+            count_problem(self.share.account.tally.links_dropped, refusal, link.url, "")
+            # What the scope refuses can be worked out again from the verdict.
+            if refusal not in SCOPE_REFUSALS and len(dropped[refusal]) < _NOTED_DROPS:
+                dropped[refusal].append(record_id(self.lane.crawl_id, link.url)[:SHORT_ID])
+        for reason, ids in dropped.items():
+            entry = Dropped(crawl_id=self.lane.crawl_id, on=self.verdict.request.url, reason=reason, ids=ids)
+            self.step.journal.decisions.append(entry)
         return followed
 
     def route(self, links: list[Link], found: Urls) -> list[float]:
@@ -56,7 +66,9 @@ class Case:
             else:
                 by_partition[partition_of(site, step.partitions)].append(link)
         fit = how_many_fit(own, found.meta)
-        rises = [lane.frontier.add(link, found, lane.crawl.definition.options) for link in own[:fit]]
+        found.on, findings = self.verdict.request.url, list[Finding]()
+        rises = [lane.frontier.add(link, found, findings) for link in own[:fit]]
+        step.note_findings(found, findings)
         if rest := own[fit:]:
             by_partition[step.journal.partition] += rest
             lane.expect_links(len(rest), step.now)

@@ -42,6 +42,11 @@ class Corrections:
     def pending(self) -> bool:
         return self._done < len(self._book.gate.relabelled)
 
+    def pass_over(self) -> None:
+        if self.pending:
+            self._done = len(self._book.gate.relabelled)
+            self._state.save(_DONE, self._done)
+
     def advance(self, step: Step, lane_of: Callable[[str, str], Lane]) -> None:
         """`lane_of` takes a crawl's id and a site. Correcting a URL twice changes nothing."""
         crawls = (

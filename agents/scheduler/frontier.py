@@ -1,12 +1,13 @@
 """The URLs of one crawl on one site, on disk, and how links and verdicts move them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import msgspec
 from msgspec import field
 
-from trotline.agents.scheduler.aims import Aim
+from trotline.agents.book import Crawl
+from trotline.agents.scheduler.aims import aim_of
 from trotline.agents.scheduler.cues import Cues, Lessons
 from trotline.agents.scheduler.directories import Directories, Directory
 from trotline.agents.scheduler.entries import NO_TRAIL, Ending, Entry, entry_key, record_id
@@ -16,8 +17,7 @@ from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
 from trotline.agents.scheduler.scoring import Evidence, link_score
 from trotline.agents.scheduler.sitemaps import file_limit, sitemap_score
 from trotline.agents.web.urls import split
-from trotline.schemas.journal import Score
-from trotline.schemas.options import CrawlOptions
+from trotline.schemas.journal import SHORT_ID, Finding, Score, packed
 from trotline.schemas.pages import Link, Page, Source, Urls
 from trotline.schemas.progress import Tally, count_problem
 from trotline.schemas.public import PageClass
@@ -25,7 +25,7 @@ from trotline.streams.state import State
 
 TOO_DEEP = "max-depth"
 _SLACK = 0.01  # a score may move by this share before its URL is moved in the queue
-_CHECKED_AT_FRONT = 8
+_CHECKED_AT_FRONT, _NOTED_ANCHOR = 8, 60
 
 
 class Heads(msgspec.Struct, kw_only=True):
@@ -43,10 +43,9 @@ class Heads(msgspec.Struct, kw_only=True):
 
 
 class Frontier:
-    def __init__(
-        self, state: State, crawl_id: str, site: str, heads: Heads, aim: Callable[[], Aim], tally: Tally
-    ) -> None:
-        self._state, self._crawl_id, self._aim, self._tally = state, crawl_id, aim, tally
+    def __init__(self, state: State, site: str, heads: Heads, crawl: Crawl, tally: Tally) -> None:
+        crawl_id, aim = crawl.definition.crawl_id, partial(aim_of, crawl)
+        self._state, self._crawl, self._crawl_id, self._aim, self._tally = state, crawl, crawl_id, aim, tally
         self.heads, self._site = heads, site
         self._prefix = f"crawl/{crawl_id}/site/{site}/"
         self._retries, self._deep = f"{self._prefix}retry/", f"{self._prefix}deep/"
@@ -90,9 +89,9 @@ class Frontier:
             self._cues.weigh(evidence)
         return evidence
 
-    def add(self, link: Link, found: Urls, options: CrawlOptions) -> float:
-        """Queues a new URL or rescores a known one. Returns how much a queued URL's score rose."""
-        entry_id = record_id(self._crawl_id, link.url)
+    def add(self, link: Link, found: Urls, findings: list[Finding]) -> float:
+        """Queues a new URL, adding it to `findings`, or rescores a known one. Returns how much that rose."""
+        entry_id, options = record_id(self._crawl_id, link.url), self._crawl.definition.options
         entry = self._state.load(entry_key(self._crawl_id, entry_id), Entry)
         if entry and entry.state == "failed" and found.run > entry.run > 0:
             count_problem(self._tally.failed, entry.reason, entry.url, "", -1)
@@ -100,7 +99,10 @@ class Frontier:
         if entry is None and found.sitemaps and self.heads.sitemaps >= file_limit(options):
             count_problem(self._tally.links_dropped, "sitemap-limit", link.url, "")
         elif entry is None:
-            self._place(self._new(entry_id, link, found), options.max_depth)
+            score = self._place(self._new(entry_id, link, found), options.max_depth)
+            findings.append(
+                Finding(entry_id[:SHORT_ID], link.url, link.anchor[:_NOTED_ANCHOR], packed(score))
+            )
         elif found.again and entry.reason == "redirect":
             count_problem(self._tally.skipped, entry.reason, entry.url, "", -1)
             entry = self._new(entry_id, link, found)
@@ -110,11 +112,15 @@ class Frontier:
                 entry.state, self._tally.pending = "pending", self._tally.pending + 1
                 self.retry(entry, behind=0)
         elif entry.state in ("queued", "too-deep"):
-            return (
-                0.0
-                if entry.is_given or found.sitemaps
-                else self._revise(entry, link, found, options.max_depth)
+            if entry.is_given or found.sitemaps:
+                return 0.0
+            was_too_deep, rise = (
+                entry.state == "too-deep",
+                self._revise(entry, link, found, options.max_depth),
             )
+            if was_too_deep and (entry := self.entry(entry_id)).state == "queued":
+                findings.append(Finding(entry_id[:SHORT_ID], entry.url, "", packed(self._own_score(entry))))
+            return rise
         elif entry.state == "pending" and found.depth < entry.depth:
             entry.depth = found.depth
             self._save(entry)
@@ -145,16 +151,18 @@ class Frontier:
             return Score(base=sitemap_score(entry.sitemap))
         return link_score(entry.url, entry.depth, entry.evidence, self._aim())
 
-    def _place(self, entry: Entry, max_depth: int) -> None:
+    def _place(self, entry: Entry, max_depth: int) -> Score:
+        score = self._own_score(entry)
         if max_depth and entry.depth > max_depth:
             entry.state, entry.rank = "too-deep", f"{entry.depth:08x}{entry.order:010x}"
             self.heads.too_deep.push(self._state, self._deep, entry.rank, entry.id)
             count_problem(self._tally.skipped, TOO_DEEP, entry.url, "")
         else:
-            entry.state, entry.rank = "queued", rank(self._own_score(entry).own, entry.order)
+            entry.state, entry.rank = "queued", rank(score.own, entry.order)
             self._directories.push(entry)
             self._tally.queued += 1
         self._save(entry)
+        return score
 
     def _lift(self, entry: Entry) -> None:
         """Takes an entry out of whichever queue holds it."""

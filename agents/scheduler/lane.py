@@ -9,7 +9,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from trotline.agents.book import Crawl
-from trotline.agents.scheduler.aims import aim_of, brief_of
+from trotline.agents.scheduler.aims import brief_of
 from trotline.agents.scheduler.duplicates import Texts
 from trotline.agents.scheduler.entries import Ending, Entry
 from trotline.agents.scheduler.frontier import Frontier, Heads
@@ -19,7 +19,7 @@ from trotline.agents.scheduler.sitemaps import listing_limit
 from trotline.agents.step import Step
 from trotline.agents.web.robots_txt import forbidding_rule
 from trotline.agents.web.urls import split
-from trotline.schemas.journal import Requested, Score, Settled
+from trotline.schemas.journal import Finding, Requested, Score, Settled
 from trotline.schemas.options import Bounds
 from trotline.schemas.pages import (
     READER_VERSION,
@@ -77,7 +77,7 @@ class Lane:
         self.is_new = stored is None
         self.stored = stored or Stored()
         self.flights = self.stored.flights
-        self.frontier = Frontier(state, self.crawl_id, site, self.stored.heads, lambda: aim_of(crawl), tally)
+        self.frontier = Frontier(state, site, self.stored.heads, crawl, tally)
         self._robots: dict[str, Robots] = {}
         self._cleared: dict[str, float] = {}  # until when the entries at the front are known to be allowed
         self._indexed = self._needs_loading
@@ -88,10 +88,7 @@ class Lane:
         self.waits_until: float | None = None
 
     def is_junk_site(self, thresholds: Thresholds) -> bool:
-        harvest, limit = self.frontier.heads.harvest, thresholds.abandon
-        return bool(
-            limit and harvest.pages >= thresholds.abandon_after and harvest.junk >= limit * harvest.pages
-        )
+        return thresholds.gives_up(self.frontier.heads.harvest.pages, self.frontier.heads.harvest.junk)
 
     def texts(self, *, recorded: bool = True) -> Texts:
         return Texts(self._state, self._prefix + "noindex-" * (not recorded))
@@ -120,9 +117,9 @@ class Lane:
         self.stored.expected += count
         self.stored.expected_by = now + _LINKS_SECONDS
 
-    def receive(self, link: Link, found: Urls) -> None:
+    def receive(self, link: Link, found: Urls, findings: list[Finding]) -> None:
         self.stored.expected = max(self.stored.expected - 1, 0)
-        self.frontier.add(link, found, self.crawl.definition.options)
+        self.frontier.add(link, found, findings)
 
     @property
     def owes(self) -> bool:
@@ -271,6 +268,7 @@ class Lane:
             self.frontier.ask(entry)
             request = self._request(step, entry.url, Flight(step.now, entry.id), entry.attempts + 1, score)
             request.brief, request.may_list = brief_of(self.crawl, entry.url), entry.is_given
+            request.depth, request.meta = entry.depth, entry.meta
         else:
             robots = self.robots(origin)
             url = robots.location or f"{origin}/robots.txt"

@@ -16,13 +16,13 @@ from trotline.agents.scheduler.lane import Bar, Lane, busy_lanes_prefix
 from trotline.agents.scheduler.queues import Ranking
 from trotline.agents.scheduler.robots import Robots
 from trotline.agents.scheduler.share import AWAKE, Share
-from trotline.agents.scheduler.site import Site
+from trotline.agents.scheduler.site import SKEW_SECONDS, Site
 from trotline.agents.scheduler.verdicts import Outcome
 from trotline.agents.step import LINKS_PER_MESSAGE, Step
 from trotline.agents.web.urls import split
 from trotline.schemas.control import Control, Definition, Deleted, SiteOrder, Worker
 from trotline.schemas.errors import BadMessage
-from trotline.schemas.journal import Met, Takeover
+from trotline.schemas.journal import Finding, Met, Takeover
 from trotline.schemas.pages import Barrier, Errand, News, Urls, Verdict
 from trotline.schemas.progress import MAX_WAITS, Grant, Wait, most_telling
 from trotline.streams.state import State
@@ -44,7 +44,7 @@ class Scheduler:
         self._state, self._book, self._worker = state, book, worker
         self._shares: dict[str, Share] = {}
         self._sites: dict[str, Site] = {}
-        self._corrections = Corrections(state, book)
+        self.corrections = Corrections(state, book)
         self._alarms = Ranking()  # sites by when their outlook changes
         self._stale: dict[str, None] = {}  # sites to screen and file again
         self._unsaved: dict[Lane, None] = {}
@@ -60,10 +60,16 @@ class Scheduler:
     def wake_at(self) -> float:
         if self._barrier:
             return math.inf
-        if self._stale or self._interrupted or self._corrections.pending:
+        if self._stale or self._interrupted or self.corrections.pending:
             return 0.0
         alarm = self._alarms.first()[0] if self._alarms else math.inf
         return min([alarm, *(share.report_at() for share in self._shares.values())])
+
+    def is_at_rest(self, step: Step) -> bool:
+        has_settled = step.journal.takeover or (
+            not self._barrier and step.now > self._took_over_at + SKEW_SECONDS
+        )
+        return bool(has_settled) and not self._shares and not self.corrections.pending
 
     def flights(self) -> Iterator[str]:
         return (
@@ -123,13 +129,15 @@ class Scheduler:
         if not (share := self._receiver(step, urls.crawl_id, sites, offset)):
             return
         seeded = urls.run > 0 and not urls.trail.hops
+        findings: list[Finding] = []
         for link, site in zip(urls.links, sites, strict=True):
             lane = self._lane(step, share, site)
             if seeded:  # a seed asks for a fresh try
                 self._sites[site].forget_challenge()
                 if lane.robots(origin := split(link.url).origin).failure:
                     lane.set_robots(origin, Robots())
-            lane.receive(link, urls)
+            lane.receive(link, urls, findings)
+        step.note_findings(urls, findings)
 
     def on_errand(self, step: Step, errand: Errand, offset: int) -> None:
         site, _ = split(errand.url).site, split(errand.origin)
@@ -201,7 +209,7 @@ class Scheduler:
         self.starved = self._interrupted = False
         if self._barrier:
             return
-        self._corrections.advance(step, lambda crawl, site: self._lane(step, self._share(step, crawl), site))
+        self.corrections.advance(step, lambda crawl, site: self._lane(step, self._share(step, crawl), site))
         while self._alarms and self._alarms.first()[0] <= step.now:
             self._stale[name := self._alarms.first()[1]] = None
             self._alarms.set(name, None)

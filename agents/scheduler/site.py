@@ -10,18 +10,22 @@ from trotline.streams.state import State
 
 # A site that will take longer than this, or than the slow gear, holds back no other by its good scores.
 _PATIENCE_SECONDS = 5.0
-_SKEW_SECONDS = 1.0
+SKEW_SECONDS = 1.0
 _CHALLENGE_SECONDS = 24 * 3600  # or until a person seeds the site anew
+
+
+def throttle_key(site: str) -> bytes:
+    return f"throttle/{site}".encode()
 
 
 class Site:
     def __init__(self, state: State, name: str, bounds: Bounds, took_over_at: float) -> None:
         self._state, self.name, self.bounds = state, name, bounds.at(name)
-        self._key = f"throttle/{name}".encode()
+        self._key = throttle_key(name)
         self.throttle = self._saved = state.load(self._key, Throttle) or Throttle()
         # The former owner's clock may be behind ours, so its last request may be younger than it looks.
         self._not_before = (
-            took_over_at + min(self.bounds.floor, _SKEW_SECONDS) if self.throttle.sent_at else 0.0
+            took_over_at + min(self.bounds.floor, SKEW_SECONDS) if self.throttle.sent_at else 0.0
         )
         self.lanes: dict[str, Lane] = {}  # by crawl
 

@@ -8,6 +8,7 @@ from trotline.agents.web.endless import has_outgrown
 from trotline.agents.web.urls import Url, readable, split, unify_escapes
 from trotline.schemas.options import CrawlOptions, ScopeKind
 
+SCOPE_REFUSALS = ("out-of-scope", "excluded", "not-included", "not-a-page", "trap-growth")
 _FILE_NAME = re.compile(r"[^/]*\.[A-Za-z][A-Za-z0-9]{1,4}$")
 _NEVER_A_PAGE = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4a|wav|ogg|flac|avi|mov|mkv|webm|flv|wmv"

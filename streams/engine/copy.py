@@ -13,8 +13,9 @@ import time
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from rocksdict import Rdict, WriteBatch
+from rocksdict import Rdict
 
+from trotline.streams.rocks import batch_of, keys_from
 from trotline.streams.state import DamagedState, Writes
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ class Copy:
         return time.time() - float(self.get(_WRITTEN_AT) or 0)
 
     def _check_spans(self) -> None:
-        keys = list(itertools.takewhile(lambda key: key.startswith(_SPAN), self._keys_from(_SPAN)))
+        keys = list(itertools.takewhile(lambda key: key.startswith(_SPAN), keys_from(self._db, _SPAN)))
         ends = [int(self.get(key) or 0) for key in keys]
         if [0, *ends] != [*(int(key.removeprefix(_SPAN)) for key in keys), self.end]:
             raise DamagedState("a part of it is missing")
@@ -77,29 +78,15 @@ class Copy:
             self._fail(error)
         return value
 
-    def _keys_from(self, start: bytes) -> Iterator[bytes]:
-        cursor = self._db.iter()
-        cursor.seek(start)
-        while cursor.valid():
-            yield cursor.key()
-            cursor.next()
-        cursor.status()  # or damage would look like the end of the keys
-
     def keys_from(self, start: bytes) -> Iterator[bytes]:
         try:
-            yield from self._keys_from(start)
+            yield from keys_from(self._db, start)
         except Exception as error:
             self._fail(error)
 
     def _write(self, writes: Writes) -> None:
-        batch = WriteBatch(raw_mode=True)
-        for key, value in writes.items():
-            if value is None:
-                batch.delete(key)
-            else:
-                batch.put(key, value)
         try:
-            self._db.write(batch)
+            self._db.write(batch_of(writes))
         except Exception as error:
             self._fail(error)
 

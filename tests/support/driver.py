@@ -228,6 +228,7 @@ class Driver:
             _, _, sent_at, partition, request, answer = self._flights[0]
             fetch, body = await self._answer(request, answer)
             fetch.exchange.sent_at, fetch.exchange.answered_at = sent_at, self.now
+            fetch.worker = self._worker
             await self._send([Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, body))])
             heapq.heappop(self._flights)
 
@@ -237,6 +238,8 @@ class Driver:
         worker = Worker(
             id=f"worker-{next(self._numbers)}", version="test", bounds=self.bounds, crew=self.crew
         )
+        self._worker = worker.id
+        self.tell(worker)
         log = Log(self._send, self._write, self._tails, self._ends, self.record_limit)
         self._host = Host(
             log, lambda: self.now, lambda: str(next(self._numbers)), self, self.bounds.concurrency

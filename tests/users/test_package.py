@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trotline.agents.scheduler.diagram import gear_diagram
 from trotline.cli.commands import COMMANDS
-from trotline.cli.options import OPTIONS
+from trotline.cli.options import FLAGS, OPTIONS
 from trotline.schemas.json_schemas import rendered
 from trotline.schemas.options import flag
 from trotline.schemas.public import DeadLetter, Finished, Record, Seed
@@ -43,7 +43,7 @@ def test_the_json_schema_files_are_current():
 
 def test_the_docs_name_every_command_option_topic_and_public_field():
     commands, messages = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "messages.md"))
-    names = [*(f"`{name}" for name in COMMANDS), *(flag(name) for name in OPTIONS if name != "patience")]
+    names = [*(f"`{name}" for name in COMMANDS), *(flag(name) for name in OPTIONS if name not in FLAGS)]
     assert [name for name in names if name not in commands] == []
     fields = [field for shape in (Seed, Record, Finished, DeadLetter) for field in shape.__struct_fields__]
     assert [name for name in (*Topic, *fields) if f"`{name}`" not in messages] == []

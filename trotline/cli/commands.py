@@ -64,6 +64,41 @@ COMMANDS = {
         "steer.order", "let a paused crawl or site go on", ("name", "site"), "--name batteries"
     ),
     "stop": Command("steer.order", "end a crawl, or skip a site", ("name", "site"), "--name batteries"),
+    "why": Command(
+        "audit.why",
+        "tell what became of a URL, and why",
+        ("name", "patience", "json"),
+        "https://example.org/a",
+        ("address",),
+        (("patience", "how long to search for a link to a URL that was never queued (3)"),),
+    ),
+    "audit": Command(
+        "audit.run",
+        "check the recorded requests against the bounds, Retry-After and robots.txt",
+        ("name", "site", "since", "until", "output", "json"),
+        "--site example.org --since 7d -o report.html",
+        rewords=(("output", "write a report to this .html file"),),
+    ),
+    "replay": Command(
+        "replay.run",
+        "check that a crawl's decisions come out the same again",
+        ("name", "with_proposal", "json"),
+        "--with defaults",
+    ),
+    "reprocess": Command(
+        "export.reprocess",
+        "read a crawl's stored pages again, under today's schemas and model",
+        ("name", "output", "text", "embedding_model"),
+        "-o again.jsonl",
+        rewords=(("text", "what a record's text holds (as in the crawl)"),),
+    ),
+    "export": Command(
+        "export.export",
+        "write a crawl's pages as WARC, or its decisions as JSON Lines",
+        ("name", "output", "format"),
+        "-o pages.warc.gz",
+        rewords=(("output", "a .warc.gz, .warc or .jsonl file (standard output)"),),
+    ),
     "delete": Command(
         "storage.delete", "delete a finished crawl's state", ("name", "force"), "--name batteries"
     ),
@@ -124,7 +159,7 @@ COMMANDS = {
         "correct a page's class, or have an LLM propose labels",
         ("by", "llm", "calls", "name", "json", *LLM),
         "https://example.org/tags nav-shell",
-        ("labelled?", "page_class?"),
+        ("address?", "page_class?"),
     ),
     "tune": Command(
         "labels.thresholds",

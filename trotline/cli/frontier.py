@@ -6,22 +6,13 @@ from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.outputs import print_json
-from trotline.schemas.journal import Score
 from trotline.schemas.progress import MAX_PROSPECTS, Prospect
-from trotline.wording import counted, safe
-
-
-def _in_parts(score: Score) -> str:
-    """Leaves out the parts that change nothing."""
-    parts = [(name, getattr(score, name), getattr(Score(), name)) for name in Score.__struct_fields__]
-    added = [f"{value:+.2f} {name}" for name, value, idle in parts if not idle and abs(value) >= 0.005]
-    factors = [f" × {value:.2g} {name}" for name, value, idle in parts if idle and abs(value - 1) >= 0.005]
-    return f"({' '.join(added).removeprefix('+')}){''.join(factors)}"
+from trotline.wording import counted, in_parts, safe
 
 
 def _lines(prospect: Prospect) -> str:
     first = f"{prospect.score.total:>6.2f}  {prospect.url}  {prospect.anchor}".rstrip()
-    return f"{first}\n{'':8}{_in_parts(prospect.score)}"
+    return f"{first}\n{'':8}{in_parts(prospect.score)}"
 
 
 def run(settings: Settings) -> int:

@@ -109,14 +109,14 @@ async def _verdict_on(connection: Connection, url: str) -> Verdict | None:
 
 
 def label(settings: Settings) -> int:
-    if bool(settings.get("llm")) == bool(settings.get("labelled")):
+    if bool(settings.get("llm")) == bool(settings.get("address")):
         raise UsageError("give a URL and its class, or else --llm")
     if settings.get("llm"):
         endpoint = endpoint_of(settings, screen := Screen(), most_calls=settings.get("calls", 50))
         return connected(
             settings, screen, lambda connection: _by_llm(connection, endpoint), only_reports=True
         )
-    url, by = check_seed_url(settings.get("labelled")), who(settings.get("by"))
+    url, by = check_seed_url(settings.get("address")), who(settings.get("by"))
     page_class: Any = (settings.get("page_class") or "").lower()
     if page_class not in CLASSES:
         raise UsageError(

@@ -79,7 +79,7 @@ OPTIONS = {
     "limit": _option("how many pages to go through (20)", "N", type=int),
 }
 # No config file can set these.
-GATE_FLAGS = {
+FLAGS_ONLY = {
     "match": _option("the pages that a schema is for; matched against the whole URL", "GLOB"),
     "field": _option("a field for the LLM to find; repeatable", '"NAME[: WHAT]"', action="append"),
     "example": _option("a value on one of the pages; repeatable", "NAME=VALUE", action="append"),
@@ -90,22 +90,26 @@ GATE_FLAGS = {
     "llm": _option("have the LLM propose labels for the least certain pages", action="store_true"),
     "llm_base_url": _option("an OpenAI-compatible server (TROTLINE_LLM_BASE_URL)", "URL"),
     "llm_model": _option("its model (TROTLINE_LLM_MODEL); a key goes in TROTLINE_LLM_API_KEY", "NAME"),
+    "with_proposal": _option("report what this proposal would have changed", "ID"),
+    "since": _option("a time such as 2026-12-25T08:00 (UTC), or an age such as 2h", "TIME"),
+    "until": _option("the same, for the end", "TIME"),
+    "format": _option("what to write (by the file's name, or else warc)", choices=["warc", "decisions"]),
     "withhold": _option("no record from this probability of junk on; 0 is off", "P", type=float),
     "prune": _option("no links followed from this one on; 0 is off", "P", type=float),
     "abandon": _option("give up on a site whose pages average this; 0 is off", "P", type=float),
     "abandon_after": _option("but only after so many pages (50)", "N", type=int),
 }
-OPTIONS |= GATE_FLAGS
+OPTIONS |= FLAGS_ONLY
 OPERANDS = {
     "urls": _option("where to start", "URL", nargs="*", default=[]),
     "page": _option("a saved page, - for standard input, or a URL", "FILE|URL"),
     "pages": _option("sample pages: files, folders or URLs", "PAGE", nargs="*", default=[]),
     "schema": _option("a schema's JSON file, or - for standard input", "FILE"),
     "id": _option("a proposal's id, a schema's version such as shop@2, or `defaults`", "ID"),
-    "labelled": _option("the page", "URL"),
+    "address": _option("the page", "URL"),
     "page_class": _option("content, nav-shell or junk", "CLASS"),
 }
-FLAGS = {"output": ["-o", "--output"], "patience": ["--timeout"]}
+FLAGS = {"output": ["-o", "--output"], "patience": ["--timeout"], "with_proposal": ["--with"]}
 PLACES = ("home", "broker", "prefix", "config")
 SECURITY = tuple(name for name in OPTIONS if name.startswith("broker_"))
 LAYOUT = ("partitions", "replication_factor")

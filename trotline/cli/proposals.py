@@ -3,6 +3,8 @@
 import sys
 
 from trotline.agents.gate import Filed, Gate
+from trotline.audit.past import Past
+from trotline.audit.what_if import what_if
 from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
@@ -57,6 +59,12 @@ async def _confirm(connection: Connection, question: str) -> bool:
     return answer.lower() in ("y", "yes")
 
 
+async def _show_for_approval(connection: Connection, gate: Gate, filed: Filed) -> None:
+    effect, lines = await what_if(await Past.of(connection.cluster), filed, None), proposal_lines(gate, filed)
+    lines += ["", *effect.lines("recently stored page")] * bool(effect.pages)
+    print("\n".join(lines), file=sys.stderr if connection.settings.get("json") else sys.stdout, flush=True)
+
+
 def _aftermath(gate: Gate, filed: Filed) -> str:
     if filed.state == "rejected":
         return f"Rejected {filed.proposal.id}."
@@ -80,11 +88,7 @@ def rule(settings: Settings) -> int:
         else:
             check_ruling(filed, action)
             if action == "approve":
-                print(
-                    "\n".join(proposal_lines(gate, filed)),
-                    file=sys.stderr if settings.get("json") else sys.stdout,
-                    flush=True,
-                )
+                await _show_for_approval(connection, gate, filed)
             # Rejecting changes nothing that runs, and can be taken back.
             needs_word = action != "reject" and not settings.get("yes")
             if needs_word and not await _confirm(

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from trotline.cli.commands import COMMANDS
-from trotline.cli.options import GATE_FLAGS, OPTIONS, SECURITY
+from trotline.cli.options import FLAGS_ONLY, OPTIONS, SECURITY
 from trotline.cli.sites import Sites, check_proxy, read_sites
 from trotline.home import Home
 from trotline.schemas.access import Access, Login, redacted
@@ -26,8 +26,8 @@ MAX_CONFIG_BYTES = 1 << 20
 _ENVIRONMENT = ("home", "broker", "prefix", "proxy", *SECURITY)
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
-_FLAGS_ONLY = ("config", "patience", "force", "site", *GATE_FLAGS)
-_CONFIG_KEYS = [name for name in OPTIONS if name not in _FLAGS_ONLY]
+_NOT_IN_FILES = ("config", "patience", "force", "site", *FLAGS_ONLY)
+_CONFIG_KEYS = [name for name in OPTIONS if name not in _NOT_IN_FILES]
 _PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
 _RANGES = {
     "workers": (1, 256),
@@ -115,6 +115,8 @@ class Settings:
         wanted = {*COMMANDS[self.command].options, *_ENVIRONMENT, "site_tables"}
         if self.command.startswith("schema"):  # in the file, these are a crawl's
             wanted -= {"name", "output"}
+        elif self.command in ("audit", "reprocess", "export"):
+            wanted -= {"output"}
         self._values = {
             key: value for key, value in (read_config(config) if config else {}).items() if key in wanted
         }

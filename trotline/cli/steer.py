@@ -9,6 +9,7 @@ from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.cli.sites import lift_login, site_named
+from trotline.desk import login_name
 from trotline.schemas.access import Login
 from trotline.schemas.control import Order, SiteOrder
 from trotline.schemas.errors import UsageError
@@ -81,7 +82,7 @@ def order(settings: Settings) -> int:
         if status and status.state == "finished":
             screen.say(f"The crawl {crawl.name!r} has already finished; a new seed reopens it.")
             return 0
-        await installation.tell(Order(crawl_id=crawl.crawl_id, action=action))
+        await installation.tell(Order(crawl_id=crawl.crawl_id, action=action, by=login_name()))
         screen.say(f"Told the workers to {action} the crawl {crawl.name!r}.")
         if not await connection.workers():
             screen.say(NO_WORKER, "yellow")
@@ -97,7 +98,7 @@ def _order_for_site(settings: Settings, action: Any) -> int:
         installation, screen = connection.installation, connection.screen
         crawl = await installation.crawl(settings.name) if "name" in settings.flags else None
         await installation.tell(
-            SiteOrder(site=site, action=action, crawl_id=crawl.crawl_id if crawl else None)
+            SiteOrder(site=site, action=action, crawl_id=crawl.crawl_id if crawl else None, by=login_name())
         )
         where = f"the crawl {crawl.name!r}" if crawl else "every crawl"
         screen.say(f"Told the workers to {action} the site {site}, in {where}.")

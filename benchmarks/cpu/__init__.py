@@ -1,0 +1,1 @@
+"""The CPU time of a page, beside the peers'."""
