@@ -43,6 +43,11 @@ class Host:
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._starved: dict[int, None] = {}  # the partitions that wait for a slot, longest first
 
+    @property
+    def sites(self) -> int:
+        """With work left."""
+        return sum(shard.scheduler.site_count for shard in self.shards.values())
+
     async def take_over(self, shards: list[Shard]) -> None:
         await self._install(shards)
         self.draining = False

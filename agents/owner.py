@@ -1,6 +1,7 @@
 """The Faust agents of the scheduler and the coordinator, which share each partition's state and commit."""
 
 import asyncio
+import math
 import secrets
 import time
 
@@ -18,6 +19,7 @@ from trotline.streams.topics import Incoming, Topic
 # How long requests in flight are waited for. Every site waits meanwhile, also those of a dead worker.
 STOP_DRAIN_SECONDS = 2.0
 REBALANCE_DRAIN_SECONDS = 3.0
+_MANY_SITES, _BEAT_SECONDS = 50, 0.04
 
 
 class PartitionOwner:
@@ -36,6 +38,11 @@ class PartitionOwner:
         await self._control.reach(max(message.control for message in batch))
         await self._host.handle(batch)
         self.wake()
+        await asyncio.sleep(self._app.slack)
+
+    @property
+    def in_flight(self) -> int:
+        return sum(shard.scheduler.in_flight for shard in self._host.shards.values())
 
     def owns(self, partition: int) -> bool:
         return partition in self._host.shards
@@ -52,6 +59,9 @@ class PartitionOwner:
                 self._ticks[partition] = spawn(self._tick(partition))
             else:
                 soonest = min(soonest, due_at)
+        if self._host.sites >= _MANY_SITES:  # those that are due at nearly the same time share their commits
+            beat = max(_BEAT_SECONDS, self._app.slack)
+            soonest = math.ceil(soonest / beat) * beat
         self._alarm = asyncio.get_running_loop().call_later(soonest - now + 0.001, self.wake)
 
     async def _tick(self, partition: int) -> None:

@@ -6,6 +6,7 @@ never outlives its supervisor. The worker answers with a line at each beat, whic
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import resource
@@ -85,6 +86,8 @@ async def run(job: Job) -> None:
         spawn(control.follow(owner.wake))
         spawn(mender.attend(cluster, control, owner.owns))
         spawn(_beat(app, stop))
+        gc.freeze()  # or each collection would walk all that the imports made
+        gc.set_threshold(20_000)
         await app.run(owner, stop)
         await readers.stop()
         logging.shutdown()

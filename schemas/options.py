@@ -29,7 +29,7 @@ _CHOICES = {"scope": get_args(ScopeKind), "text": get_args(TextMode), "scorer": 
 S = TypeVar("S", bound=msgspec.Struct)
 
 
-class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True):
+class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     """What a crawl looks for and how far it goes. A limit of 0 is no limit."""
 
     about: tuple[str, ...] = ()

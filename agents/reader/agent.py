@@ -1,6 +1,7 @@
 """The Faust agent of the fetches topic."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from trotline.agents.reader import embedder
 from trotline.agents.reader.process import ReaderProcess, Unreadable
@@ -10,7 +11,9 @@ from trotline.schemas.wire import encode
 from trotline.streams.engine.app import App
 from trotline.streams.topics import Incoming, Outgoing, Topic, to_dead_letters
 
-_SEND_FROM_BYTES = 1 << 20
+Judge = Callable[[Sequence[bytes]], Awaitable[list[bytes | Unreadable]]]
+_RUN_PAGES, _RUN_BYTES = 48, 512 << 10
+_SECONDS_PER_PAGE, _MOST_SLACK = 0.004, 0.5
 _HAS_GIST = b'"gist":['
 
 
@@ -21,20 +24,27 @@ class Readers:
         self.parser = ReaderProcess()
         self._embedder = ReaderProcess(embedder.__name__, embedding_model, seconds=embedder.LOAD_SECONDS)
 
-    async def judge(self, value: bytes) -> bytes:
-        verdict = await self.parser.judge(value)
-        return await self._embedder.judge(verdict) if _HAS_GIST in verdict else verdict
+    async def judge_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
+        return [
+            (await self._embedder.judge_all([each]))[0]
+            if isinstance(each, bytes) and _HAS_GIST in each
+            else each
+            for each in await self.parser.judge_all(values)
+        ]
 
     async def stop(self) -> None:
         await self.parser.stop()
         await self._embedder.stop()
 
 
-async def read(message: Incoming, judge: Callable[[bytes], Awaitable[bytes]]) -> list[Outgoing]:
-    try:
-        return [Outgoing(Topic.VERDICTS, message.partition, message.key, await judge(message.value))]
-    except Unreadable as error:
-        return _give_up(message, str(error))
+async def read(messages: Sequence[Incoming], judge_all: Judge) -> list[Outgoing]:
+    outputs = []
+    for message, answer in zip(messages, await judge_all([each.value for each in messages]), strict=True):
+        if isinstance(answer, Unreadable):
+            outputs += _give_up(message, str(answer))
+        else:
+            outputs.append(Outgoing(Topic.VERDICTS, message.partition, message.key, answer))
+    return outputs
 
 
 def _give_up(message: Incoming, reason: str) -> list[Outgoing]:
@@ -51,13 +61,22 @@ def _give_up(message: Incoming, reason: str) -> list[Outgoing]:
     return outputs
 
 
+def _runs(batch: list[Incoming]) -> Iterator[list[Incoming]]:
+    run, size = list[Incoming](), 0
+    for message in batch:
+        run.append(message)
+        if message is batch[-1] or len(run) >= _RUN_PAGES or (size := size + len(message.value)) > _RUN_BYTES:
+            yield run
+            run, size = [], 0
+
+
 def attach(app: App, readers: Readers) -> None:
     async def reader(batch: list[Incoming]) -> None:
-        unsent: list[Outgoing] = []
-        for message in batch:
-            unsent += await read(message, readers.judge)
-            if message is batch[-1] or sum(len(each.value) for each in unsent) > _SEND_FROM_BYTES:
-                await app.cluster.send(unsent)
-                unsent = []
+        verdicts: list[Outgoing] = []
+        left = len(batch)
+        for run in _runs(batch):  # the parser has the next run while the last one is sent
+            app.slack = min((left := left - len(run)) * _SECONDS_PER_PAGE, _MOST_SLACK)
+            verdicts, _ = await asyncio.gather(read(run, readers.judge_all), app.cluster.send(verdicts))
+        await app.cluster.send(verdicts)
 
     app.add_agent("reader", [Topic.FETCHES], reader)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from trotline.agents.reader.arrays import Flags, where
 from trotline.agents.reader.classes.classifier import Judgement
+from trotline.agents.reader.fingerprints import fingerprint, without_address
 from trotline.agents.reader.markup.layout import Layout
 from trotline.agents.reader.markup.links import base_of, links_of
 from trotline.agents.reader.markup.parsing import Parsed, parse
@@ -19,7 +20,6 @@ from trotline.agents.reader.text.markdown import as_paragraph, escaped, fence
 from trotline.agents.reader.text.selection import visible_blocks
 from trotline.agents.reader.text.writing import Writer, body_text
 from trotline.agents.web.endless import calendar_year
-from trotline.agents.web.fingerprints import fingerprint, without_address
 from trotline.agents.web.terms import terms_of
 from trotline.agents.web.words import key_words
 from trotline.schemas.options import TextMode

@@ -6,6 +6,7 @@ a whole directory or site with a few writes, however many URLs are queued there.
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import msgspec
 from msgspec import field
@@ -16,6 +17,11 @@ from trotline.agents.scheduler.harvest import Harvest
 from trotline.agents.scheduler.queues import DiskQueue, rank, unrank
 from trotline.schemas.wire import digest
 from trotline.streams.state import State
+
+
+@lru_cache(maxsize=4096)
+def _short(name: str) -> str:
+    return digest(name, size=8)
 
 
 class Directory(msgspec.Struct, kw_only=True):
@@ -30,10 +36,10 @@ class Directories:
         self._ranked = f"{prefix}ranked/"
 
     def _links_of(self, name: str) -> str:
-        return f"{self._prefix}links/{digest(name, size=8)}/"
+        return f"{self._prefix}links/{_short(name)}/"
 
     def _key(self, name: str) -> bytes:
-        return f"{self._prefix}directory/{digest(name, size=8)}".encode()
+        return f"{self._prefix}directory/{_short(name)}".encode()
 
     def load(self, name: str) -> Directory:
         return self._state.load(self._key(name), Directory) or Directory()

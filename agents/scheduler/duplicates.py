@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from trotline.agents.web.fingerprints import NEAR, bands, nearness
+from trotline.agents.web.sketches import NEAR, bands, nearness
 from trotline.agents.web.urls import split
 from trotline.schemas.pages import Fingerprint, Page
 from trotline.schemas.wire import digest

@@ -5,6 +5,7 @@ queued ─► pending ─► fetched, skipped or failed      (pending: asked for
 too-deep                                             (until a shorter way is found, or the limit raised)
 """
 
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -51,6 +52,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
         return _SEEDS if self.is_given else split(self.url).directory
 
 
+@lru_cache(maxsize=20_000)
 def record_id(crawl_id: str, url: str) -> str:
     return digest(crawl_id, split(url).key)
 

@@ -57,6 +57,10 @@ class Scheduler:
     def in_flight(self) -> int:
         return sum(share.in_flight for share in self._shares.values())
 
+    @property
+    def site_count(self) -> int:
+        return len(self._sites)
+
     def wake_at(self) -> float:
         if self._barrier:
             return math.inf

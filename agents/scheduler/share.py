@@ -15,8 +15,8 @@ from trotline.streams.state import State
 from trotline.streams.topics import Topic, partition_of
 
 AWAKE = b"awake/"  # the crawls that a new owner has to load
-_REPORT_SECONDS = 0.25
-_OUTLOOK_SECONDS = 2
+_REPORT_SECONDS, _CONTESTED_REPORT_SECONDS = 1.0, 0.25  # the second while partitions vie for the budget
+_OUTLOOK_SECONDS = 4
 _MAX_NOTES = 20
 
 
@@ -98,7 +98,8 @@ class Share:
         if not self.changed:
             return math.inf
         need = self._need()
-        return 0.0 if need and need != self._reported_need else self._reported_at + _REPORT_SECONDS
+        pause = _REPORT_SECONDS if self.account.grant.bar is None else _CONTESTED_REPORT_SECONDS
+        return 0.0 if need and need != self._reported_need else self._reported_at + pause
 
     def report(self, step: Step, waits: list[Wait]) -> None:
         account, name = self.account, self.crawl.definition.name

@@ -109,9 +109,8 @@ class Bench:
             print(f"  {name:20}{costs[name]:6.2f} ms ({roles}); {rate:.0f} pages a second", flush=True)
         for own, peers in (("main", _PEERS[:2]), ("body", _PEERS[2:3]), ("body", _PEERS[3:])):
             if own in costs and (known := [name for name in peers if name in costs]):
-                print(
-                    f"  {own} against {(best := min(known, key=costs.__getitem__))}: {costs[own] / costs[best]:.2f}"
-                )
+                best = min(known, key=costs.__getitem__)
+                print(f"  {own} against {best}: {costs[own] / costs[best]:.2f}")
 
     def plain(self) -> None:
         with self.serving():
@@ -153,9 +152,8 @@ class Bench:
     def waiting(self) -> None:
         with self.serving():
             usage, times = self.ours("big", *_UNPACED, hosts=1), [at for at, _ in self.requests()]
-        print(
-            f"  first request after {times[0] - usage.began:.1f} s; exit {usage.ended - times[-1]:.1f} s after the last"
-        )
+        print(f"  first request after {times[0] - usage.began:.1f} s")
+        print(f"  exit {usage.ended - times[-1]:.1f} s after the last")
         print(f"  one site: {(len(times) - 3) / (times[-1] - times[2]):.0f} pages a second")
         print(f"  idle: {idle_share(self.folder):.1%} of a core")
 

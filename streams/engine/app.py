@@ -21,7 +21,7 @@ from trotline.streams.tasks import die, spawn
 from trotline.streams.topics import Incoming, Topic, to_dead_letters
 
 _ROCKSDB = {"block_cache_size": 8 << 20, "write_buffer_size": 4 << 20, "bloom_filter_size": 10}
-_BATCH_MESSAGES = 500
+_BATCH_MESSAGES, _LINGER_SHARE = 500, 0.03
 # A topic is not fetched from while this much of it waits for its agent. Every message weighs a little.
 _BACKLOG_BYTES, _MESSAGE_WEIGHT = 16 << 20, 8 << 10
 
@@ -30,6 +30,9 @@ Handler = Callable[[list[Incoming]], Awaitable[None]]
 
 class Owner(Protocol):
     """What runs on the partitions that Faust assigns."""
+
+    @property
+    def in_flight(self) -> int: ...
 
     async def acquire(self, partitions: list[int]) -> None: ...
 
@@ -73,6 +76,9 @@ class App(faust.App):
     group: Any = None  # aiokafka's side of the consumer group
     ready = False  # the state is recovered and inputs may flow
     holding = False  # the owner may have writes under way
+    # For so many seconds the reader has work in hand. Nothing is lost by waiting meanwhile, and commits and
+    # writes cost much the same for many messages as for one.
+    slack = 0.0
     restoring: asyncio.Task[None] | None = None
     _assigned: int | None = None  # the generation of the assignment, until it is revoked
 
@@ -167,6 +173,8 @@ class App(faust.App):
         async def fenced_send(node: int, request: Any, **options: Any) -> Any:
             # Checked where a request meets the socket, which covers queued batches and retries.
             await client.ready(node, **options)
+            if self.slack:  # the next request fills up behind this one
+                await asyncio.sleep(self.slack * _LINGER_SHARE)
             while self.holding and not self.lease.holds:
                 await asyncio.sleep(0.05)
             return await send(node, request, **options)

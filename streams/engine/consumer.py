@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from trotline.streams.engine.app import App
 
 _STILL_A_MEMBER = (0, 27)  # no error; rebalance in progress
+_POLL_MS, _IDLE_POLL_MS, _LONGEST_GATHER_MS = 50, 500, 200
+_BUSY_FROM, _GATHERED_BYTES = 10, 2 << 20
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
@@ -23,7 +25,6 @@ class _Thread(driver.AIOKafkaConsumerThread):
     async def on_start(self) -> None:
         await super().on_start()
         consumer, app = self._ensure_consumer(), self.app
-        consumer._fetcher._fetch_max_wait_ms = 100  # offset look-ups queue behind this long poll
         consumer._fetcher._isolation_level = READ_COMMITTED  # a seed that was aborted is no seed
         group = app.group = consumer._coordinator
         send, reset = group._send_req, group.reset_generation
@@ -61,8 +62,38 @@ class Consumer(driver.Consumer):
         """Faust would drop the input that it fetched before the app was ready."""
         return tp in (self._active_partitions or ()) and (self.app.ready or self._is_changelog_tp(tp))
 
+    def _set_pace(self) -> None:
+        """A poll costs much the same for one message as for many, so a busy worker lets them gather.
+
+        It waits a millisecond for each request in flight. A lone site is thus not slowed at all.
+        """
+        thread: Any = self._thread
+        fetcher, busy = thread._ensure_consumer()._fetcher, self.app.owner.in_flight if self.app.ready else 0
+        if busy >= _BUSY_FROM:
+            fetcher._fetch_min_bytes, fetcher._fetch_max_wait_ms = (
+                _GATHERED_BYTES,
+                min(busy, _LONGEST_GATHER_MS),
+            )
+        else:  # offset look-ups, which a rebalance needs, queue behind this long poll
+            fetcher._fetch_min_bytes, fetcher._fetch_max_wait_ms = (
+                1,
+                _IDLE_POLL_MS if self.app.ready else _POLL_MS,
+            )
+
+    async def wait_first(self, *waits: Any, timeout: Any = None) -> Any:
+        """For each message, Faust starts two tasks, in case a rebalance keeps it from being delivered."""
+        if (
+            self.app.ready
+            and self.app.flow_control.is_active()
+            and getattr(waits[0], "__name__", "") == "on_message"
+        ):
+            waits[1].close()
+            return await waits[0]
+        return await super().wait_first(*waits, timeout=timeout)
+
     async def _wait_next_records(self, timeout: float) -> Any:
         await self.can_resume_flow.wait()
+        self._set_pace()
         held_back = self.app.congested_topics()
         wanted: Any = _Partitions(lambda tp: tp.topic not in held_back and self._is_usable(tp))
         records = await self._getmany(wanted, timeout if self.app.ready and not held_back else 0.02)

@@ -38,7 +38,7 @@ def check(driver):
 def with_readers(monkeypatch, model):
     """The worker's own child processes."""
     readers, driver = Readers(model), Driver(PAGES).seed(f"{A}/", describe=TOPIC)
-    monkeypatch.setattr(driving, "_judge", readers.judge)
+    monkeypatch.setattr(driving, "_judge", readers.judge_all)
 
     async def run():
         try:
@@ -51,7 +51,7 @@ def with_readers(monkeypatch, model):
 
 
 def test_cosines_order_the_queue_set_relevance_and_stay_in_the_verdict(monkeypatch):
-    async def judge(value):
+    def judged(value):
         verdict = decode_verdict(judge_message(value))
         if getattr(verdict, "page", None):
             add_meaning(
@@ -59,7 +59,7 @@ def test_cosines_order_the_queue_set_relevance_and_stay_in_the_verdict(monkeypat
             )
         return encode(verdict)
 
-    monkeypatch.setattr(driving, "_judge", judge)
+    monkeypatch.setattr(driving, "_judged", judged)
     check(Driver(PAGES).seed(f"{A}/", describe=TOPIC).run())
 
 

@@ -61,11 +61,15 @@ class Hit:
     status: int
 
 
-async def _judge(value):
+def _judged(value):
     try:
         return judge_message(value)
     except Exception as error:
-        raise Unreadable(repr(error)) from error
+        return Unreadable(repr(error))
+
+
+async def _judge(values):
+    return list(map(_judged, values))
 
 
 class Driver:
@@ -255,7 +259,7 @@ class Driver:
         if key[0] == Topic.SEEDS:
             await self._send([take_in(message, self.partitions) for message in batch])
         elif key[0] == Topic.FETCHES:
-            await self._send([output for message in batch for output in await read(message, _judge)])
+            await self._send(await read(batch, _judge))
         else:
             await self._host.handle(batch)
         self._read[key] += len(batch)

@@ -1,12 +1,13 @@
 """Reads a crawl's stored pages again, under today's model, schemas, labels and thresholds."""
 
 from collections import Counter
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator
 
 import msgspec
 
 from trotline.agents.archive import fetch_in
 from trotline.agents.gate import Gate, Labelled
+from trotline.agents.reader.agent import Judge
 from trotline.agents.reader.process import Unreadable
 from trotline.agents.scheduler.aims import brief_of
 from trotline.agents.scheduler.corrections import as_labelled
@@ -55,7 +56,7 @@ class Hindsight:
 async def reread(
     past: Past,
     crawl_id: str,
-    judge: Callable[[bytes], Awaitable[bytes]],
+    judge_all: Judge,
     text: TextMode | None,
     left_out: Counter[str],
 ) -> AsyncGenerator[Record, None]:
@@ -76,11 +77,12 @@ async def reread(
                 continue
             brief, schema = brief_of(crawl, url := fetch.request.url), gate.schema_for(fetch.request.url)
             fetch.request.brief = msgspec.structs.replace(brief, text=text or brief.text, cues=False)
-            try:
-                verdict = decode_verdict(await judge(encode(fetch, body_of(message.value))))
-            except Unreadable:
+            if isinstance(
+                answer := (await judge_all([encode(fetch, body_of(message.value))]))[0], Unreadable
+            ):
                 left_out["could not be read"] += 1
                 continue
+            verdict = decode_verdict(answer)
             if not isinstance(verdict, Verdict) or not verdict.page or hindsight.is_repeat(crawl_id, url):
                 continue
             page, original, label = hindsight.corrected(verdict, verdict.page, gate)

@@ -56,7 +56,7 @@ def reprocess(settings: Settings) -> int:
         try:
             with open_output(output) as write:
                 async for record in reread(
-                    past, crawl.crawl_id, readers.judge, settings.flags.get("text"), left_out
+                    past, crawl.crawl_id, readers.judge_all, settings.flags.get("text"), left_out
                 ):
                     write([Incoming(Topic.RECORDS, 0, count := count + 1, encode(record), id=record.id)])
                     if output:

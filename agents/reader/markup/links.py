@@ -94,10 +94,15 @@ def links_of(
     """Also returns the hrefs that are meant for the web but cannot be used."""
     base = base_of(outline, url)
     targets: dict[str, str | None] = {}
+    settled: set[str] = set()
 
     def found() -> Iterator[Link]:
         for href, text, place in _hrefs(outline, refreshes, layout):
-            if (href := href.partition("#")[0]) not in targets:
+            if (href := href.partition("#")[0]) in settled:
+                continue
+            if text and not place[0]:  # no later link to it can be better
+                settled.add(href)
+            if href not in targets:
                 as_utf8 = href.isascii() or codec.startswith("utf")
                 targets[href] = resolve(base, href if as_utf8 else _with_query_in(codec, href))
             if (target := targets[href]) and target != url:

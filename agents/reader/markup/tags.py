@@ -83,6 +83,7 @@ class Tags:
         self._present = set(where(np.bincount(self._opening_names)).tolist())
         self.partners = self._partners()
         self._attributes, self._attribute_fences = self._find_attributes()
+        self._by_attribute: dict[str, Values] = {}
 
     def _split(self, html: bytes) -> None:
         self.html = html
@@ -142,9 +143,11 @@ class Tags:
         return covered(elements, self.partners.take(elements), len(self))
 
     def attribute(self, name: str) -> Values:
-        number, (tags, starts, ends) = ATTRIBUTES.index(name), self._attributes
-        group = slice(*self._attribute_fences[number : number + 2])
-        return Values(tags[group], starts[group], ends[group])
+        if name not in self._by_attribute:
+            number, (tags, starts, ends) = ATTRIBUTES.index(name), self._attributes
+            group = slice(*self._attribute_fences[number : number + 2])
+            self._by_attribute[name] = Values(tags[group], starts[group], ends[group])
+        return self._by_attribute[name]
 
     def have(self, name: str) -> Flags:
         flags = np.zeros(len(self), np.bool_)
@@ -163,8 +166,14 @@ class Tags:
 
     def text_after(self, first: int, end: int) -> str:
         """The text that follows those tags, with its white space. A line break or a box ends a line."""
-        breaks = table("br div p li tr").take(self.names[first:end]).tolist()
+        is_break = table("br div p li tr").take(self.names[first:end])
         ends, starts = self.ends[first : end + 1].tolist(), self.starts[first + 1 : end + 1].tolist()
+        if not is_break.any():
+            whole = b"".join(
+                [self.html[after + 1 : before] for after, before in zip(ends, starts, strict=False)]
+            )
+            return unescaped(whole).replace("\xa0", " ")
+        breaks = is_break.tolist()
         text = bytearray()
         for tag, ((after, _), before) in enumerate(zip(pairwise(ends), starts, strict=True)):
             if breaks[tag] and (not text.endswith(b"\n") or NAMES[self.names[first + tag]] == "br"):

@@ -142,11 +142,12 @@ def frozen_past_the_fence():
 
 
 def stalled_reader():
-    async def judging(process, value):
-        while b'"type":"fetch"' in value and b"robots.txt" not in value and not Path("go-on").exists():
+    async def judging(process, values):
+        value = b"".join(each for each in values if b"robots.txt" not in each)
+        while b'"type":"fetch"' in value and not Path("go-on").exists():
             await asyncio.sleep(0.05)
 
-    before(ReaderProcess, "judge", judging)
+    before(ReaderProcess, "judge_all", judging)
 
 
 def bad_parser():
