@@ -90,7 +90,7 @@ class Installation:
         )
 
     async def workers(self) -> list[Worker]:
-        members = await self.cluster.members()
+        members = await self.cluster.members() if (await self.book()).workers else []
         known = (await self.book()).workers
         return [known[member] for member in sorted(members) if member in known]
 

@@ -38,8 +38,7 @@ def _word_hashes(text: bytes) -> Keys:
     starts, lengths = fences[:-1][is_word], (fences[1:] - fences[:-1])[is_word]
     keys: Keys = keys_at(padded, starts, lengths) * _MIXER
     keys = (keys + keys_at(padded, starts + np.maximum(lengths - 8, 0)) * (lengths > 8)) * _MIXER
-    keys ^= keys >> np.uint64(31)
-    return keys
+    return np.asarray(keys ^ keys >> np.uint64(31))
 
 
 def _sketch(text: str, salt: str) -> str:

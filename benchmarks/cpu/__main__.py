@@ -8,6 +8,7 @@ PYTHON one that has those crawlers. docs/performance.md gives the method.
 
 import argparse
 import contextlib
+import os
 import re
 import shutil
 import sys
@@ -27,6 +28,7 @@ from benchmarks.cpu.meter import Usage, idle_share, measure
 _UNPACED = ("--delay=0", "--floor=0")
 _OURS = {"main": (), "body": ("--text=body",), "topic": ("--about=asyncio", "--about=event loop")}
 _PEERS = ("scrapy trafilatura", "crawlee trafilatura", "scrapy plain", "crawlee lean")
+_ONE_SITE_REPEATS = 24
 _SIZES = {"small": 5, "big": 25}  # pages a host
 
 
@@ -61,17 +63,22 @@ class Bench:
             )
         return usage
 
-    def ours(self, size: str, *options: str, hosts: int = 0) -> Usage:
+    def ours(self, size: str, *options: str, hosts: int = 0, repeats: int = 1) -> Usage:
         seeds = (
             f"{self.scheme}://{server.host(n)}:{server.PORT}/{size}/p0.html"
             for n in range(hosts or self.hosts)
         )
+        if repeats > 1:  # one site's pages, under many addresses
+            first = next(seeds)
+            seeds = (
+                f"{first.replace('p0', f'p{n % _SIZES[size]}')}?{n}" for n in range(repeats * _SIZES[size])
+            )
         (self.folder / "seeds.txt").write_text("\n".join(seeds))
         shutil.rmtree(home := self.folder / ".trotline", ignore_errors=True)
         command = (
             "-m trotline crawl --seeds=seeds.txt --allow-private --max-pages=0 --max-depth=0 -o out.jsonl"
         )
-        usage = self._run([sys.executable, *command.split(), *options], size, hosts or self.hosts)
+        usage = self._run([sys.executable, *command.split(), *options], size, repeats * (hosts or self.hosts))
         logs = (path for path in home.rglob("trotline.*/*.log") if "trotline.state" not in str(path))
         self.stored_bytes = sum(path.stat().st_size for path in logs)
         return usage
@@ -151,7 +158,8 @@ class Bench:
 
     def waiting(self) -> None:
         with self.serving():
-            usage, times = self.ours("big", *_UNPACED, hosts=1), [at for at, _ in self.requests()]
+            usage = self.ours("big", *_UNPACED, "--scope=seeds", hosts=1, repeats=_ONE_SITE_REPEATS)
+        times = [at for at, _ in self.requests()]
         print(f"  first request after {times[0] - usage.began:.1f} s")
         print(f"  exit {usage.ended - times[-1]:.1f} s after the last")
         print(f"  one site: {(len(times) - 3) / (times[-1] - times[2]):.0f} pages a second")
@@ -169,6 +177,10 @@ def main() -> None:
     parser.add_argument("--paced-sites", type=int, default=2000)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):  # or each process would compile its modules
+            os.environ["PYTHONPYCACHEPREFIX"] = folder
+            with (bench := Bench(given, Path(folder))).serving():
+                bench.ours("small", *_UNPACED, hosts=1)
         for name in given.rounds:
             print(f"{name}:", flush=True)
             getattr(Bench(given, Path(folder)), name)()

@@ -48,7 +48,7 @@ class _Conversation(asyncio.Protocol):
         *requests, self._unread = (self._unread + data).split(b"\r\n\r\n")
         for request in requests:
             self._log.write(b"%.4f %d\n" % (time.time(), self._number))
-            body, answer = self._pages.get(request.split(b" ", 2)[1]), _NOT_FOUND
+            body, answer = self._pages.get(request.split(b" ", 2)[1].partition(b"?")[0]), _NOT_FOUND
             if body:
                 coding, body = (
                     (b"Content-Encoding: gzip\r\n", body)

@@ -202,6 +202,7 @@ class App(faust.App):
 
     def on_rebalance_start(self) -> None:  # runs in the consumer's thread
         self.ready, self._assigned = False, None
+        self.consumer.set_pace()  # type: ignore[attr-defined]
         super().on_rebalance_start()
 
     async def _on_partitions_revoked(self, revoked: set[TP]) -> None:

@@ -25,6 +25,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     async def on_start(self) -> None:
         await super().on_start()
         consumer, app = self._ensure_consumer(), self.app
+        consumer._fetcher._fetch_max_wait_ms = _POLL_MS
         consumer._fetcher._isolation_level = READ_COMMITTED  # a seed that was aborted is no seed
         group = app.group = consumer._coordinator
         send, reset = group._send_req, group.reset_generation
@@ -62,7 +63,7 @@ class Consumer(driver.Consumer):
         """Faust would drop the input that it fetched before the app was ready."""
         return tp in (self._active_partitions or ()) and (self.app.ready or self._is_changelog_tp(tp))
 
-    def _set_pace(self) -> None:
+    def set_pace(self) -> None:
         """A poll costs much the same for one message as for many, so a busy worker lets them gather.
 
         It waits a millisecond for each request in flight. A lone site is thus not slowed at all.
@@ -93,7 +94,7 @@ class Consumer(driver.Consumer):
 
     async def _wait_next_records(self, timeout: float) -> Any:
         await self.can_resume_flow.wait()
-        self._set_pace()
+        self.set_pace()
         held_back = self.app.congested_topics()
         wanted: Any = _Partitions(lambda tp: tp.topic not in held_back and self._is_usable(tp))
         records = await self._getmany(wanted, timeout if self.app.ready and not held_back else 0.02)

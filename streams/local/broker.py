@@ -9,7 +9,6 @@ Three locks in its folder say all there is to know:
 A broker left behind by a killed command is simply used by the next, which stops it in its turn.
 """
 
-import base64
 import contextlib
 import os
 import random
@@ -17,7 +16,6 @@ import signal
 import socket
 import subprocess
 import time
-import uuid
 from collections.abc import Container
 from pathlib import Path
 from typing import IO
@@ -26,6 +24,7 @@ import msgspec
 
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.wire import Decoder, Versioned, dump
+from trotline.streams.local.head_start import HeadStart, new_id
 from trotline.streams.local.jars import Kafka, find_kafka
 from trotline.streams.local.java import Show
 from trotline.streams.local.locks import is_locked, lock
@@ -54,7 +53,8 @@ log.dirs=data
 log.retention.ms=-1
 log.retention.check.interval.ms=2000
 log.initial.task.delay.ms=500
-log.segment.delete.delay.ms=0
+# It is also how often Kafka looks for logs to delete: at 0, that takes a tenth of a core.
+log.segment.delete.delay.ms=500
 log.flush.interval.ms=5000
 log.flush.scheduler.interval.ms=5000
 log.cleaner.dedupe.buffer.size=16777216
@@ -70,6 +70,7 @@ share.coordinator.state.topic.replication.factor=1
 group.initial.rebalance.delay.ms=0
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=4000
+metadata.max.idle.interval.ms=0
 num.io.threads=2
 num.network.threads=1
 """
@@ -90,6 +91,7 @@ class LocalBroker:
         self._folder, self._show = folder.absolute(), show
         self._use: IO[bytes] | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self._head_start: HeadStart | None = None
 
     def __enter__(self) -> str:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -144,15 +146,16 @@ class LocalBroker:
         (self._folder / "server.properties").write_text(settings)
         java = [str(kafka.java), *JAVA_OPTIONS, "-cp", f"{kafka.jars}/*"]
         with (self._folder / "broker.log").open("wb") as log:
-            if not (self._folder / "data/meta.properties").exists():
-                cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-                formatting = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}"]
+            data, self._head_start = self._folder / "data", HeadStart(kafka)
+            if not (data / "meta.properties").exists() and not self._head_start.fill(data):
+                formatting = ["kafka.tools.StorageTool", "format", f"--cluster-id={new_id()}"]
                 command = [*java, *formatting, "--config=server.properties"]
                 if subprocess.run(command, cwd=self._folder, stdout=log, stderr=log).returncode:
                     raise self._failure("could not prepare its folder")
+                self._head_start.keep(data)
             with lock(self._folder / "alive.lock") as alive:
                 self._process = subprocess.Popen(
-                    [*java, "kafka.Kafka", "server.properties"],
+                    [*java, *self._head_start.java_options(), "kafka.Kafka", "server.properties"],
                     cwd=self._folder,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
@@ -186,8 +189,8 @@ class LocalBroker:
                 deadline = time.monotonic() + STOP_SECONDS
                 while self.is_alive() and time.monotonic() < deadline:
                     time.sleep(0.02)
-        if self._process:
-            self._process.wait()
+        if self._process and self._head_start:
+            self._head_start.after_exit(was_clean=self._process.wait() >= 0)
 
 
 def _is_free(port: int) -> bool:

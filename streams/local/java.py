@@ -1,6 +1,7 @@
 """Finds Java and Maven, or installs conda-forge's builds in the user's cache."""
 
 import asyncio
+import contextlib
 import hashlib
 import os
 import re
@@ -30,6 +31,10 @@ To get past this, do one of these and run the command again:
 
 
 def _version(java: Path) -> int:
+    with contextlib.suppress(OSError, ValueError):  # which is far quicker than running it
+        release = (java.resolve().parents[1] / "release").read_text()
+        if os.access(java, os.X_OK) and (stated := re.search(r'^JAVA_VERSION="(\d+)', release, re.MULTILINE)):
+            return int(stated[1])
     try:
         said = subprocess.run([java, "-version"], capture_output=True, text=True, timeout=30).stderr
     except (OSError, subprocess.TimeoutExpired):
