@@ -22,11 +22,11 @@ from trotline.agents.reader import bodies, charsets, headers, sitemaps
 from trotline.agents.reader.page import read_html
 from trotline.agents.web import endless, robots_txt
 from trotline.agents.web.urls import resolve, split
+from trotline.files.seeds import read_seed_file
 from trotline.schemas.access import redacted
 from trotline.schemas.errors import UsageError
 from trotline.schemas.pages import Brief
 from trotline.schemas.wire import dump
-from trotline.seed_files import read_seed_file
 
 URL = "https://a.example/a/b?x=1&y=2"
 HANG_SECONDS = 5

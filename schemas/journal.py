@@ -13,7 +13,7 @@ Via = Literal["seed", "link", "redirect", "sitemap", "named-as-sitemap"]
 
 
 class Score(msgspec.Struct, kw_only=True):
-    """A URL's score: the sum of the first seven parts, times the other four."""
+    """A URL's score: the sum of the parts that start at 0, times those that start at 1."""
 
     base: float = 0.0  # what any link starts from
     match: float = 0.0  # the crawl's terms in the URL and the anchor
@@ -26,12 +26,13 @@ class Score(msgspec.Struct, kw_only=True):
     trust: float = 1.0  # the class of the pages that link to it
     directory: float = 1.0  # how the other pages of its directory turned out
     site: float = 1.0  # and those of its site
+    plugin: float = 0.0  # what the operator's own scorer adds
 
     @property
     def own(self) -> float:
         """The part that belongs to the link, and so is stored with it."""
         added = self.base + self.match + self.meaning + self.path + self.source + self.siblings + self.words
-        return max(added, 0.01) * self.avoid * self.trust
+        return max(added + self.plugin, 0.01) * self.avoid * self.trust
 
     @property
     def total(self) -> float:

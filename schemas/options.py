@@ -105,6 +105,7 @@ class Bounds(msgspec.Struct, frozen=True, kw_only=True):
     site_megabytes: float = 10_000
     contact: str = ""
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    plugin: str = ""
     sites: tuple[SiteBounds, ...] = ()
     old_tls: tuple[Place, ...] = ()
     # These two only say where secrets are used.

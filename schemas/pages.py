@@ -31,6 +31,7 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True):
     aside: bool = False  # it is outside the page's main text
     block: int = 0  # the same for links that stand together; 0 if the crawl has no use for it
     similarity: float = 0.0  # of its anchor to the crawl's description
+    bonus: float = 0.0  # from the operator's plug-in
 
 
 class Source(msgspec.Struct, array_like=True):

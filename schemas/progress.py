@@ -12,13 +12,14 @@ from msgspec import field
 from trotline.schemas.journal import Score
 from trotline.schemas.options import CrawlOptions
 from trotline.schemas.pages import Errand, News, Urls
-from trotline.schemas.public import EndReason, Origin
+from trotline.schemas.public import AlertKind, EndReason, Origin
 from trotline.schemas.wire import Decoder, Message
 
 # While the budget is scarce, the sites within this share of the best score run in parallel.
 NEAR_BEST = 0.7
 MAX_WAITS = 6
 MAX_PROSPECTS = 20
+RELEVANT = 0.5  # a page of content counts as relevant from here on
 
 
 class Offer(Message, kw_only=True):
@@ -50,12 +51,15 @@ class Tally(msgspec.Struct, kw_only=True):
     duplicates: int = 0  # of those
     withheld: int = 0  # records, by an approved threshold
     items: int = 0
+    relevant: int = 0  # of the fetched
     spare_records: int = 0  # that the default thresholds would have withheld
     spare_fetches: int = 0  # and that they would not have made
     queued: int = 0
     pending: int = 0  # asked for, but in flight or waiting for another try
     classes: dict[str, int] = field(default_factory=dict)
     junk_kinds: dict[str, int] = field(default_factory=dict)
+    fills: dict[str, int] = field(default_factory=dict)  # by "version/field", in thousandths of a page
+    itemized: dict[str, int] = field(default_factory=dict)  # by version, the pages that those are of
     failed: dict[str, Problem] = field(default_factory=dict)
     skipped: dict[str, Problem] = field(default_factory=dict)
     links_dropped: dict[str, Problem] = field(default_factory=dict)
@@ -119,7 +123,7 @@ class Note(msgspec.Struct):
 
     site: str
     text: str
-    alert: bool = False
+    alert: AlertKind | None = None
 
 
 class Prospect(msgspec.Struct, kw_only=True):
@@ -183,6 +187,24 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
     note_count: int = 0
 
 
+class SiteStatus(Message, kw_only=True, tag="site"):
+    """A site's pace, which all crawls share, and one crawl's work there."""
+
+    site: str
+    crawl_id: str
+    at: float
+    gear: str
+    interval: float
+    cause: str  # what sets the interval
+    due_at: float
+    refusals: int
+    refused_at: float
+    blocked: str  # why its URLs fail without a request, if they do
+    requests: int  # for the crawl's pages
+    busy: bool
+
+
+decode_site: Decoder[SiteStatus] = Decoder([SiteStatus])
 decode_progress: Decoder[Offer | Report] = Decoder([Offer, Report])
 decode_urls: Decoder[Urls | Grant | Errand | News] = Decoder([Urls, Grant, Errand, News])
 decode_status: Decoder[CrawlStatus | Outlook] = Decoder([CrawlStatus, Outlook])

@@ -11,8 +11,37 @@ from trotline.schemas.wire import Decoder, Message, Versioned
 PageClass = Literal["content", "nav-shell", "junk"]
 JunkKind = Literal["not-found", "error", "login", "bot-wall", "parked", "empty-shell", "spam"]
 EndReason = Literal["done", "max-pages", "max-time", "stopped", "replaced"]
+Grade = Literal["note", "warning", "page"]
+AlertKind = Literal[
+    "cool-down",
+    "parked",
+    "blocked",
+    "unreachable",
+    "no-example",
+    "schema-drift",
+    "reader-trouble",
+    "rising-junk",
+    "dead-letters",
+    "growing-lag",
+    "stalled",
+    "no-broker",
+]
 
 DEFAULT_CRAWL = "default"
+GRADES: dict[AlertKind, Grade] = {
+    "unreachable": "note",
+    "cool-down": "warning",
+    "parked": "warning",
+    "blocked": "warning",
+    "no-example": "warning",
+    "schema-drift": "warning",
+    "reader-trouble": "warning",
+    "rising-junk": "warning",
+    "dead-letters": "warning",
+    "growing-lag": "warning",
+    "stalled": "page",
+    "no-broker": "page",
+}
 
 
 class Seed(Versioned, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -93,10 +122,11 @@ class Finished(CrawlEvent, kw_only=True):
 
 
 class Alert(CrawlEvent, kw_only=True):
-    """A site is in cool-down, is parked, shows a bot wall, cannot be crawled, or has outgrown its schema."""
+    """Something that a person should know. What concerns no one crawl or site leaves those fields empty."""
 
-    grade: Literal["warning"] = "warning"
-    site: str
+    kind: AlertKind
+    grade: Grade
+    site: str = ""
     message: str
 
 

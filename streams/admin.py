@@ -25,6 +25,7 @@ class Layout:
 
     partitions: int | None = None
     replication_factor: int | None = None
+    change_nothing: bool = False  # topics may then be missing, or have wrong settings
 
 
 class Admin:
@@ -73,6 +74,8 @@ class Admin:
                 f"{self.partitions}, which is fixed for good; leave it out, or choose another --prefix"
             )
         self._check_counts(counts)
+        if asked.change_nothing:
+            return
         if missing := [topic for topic in Topic if topic not in counts]:
             await self._create(missing, asked.replication_factor)
             async with asyncio.timeout(_APPEAR_SECONDS):
@@ -130,16 +133,19 @@ class Admin:
             if not code:
                 self.settings[self._names[name]] = {key: value for key, value, *_ in entries}
 
+    def wrong_settings(self, topic: Topic) -> dict[str, str]:
+        """What must change, in a topic that someone else made, so that it loses no data."""
+        settings = self.settings.get(topic, {})
+        wrong = {key: value for key, value in topic.needs.items() if settings.get(key, value) != value}
+        is_too_small = self.message_limit(topic) < SMALLEST_MESSAGE_LIMIT
+        return wrong | ({_LIMIT: str(SMALLEST_MESSAGE_LIMIT)} if is_too_small else {})
+
     async def _mend_settings(self) -> None:
-        """A topic that someone else made may have a setting that would lose data."""
-        for topic, settings in self.settings.items():
-            wrong = {key: value for key, value in topic.needs.items() if settings.get(key, value) != value}
-            if self.message_limit(topic) < SMALLEST_MESSAGE_LIMIT:
-                wrong[_LIMIT] = str(SMALLEST_MESSAGE_LIMIT)
-            if wrong:
+        for topic in self.settings:
+            if wrong := self.wrong_settings(topic):
                 await self.alter(topic, wrong)
                 self.notices.append(
-                    f"Set {_listed(wrong)} on {self._address.name(topic)}, so that it loses nothing."
+                    f"Set {listed(wrong)} on {self._address.name(topic)}, so that it loses nothing."
                 )
 
     async def alter(self, topic: Topic, settings: Mapping[str, str]) -> None:
@@ -147,7 +153,7 @@ class Admin:
         code, message = await admin_requests.alter_topic(self._client, name, settings)
         if code:
             raise TrotlineError(
-                f"the topic {name} needs {_listed(settings)}, and the broker refused to set that "
+                f"the topic {name} needs {listed(settings)}, and the broker refused to set that "
                 f"({message or kafka_errors.for_code(code).__name__}); ask its administrator to"
             )
         self.settings.get(topic, {}).update(settings)
@@ -166,5 +172,5 @@ class Admin:
         return sizes
 
 
-def _listed(settings: Mapping[str, str]) -> str:
+def listed(settings: Mapping[str, str]) -> str:
     return " and ".join(f"{key}={value}" for key, value in settings.items())

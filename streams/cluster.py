@@ -17,7 +17,7 @@ from trotline.streams import parts
 from trotline.streams.address import Address
 from trotline.streams.admin import Admin, Layout
 from trotline.streams.handshake import explain_refusal
-from trotline.streams.topics import Incoming, Outgoing, Tail, Topic
+from trotline.streams.topics import CONSUMED, Incoming, Outgoing, Tail, Topic
 
 CONNECT_SECONDS = 8
 _PATIENT_CONNECT_SECONDS = 40
@@ -230,6 +230,15 @@ class Cluster:
         return {
             each.partition: max(found[each].offset, 0) if each in found else 0 for each in self._all(topic)
         }
+
+    async def lags(self) -> dict[Topic, int]:
+        """For each topic that the workers read, how many offsets lie beyond what they have committed."""
+        found = await persist(lambda: self._client.list_consumer_group_offsets(self.address.prefix))
+        places = {place: topic for topic in CONSUMED for place in self._all(topic)}
+        lags = dict.fromkeys(CONSUMED, 0)
+        for place, end in (await persist(lambda: self._offsets.end_offsets(list(places)))).items():
+            lags[places[place]] += max(end - (max(found[place].offset, 0) if place in found else 0), 0)
+        return lags
 
     async def unread(self, topic: Topic) -> int:
         """About how many messages the workers have yet to commit; exactly 0 if none."""

@@ -23,6 +23,7 @@ class Topic(StrEnum):
     EVENTS = "events"
     PROGRESS = "progress"
     STATUS = "status"
+    SITES = "sites"
     DECISIONS = "decisions"
     CONTROL = "control"
     DEAD_LETTERS = "dead-letters"
@@ -34,7 +35,7 @@ class Topic(StrEnum):
     @property
     def may_expire(self) -> bool:
         """Whether the operator chooses its retention."""
-        return self not in (Topic.CONTROL, Topic.STATE, Topic.STATUS)
+        return self not in (Topic.CONTROL, Topic.STATE, Topic.STATUS, Topic.SITES)
 
     @property
     def needs(self) -> dict[str, str]:
@@ -49,6 +50,7 @@ class Topic(StrEnum):
         return _USUAL_SETTINGS | self.needs | _OWN_SETTINGS.get(self, {})
 
 
+CONSUMED = (Topic.SEEDS, Topic.PROGRESS, Topic.URLS, Topic.FETCHES, Topic.VERDICTS)  # by the workers
 # Only closed segments expire or are compacted, and Kafka's are of 1 GiB.
 _USUAL_SETTINGS = {
     "max.message.bytes": str(MAX_MESSAGE_BYTES),
@@ -59,6 +61,7 @@ _USUAL_SETTINGS = {
 _OWN_SETTINGS = {
     Topic.CONTROL: {"flush.messages": "1"},  # it is seldom written, and all the others depend on it
     Topic.STATUS: {"segment.bytes": str(1 << 20)},
+    Topic.SITES: {"segment.bytes": str(1 << 20)},
     Topic.STATE: {"segment.bytes": str(16 << 20)},
 }
 

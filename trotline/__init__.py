@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 __all__ = [
     "Client",
+    "PluginLink",
+    "PluginPage",
     "Security",
     "TrotlineError",
     "UsageError",
@@ -16,6 +18,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from trotline.agents.reader.plugin import PluginLink, PluginPage
     from trotline.client import Client
     from trotline.extracting import draft_schema, extract
     from trotline.reading import read_page
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 else:
     _MODULES = {
         "Client": "client",
+        "PluginLink": "agents.reader.plugin",
+        "PluginPage": "agents.reader.plugin",
         "Security": "streams.address",
         "read_page": "reading",
         "extract": "extracting",

@@ -1,6 +1,7 @@
 """How much disk a home uses, and the stop that comes before it is full."""
 
 import contextlib
+import os
 import shutil
 from pathlib import Path
 
@@ -11,8 +12,17 @@ from trotline.wording import size
 _RESERVE_BYTES, _RESERVE_SHARE = 256 << 20, 0.1
 
 
+def _nearest(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if os.access(folder, os.F_OK))
+
+
+def is_writable(folder: Path) -> bool:
+    """Or could be made."""
+    return _nearest(folder).is_dir() and os.access(_nearest(folder), os.W_OK)
+
+
 def _usage(path: Path) -> tuple[int, int]:
-    usage = shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists()))
+    usage = shutil.disk_usage(_nearest(path))
     return usage.free, min(_RESERVE_BYTES, int(usage.total * _RESERVE_SHARE))
 
 

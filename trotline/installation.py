@@ -15,7 +15,7 @@ from trotline.schemas.control import Control, Definition, Order, Worker
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
 from trotline.schemas.journal import Purged
 from trotline.schemas.options import contradiction, with_options
-from trotline.schemas.progress import CrawlStatus, Outlook, decode_status, total
+from trotline.schemas.progress import MAX_PROSPECTS, CrawlStatus, Outlook, decode_status, total
 from trotline.schemas.public import Seed
 from trotline.schemas.wire import digest, dump, encode, timestamp
 from trotline.streams.cluster import Cluster, Offsets
@@ -48,6 +48,7 @@ def brief(status: CrawlStatus) -> dict[str, Any]:
         "duplicates": tally.duplicates,
         "withheld": tally.withheld,
         "items": tally.items,
+        "relevant": tally.relevant,
         "defaults_would_save": {"records": tally.spare_records, "fetches": tally.spare_fetches},
         "failed": total(tally.failed),
         "skipped": total(tally.skipped),
@@ -57,6 +58,17 @@ def brief(status: CrawlStatus) -> dict[str, Any]:
         "links_not_followed": {reason: problem.count for reason, problem in tally.links_dropped.items()},
         "options": msgspec.to_builtins(status.options),
     }
+
+
+def standing_crawls(statuses: dict[str, CrawlStatus], book: Book) -> list[CrawlStatus]:
+    """Without the deleted, and with the orders that came after the last worker left."""
+    return [
+        each
+        if each.state == "finished"
+        else msgspec.structs.replace(each, state="paused" if each.id in book.paused else "running")
+        for each in statuses.values()
+        if each.id not in book.deleted
+    ]
 
 
 class Installation:
@@ -162,10 +174,24 @@ class Installation:
         await self.statuses()
         return [outlook for key, outlook in sorted(self._outlooks.items()) if key[0] == crawl_id]
 
+    async def frontier(self, crawl_id: str) -> dict[str, Any]:
+        """As `trotline frontier --json` gives it."""
+        outlooks, status = await self.outlooks(crawl_id), self._statuses.get(crawl_id)
+        prospects = (each for outlook in outlooks for each in outlook.prospects)
+        best = sorted(prospects, key=lambda each: -each.score.total)[:MAX_PROSPECTS]
+        return {
+            "queued": status.tally.queued if status else 0,
+            "urls": [
+                {"url": each.url, "anchor": each.anchor, "score": each.score.total, "parts": each.score}
+                for each in best
+            ],
+            "liked_terms": (await self.book()).crawls[crawl_id].liked,
+            "learned_terms": {site: terms for each in outlooks for site, terms in each.learned_terms.items()},
+        }
+
     async def listed(self) -> list[CrawlStatus]:
         """The crawls that have not been deleted, oldest first."""
-        deleted = (await self.book()).deleted
-        return [status for status in (await self.statuses()).values() if status.id not in deleted]
+        return standing_crawls(await self.statuses(), await self.book())
 
     async def finish(self, crawl: str, watch: Callable[[CrawlStatus], None] | None = None) -> CrawlStatus:
         """Waits until the seeds published so far are taken in and the crawl has finished."""

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from trotline import __version__
-from trotline.agents.job import READY, Job
-from trotline.agents.version import logic_digest
+from trotline.agents.worker.job import READY, Job
+from trotline.agents.worker.version import logic_digest
 from trotline.home import Home
 from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
@@ -59,10 +59,12 @@ class Supervisor:
         count: int = 1,
         crew: str | None = None,
         dashboard: str | None = None,
+        json_logs: bool = False,
     ) -> None:
         """A crew works for one `crawl` command: it logs to a file, and gives up if it cannot start."""
         self._home, self._cluster, self._bounds, self._say = home, cluster, bounds, say
         self.crew, self._dashboard, self._access = crew, dashboard, access
+        self._json_logs = json_logs
         self._folder = home.workers(cluster.address.prefix)
         self._children: dict[int, asyncio.subprocess.Process] = {}
         self._ready = dict.fromkeys(range(count), False)
@@ -152,7 +154,14 @@ class Supervisor:
             dashboard=self._dashboard,
         )
         folder = str(self._folder / str(slot))
-        job = Job(worker=worker, address=address, access=self._access, folder=folder, member=member)
+        job = Job(
+            worker=worker,
+            address=address,
+            access=self._access,
+            folder=folder,
+            member=member,
+            json_logs=self._json_logs,
+        )
         child = self._children[slot] = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "trotline.agents.worker"),
             stdin=asyncio.subprocess.PIPE,

@@ -1,10 +1,11 @@
-"""How a crawl's status is put into words, for the terminal and the status page alike."""
+"""How a crawl's status is put into words, for the terminal and the dashboard alike."""
 
 import math
 import re
 
 from trotline.schemas.journal import Score
 from trotline.schemas.progress import CrawlStatus, Problem, Wait, total
+from trotline.schemas.public import Alert
 
 # Control characters, and the marks that reverse the direction of what follows them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -102,6 +103,12 @@ def in_parts(score: Score) -> str:
     return f"({' '.join(added).removeprefix('+')}){''.join(factors)}"
 
 
+def term_lines(liked: tuple[str, ...], learned: dict[str, list[str]]) -> list[str]:
+    return [f"Terms from --like: {', '.join(liked)}"] * bool(liked) + [
+        f"Words that mark relevant pages on {site}: {', '.join(terms)}" for site, terms in learned.items()
+    ]
+
+
 def reason_words(reason: str) -> str:
     return f"with HTTP {reason[5:]}" if reason.startswith("http-") else _REASONS.get(reason, reason)
 
@@ -136,6 +143,11 @@ def wait_line(wait: Wait, now: float) -> str:
     }[wait.why]
     gear = wait.gear if wait.gear == "cool-down" else f"{wait.gear} gear"
     return f"{wait.site}: {gear}, every {wait.interval:.3g} s; {doing}"
+
+
+def alert_line(alert: Alert) -> str:
+    about = ", ".join(filter(None, (alert.kind, alert.crawl and f"crawl {alert.crawl}", alert.site)))
+    return one_line(f"{alert.grade} ({about}): {alert.message}")
 
 
 def _problem_lines(heading: str, problems: dict[str, Problem]) -> list[str]:

@@ -13,7 +13,7 @@ from trotline.schemas.control import Reach
 from trotline.schemas.journal import Announced
 from trotline.schemas.pages import Link, Urls
 from trotline.schemas.progress import Grant, Report, total
-from trotline.schemas.public import Alert, EndReason, Finished, Started
+from trotline.schemas.public import GRADES, Alert, EndReason, Finished, Started
 from trotline.schemas.wire import digest, dump, timestamp
 from trotline.streams.topics import Topic, partition_of
 
@@ -122,6 +122,7 @@ class Keeper:
             run.notes, run.note_count = [*run.notes, note][-_KEPT_NOTES:], run.note_count + 1
             if note.alert:
                 fields = self._event(step, "alert", run.note_count)
+                fields |= {"kind": note.alert, "grade": GRADES[note.alert]}
                 run.outbox.append(Alert(**fields, site=note.site, message=note.text))
         self.touch()
 

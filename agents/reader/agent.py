@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
-from trotline.agents.reader import embedder
+from trotline.agents.reader import embedder, process
 from trotline.agents.reader.process import ReaderProcess, Unreadable
 from trotline.schemas.errors import BadMessage
+from trotline.schemas.options import Bounds
 from trotline.schemas.pages import Fetch, decode_fetch, unreadable
 from trotline.schemas.wire import encode
 from trotline.streams.engine.app import App
@@ -20,9 +21,11 @@ _HAS_GIST = b'"gist":['
 class Readers:
     """The parser, followed by the embedding model for the pages that need it."""
 
-    def __init__(self, embedding_model: str) -> None:
-        self.parser = ReaderProcess()
-        self._embedder = ReaderProcess(embedder.__name__, embedding_model, seconds=embedder.LOAD_SECONDS)
+    def __init__(self, bounds: Bounds) -> None:
+        self.parser = ReaderProcess(process.__name__, *filter(None, [bounds.plugin]))
+        self._embedder = ReaderProcess(
+            embedder.__name__, bounds.embedding_model, seconds=embedder.LOAD_SECONDS
+        )
 
     async def judge_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
         return [

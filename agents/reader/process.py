@@ -14,6 +14,8 @@ import signal
 import struct
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import IO
 
 MAX_CPU_SECONDS = 10  # for one page
 MAX_SECONDS = 60  # for a parser that hangs without using the CPU
@@ -99,11 +101,18 @@ class ReaderProcess:
         raise Unreadable(f"the parser crashed or hung (signal {-status})")
 
 
+@cache
+def _frames_out() -> IO[bytes]:
+    """Takes over standard output, so that what a library prints does not get among the frames."""
+    frames = os.fdopen(os.dup(1), "wb", buffering=1 << 20)
+    os.dup2(2, 1)
+    return frames
+
+
 def serve(answer_to: Callable[[bytes], bytes], cpu_seconds: float = 0) -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # the worker has gone: leave quietly
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    answers = os.fdopen(os.dup(1), "wb", buffering=1 << 20)
-    os.dup2(2, 1)  # what a library prints must not get among the frames
+    answers = _frames_out()
     while header := sys.stdin.buffer.read(_FRAME.size):
         is_last, size = _FRAME.unpack(header)
         value = sys.stdin.buffer.read(size)
@@ -123,9 +132,12 @@ if __name__ == "__main__":
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a buffer for each core would count against that limit
     from trotline.agents.reader.model import shipped  # only the child needs the parser
+    from trotline.agents.reader.plugin import Plugin
     from trotline.agents.reader.verdict import judge_message
 
     shipped()
+    _frames_out()  # before a plug-in can print
+    plugin = Plugin.load(sys.argv[1]) if sys.argv[1:] else None
     gc.freeze()  # or each collection would walk all that the imports made
     gc.set_threshold(20_000)
-    serve(judge_message, MAX_CPU_SECONDS)
+    serve(lambda value: judge_message(value, plugin), MAX_CPU_SECONDS)

@@ -8,6 +8,7 @@ from trotline.agents.reader import charsets, sitemaps
 from trotline.agents.reader import headers as said
 from trotline.agents.reader.bodies import inflate, too_large, unpack
 from trotline.agents.reader.page import read_html, read_plain_text
+from trotline.agents.reader.plugin import Plugin
 from trotline.agents.web import robots_txt
 from trotline.schemas.options import MAX_PAGE_BYTES, MAX_ROBOTS_BYTES
 from trotline.schemas.pages import (
@@ -36,7 +37,7 @@ def _without_source(request: Request) -> Request:
     return replace(request, brief=replace(request.brief, schema=Assignment(schema.proposal)))
 
 
-def judge_fetch(fetch: Fetch, body: bytes) -> Verdict:
+def judge_fetch(fetch: Fetch, body: bytes, plugin: Plugin | None = None) -> Verdict:
     request, exchange = fetch.request, fetch.exchange
     verdict = Verdict(request=_without_source(request), exchange=exchange, reader=READER_VERSION)
     verdict.media_type = said.media_type(fetch.headers)
@@ -53,7 +54,9 @@ def judge_fetch(fetch: Fetch, body: bytes) -> Verdict:
     elif request.robots_for:
         _read_robots(verdict, fetch, body)
     elif exchange.status == 200 and (limit := said.size_limit(request, verdict.media_type)):
-        _read(verdict, fetch, *inflate(fetch.headers, body, limit))
+        text = _read(verdict, fetch, *inflate(fetch.headers, body, limit))
+        if plugin:
+            plugin.apply(verdict, text)
     return verdict
 
 
@@ -78,7 +81,8 @@ def _is_bot_wall(body: bytes, url: str) -> bool:
     return bool(is_html) and read_html(charsets.decode(body).text, url, Brief()).junk_kind == "bot-wall"
 
 
-def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) -> None:
+def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) -> str:
+    """Returns the body, decoded."""
     request, rules = fetch.request, said.robots_rules(fetch.headers)
     is_xml_list = sitemaps.is_xml_list(body)
     if not verdict.media_type:
@@ -92,16 +96,17 @@ def _read(verdict: Verdict, fetch: Fetch, body: bytes, failure: Failure | None) 
     elif may_list:
         verdict.sitemap = sitemaps.read_text_list(text.rpartition("\n")[0] if failure else text, request.url)
     if verdict.sitemap:
-        return
+        return text
     if failure or (is_page and len(body) > MAX_PAGE_BYTES):
         fetch.exchange.failure = failure or too_large(MAX_PAGE_BYTES)
     elif verdict.media_type == "text/plain":
         verdict.page = read_plain_text(text, request.url, request.brief, rules)
     elif is_page:
         verdict.page = read_html(text, request.url, request.brief, rules, codec)
+    return text
 
 
-def judge_message(value: bytes) -> bytes:
+def judge_message(value: bytes, plugin: Plugin | None = None) -> bytes:
     """From a message of the fetches topic to one of the verdicts topic."""
     fetch = decode_fetch(value)
-    return value if isinstance(fetch, Barrier) else encode(judge_fetch(fetch, unpack(fetch, value)))
+    return value if isinstance(fetch, Barrier) else encode(judge_fetch(fetch, unpack(fetch, value), plugin))

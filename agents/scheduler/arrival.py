@@ -17,7 +17,7 @@ from trotline.agents.scheduler.traps import Traps
 from trotline.agents.web.urls import split
 from trotline.schemas.control import Likeness
 from trotline.schemas.pages import Page, Source, Trail, Urls
-from trotline.schemas.progress import count_problem
+from trotline.schemas.progress import RELEVANT, count_problem
 from trotline.schemas.proposals import DEFAULT_THRESHOLDS
 
 _RISES_TO_NOTE = 3
@@ -38,7 +38,7 @@ class Arrival(Case):
             self.note(f"soft 404 at {split(entry.url).path}: {taught.reasons[0]}")
         page = taught
         if self.verdict.trouble:
-            self.note(self.verdict.trouble, alert=True, once="trouble")
+            self.note(self.verdict.trouble, alert="reader-trouble", once="trouble")
         entry.reading = Reading.of(page, label.page_class if label else None)
         if entry.is_seed and page.page_class != "junk":  # a person chose it, whatever the model doubts
             entry.reading.read = certainly("content")
@@ -47,6 +47,7 @@ class Arrival(Case):
             page = self._take_example(entry, page)
             entry.reading.relevance = page.relevance
         tally.classes[page.page_class] = tally.classes.get(page.page_class, 0) + 1
+        tally.relevant += page.page_class == "content" and page.relevance >= RELEVANT
         if page.junk_kind:
             tally.junk_kinds[page.junk_kind] = tally.junk_kinds.get(page.junk_kind, 0) + 1
         if page.bad_links:
@@ -87,7 +88,9 @@ class Arrival(Case):
 
     def _take_example(self, entry: Entry, page: Page) -> Page:
         if page.page_class == "junk" or not (terms := terms_in(page)):
-            self.note(f"cannot learn from --like {entry.url}: it is junk, or has no words", alert=True)
+            self.note(
+                f"cannot learn from --like {entry.url}: it is junk, or has no words", alert="no-example"
+            )
             return page
         self.step.announce(Likeness(crawl_id=self.lane.crawl_id, terms=terms))
         self.note(f"from {entry.url}, looking for: {', '.join(terms)}")

@@ -17,6 +17,7 @@ from trotline.agents.web.urls import split
 from trotline.schemas.journal import SHORT_ID, Dropped, Finding
 from trotline.schemas.pages import Link, Urls, Verdict
 from trotline.schemas.progress import count_problem
+from trotline.schemas.public import AlertKind
 from trotline.streams.topics import partition_of
 
 _NOTED_DROPS = 100
@@ -31,7 +32,7 @@ class Case:
     lane: Lane
     verdict: Verdict
 
-    def note(self, text: str, *, alert: bool = False, once: str = "") -> None:
+    def note(self, text: str, *, alert: AlertKind | None = None, once: str = "") -> None:
         """With `once`, it is said only the first time for this site and that word."""
         if once not in (noted := self.lane.stored.noted):
             noted += [once] if once else []

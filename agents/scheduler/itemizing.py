@@ -20,10 +20,18 @@ class Itemizing(Case):
             return None, []
         if problem := page.extracted.problem:
             text = f"the schema {filed.version} gave no items for {self.verdict.request.url}: {problem}"
-            self.note(text, alert=True, once=filed.version)
+            self.note(text, alert="reader-trouble", once=filed.version)
         elif not is_copy and page.junk_kind in (None, "empty-shell"):
             self._watch(filed.proposal.id, filed.version, page, page.extracted.filled)
+            self._count(filed.version, page.extracted.filled)
         return filed.version, page.extracted.items
+
+    def _count(self, version: str, filled: dict[str, float]) -> None:
+        tally = self.share.account.tally
+        tally.itemized[version] = tally.itemized.get(version, 0) + 1
+        for name, share in filled.items():
+            key = f"{version}/{name}"
+            tally.fills[key] = tally.fills.get(key, 0) + round(1000 * share)
 
     def _watch(self, proposal: str, version: str, page: Page, filled: dict[str, float]) -> None:
         state, site = self.step.state, self.site.name
@@ -43,6 +51,6 @@ class Itemizing(Case):
             self.note(
                 f"the schema {version} has drifted, with fill rates falling: {falls}; "
                 "`trotline proposals` will list a repair, if one can be drafted",
-                alert=True,
+                alert="schema-drift",
             )
         state.save(key, watch)

@@ -35,18 +35,23 @@ class Pacing(Case):
             entering_cool_down = after.gear == "cool-down" and before.gear != "cool-down"
             why = ", to stay under the rate that it refused" * (after.cause(bounds) == "limit")
             self.note(
-                f"gear {before.gear} → {after.gear} after {cause}: {pace}{why}", alert=entering_cool_down
+                f"gear {before.gear} → {after.gear} after {cause}: {pace}{why}",
+                alert="cool-down" if entering_cool_down else None,
             )
         if after.cause(bounds) == "latency":
             self.note(f"answers now take {after.latency.recent:.1f} s; slowing to {pace}", once="latency")
         if is_wall(self.verdict):
             self.note(
-                f"{self.verdict.request.url} looks like a bot wall; slowing down", alert=True, once="wall"
+                f"{self.verdict.request.url} looks like a bot wall; slowing down",
+                alert="blocked",
+                once="wall",
             )
         if stopped := self.site.stopped(self.step.now):
-            self.note(f"stopping: {stopped[2]}", alert=True)
+            self.note(f"stopping: {stopped[2]}", alert="blocked")
         elif (
             after.retry_after > before.retry_after
             and (wait := after.retry_after - after.sent_at) > bounds.ceiling
         ):
-            self.note(f"parked: it asks us to wait {wait:.0f} s, which is longer than --ceiling", alert=True)
+            self.note(
+                f"parked: it asks us to wait {wait:.0f} s, which is longer than --ceiling", alert="parked"
+            )

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import msgspec
 
 from trotline.agents.book import Book, Crawl
+from trotline.agents.scheduler.bulletins import Bulletins
 from trotline.agents.scheduler.corrections import Corrections
 from trotline.agents.scheduler.lane import Bar, Lane, busy_lanes_prefix
 from trotline.agents.scheduler.queues import Ranking
@@ -45,6 +46,7 @@ class Scheduler:
         self._shares: dict[str, Share] = {}
         self._sites: dict[str, Site] = {}
         self.corrections = Corrections(state, book)
+        self._bulletins = Bulletins()
         self._alarms = Ranking()  # sites by when their outlook changes
         self._stale: dict[str, None] = {}  # sites to screen and file again
         self._unsaved: dict[Lane, None] = {}
@@ -103,7 +105,7 @@ class Scheduler:
         if isinstance(entry, Definition) and entry.crawl_id in self._shares:
             self._load_lanes(step, self._shares[entry.crawl_id])  # max_depth may have been raised
         elif isinstance(entry, Deleted) and entry.crawl_id in self._shares:
-            self._forget(self._shares[entry.crawl_id])
+            self._forget(step, self._shares[entry.crawl_id])
         elif isinstance(entry, SiteOrder) and entry.site in self._sites:
             self._stale[entry.site] = None
             self._unsaved |= dict.fromkeys(self._sites[entry.site].lanes.values())
@@ -286,9 +288,10 @@ class Scheduler:
         for lane in self._unsaved:
             lane.save()
             self._sites[lane.site].save()
+            self._bulletins.post(step, self._sites[lane.site], lane)
         for lane in self._unsaved:
             if not lane.has_work and lane.site not in self._stale:
-                self._unload(lane)
+                self._unload(step, lane)
         self._unsaved.clear()
         for share in list(self._shares.values()):
             if share.changed or share.crawl_id in changed:
@@ -301,12 +304,12 @@ class Scheduler:
             share.report(step, self._waits(share, step.now))
         share.save()
         if share.account.grant.asleep and not share.changed:
-            self._forget(share)
+            self._forget(step, share)
 
-    def _forget(self, share: Share) -> None:
+    def _forget(self, step: Step, share: Share) -> None:
         for lane in list(share.lanes.values()):
             self._unsaved.pop(lane, None)
-            self._unload(lane)
+            self._unload(step, lane)
         del self._shares[share.crawl_id]
         self._state.put(AWAKE + share.crawl_id.encode(), None)
 
@@ -317,8 +320,9 @@ class Scheduler:
             key=most_telling,
         )
 
-    def _unload(self, lane: Lane) -> None:
+    def _unload(self, step: Step, lane: Lane) -> None:
         share, site = self._shares[lane.crawl_id], self._sites[lane.site]
+        self._bulletins.post_last(step, site, lane)
         share.file(lane, ready=False, coming=False)
         del share.lanes[lane.site], site.lanes[lane.crawl_id]
         if not site.lanes:

@@ -33,6 +33,7 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
     anchor: str = ""  # the one that matches best
     match: float = 0.0
     similarity: float = 0.0  # the highest of its anchors
+    bonus: float = 0.0  # the highest that the plug-in gave a link to it
     avoided: bool = False
     links: float = 0.0  # their weights, added up
     relevance: float = 0.0  # of the pages that they are on, by those weights
@@ -56,6 +57,7 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
                 after.anchor, after.match = link.anchor, match
             if not self.links or junk < 0.5:
                 after.similarity = max(self.similarity, link.similarity)
+                after.bonus = max(self.bonus, link.bonus) if self.links else link.bonus
                 after.avoided |= bool(aim.avoid) and match_score(url, link.anchor, aim.avoid) > 0
         weight = _ASIDE if link.aside else 1.0
         after.links += weight
@@ -74,7 +76,11 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     def _is_news(self, link: Link, source: Source, junk: float, aim: Aim) -> bool:
         """A menu links to its targets from every page, and each change costs writes."""
-        if (aim.terms and link.anchor != self.anchor) or link.similarity > self.similarity:
+        if (
+            (aim.terms and link.anchor != self.anchor)
+            or link.similarity > self.similarity
+            or link.bonus > self.bonus
+        ):
             return True
         if not aim.learns:
             return junk < 0.5 and self.only_junk_links
@@ -105,7 +111,12 @@ def match_score(url: str, anchor: str, terms: Terms) -> float:
 def link_score(url: str, depth: int, evidence: Evidence, aim: Aim) -> Score:
     if not evidence.links:
         return Score(base=SEED_SCORE)
-    avoid = _AVOIDED if evidence.avoided else 1.0
+    score = _by_scorer(url, depth, evidence, aim)
+    score.avoid, score.plugin = _AVOIDED if evidence.avoided else 1.0, evidence.bonus
+    return score
+
+
+def _by_scorer(url: str, depth: int, evidence: Evidence, aim: Aim) -> Score:
     if aim.learns:
         return Score(
             base=_BASE + _SHALLOW / max(depth, 1) ** 2,
@@ -116,9 +127,8 @@ def link_score(url: str, depth: int, evidence: Evidence, aim: Aim) -> Score:
             siblings=evidence.by_blocks,
             words=evidence.by_words,
             trust=max(1 - evidence.junk / evidence.links, JUNK_TRUST),
-            avoid=avoid,
         )
     if aim.scorer == "formula":
         segments = sum(map(bool, split(url).path.split("/")))
-        return Score(base=0.4, match=evidence.match, path=-_SEGMENT_COST * segments, avoid=avoid)
-    return Score(base=1 / (1 + depth), trust=JUNK_TRUST if evidence.only_junk_links else 1.0, avoid=avoid)
+        return Score(base=0.4, match=evidence.match, path=-_SEGMENT_COST * segments)
+    return Score(base=1 / (1 + depth), trust=JUNK_TRUST if evidence.only_junk_links else 1.0)

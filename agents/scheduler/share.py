@@ -11,13 +11,14 @@ from trotline.agents.scheduler.outlook import outlook
 from trotline.agents.scheduler.queues import Ranking
 from trotline.agents.step import Step
 from trotline.schemas.progress import NEAR_BEST, Grant, Note, Report, Tally, Wait
+from trotline.schemas.public import AlertKind
 from trotline.streams.state import State
 from trotline.streams.topics import Topic, partition_of
 
 AWAKE = b"awake/"  # the crawls that a new owner has to load
 _REPORT_SECONDS, _CONTESTED_REPORT_SECONDS = 1.0, 0.25  # the second while partitions vie for the budget
 _OUTLOOK_SECONDS = 4
-_MAX_NOTES = 20
+_MAX_NOTES, _MAX_WITH_ALERTS = 20, 100  # in one report
 
 
 class Account(msgspec.Struct, kw_only=True):
@@ -80,8 +81,8 @@ class Share:
             self.account.returned += max(self.credit - grant.keep, 0)
             self.changed = True
 
-    def note(self, site: str, text: str, *, alert: bool = False) -> None:
-        if len(self._notes) < _MAX_NOTES:
+    def note(self, site: str, text: str, *, alert: AlertKind | None = None) -> None:
+        if len(self._notes) < (_MAX_WITH_ALERTS if alert else _MAX_NOTES):
             self._notes.append(Note(site, text, alert))
 
     def _need(self) -> object:

@@ -39,14 +39,14 @@ class Outcome(Case):
         interval = max(self.site.throttle.interval(bounds), bounds.floor or 0.1)
         lane.set_robots(origin, robots := lane.robots(origin).after(verdict, self.step.now, interval))
         if robots.failure and not verdict.challenge:
-            self.note(f"cannot crawl {origin}: {robots.failure[1]}", alert=True)
+            self.note(f"cannot crawl {origin}: {robots.failure[1]}", alert="unreachable")
         if not verdict.robots:
             return
         self.site.take_crawl_delay(origin, robots.crawl_delay)
         if robots.crawl_delay > bounds.ceiling:
             self.note(
                 f"not crawling {origin}: its Crawl-delay of {robots.crawl_delay:g} s is over --ceiling",
-                alert=True,
+                alert="blocked",
             )
         if verdict.exchange.status in (401, 403):
             self.note(
@@ -115,7 +115,8 @@ class Outcome(Case):
             )
             found.again = visits > 0
             self._settle(entry, "skipped", "redirect", f"to {target}")
-            self.route([Link(target, entry.evidence.anchor, similarity=entry.evidence.similarity)], found)
+            known = entry.evidence
+            self.route([Link(target, known.anchor, similarity=known.similarity, bonus=known.bonus)], found)
 
     def _list(self, entry: Entry, sitemap: Sitemap) -> None:
         lane, scope, options = self.lane, self.share.crawl.scope, self.share.crawl.definition.options

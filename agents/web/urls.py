@@ -143,3 +143,10 @@ def readable(text: str) -> str:
         return raw.decode()
     except UnicodeDecodeError:
         return raw.decode("gb18030", errors="replace")
+
+
+def site_named(text: str) -> str:
+    """The site of a host or a URL."""
+    if not (url := resolve(text if "://" in text else f"https://{text.strip()}", "")):
+        raise UsageError(f"--site {redacted(text)!r} names no host; write it like example.org")
+    return split(url).site

@@ -101,6 +101,10 @@ class LocalBroker:
         except BaseException:
             self.__exit__()
             raise
+        return self.address
+
+    @property
+    def address(self) -> str:
         return f"127.0.0.1:{self._node().port}"
 
     def __exit__(self, *error: object) -> None:
@@ -134,14 +138,19 @@ class LocalBroker:
         (draft := self._folder / "node.json.new").write_bytes(dump(node))
         draft.replace(self._folder / "node.json")
 
-    def _start(self, kafka: Kafka) -> None:
+    def check_ports(self) -> None:
+        """While it is not running."""
         node = self._node()
         for port in (node.port, node.controller_port):
-            if not _is_free(port):
+            if not is_free(port):
                 raise TrotlineError(
                     f"this home's Kafka uses port {port}, but another program has taken it; stop that "
                     f"program, or change the port in {self._folder / 'node.json'}"
                 )
+
+    def _start(self, kafka: Kafka) -> None:
+        node = self._node()
+        self.check_ports()
         settings = _SETTINGS.format(**msgspec.structs.asdict(node))
         (self._folder / "server.properties").write_text(settings)
         java = [str(kafka.java), *JAVA_OPTIONS, "-cp", f"{kafka.jars}/*"]
@@ -193,7 +202,7 @@ class LocalBroker:
             self._head_start.after_exit(was_clean=self._process.wait() >= 0)
 
 
-def _is_free(port: int) -> bool:
+def is_free(port: int) -> bool:
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
@@ -205,6 +214,6 @@ def _is_free(port: int) -> bool:
 
 def free_port(besides: Container[int] = ()) -> int:
     # Below the range that systems hand to outgoing connections, one of which could otherwise take it.
-    while (port := random.randrange(19092, 32000)) in besides or not _is_free(port):
+    while (port := random.randrange(19092, 32000)) in besides or not is_free(port):
         pass
     return port

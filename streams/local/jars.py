@@ -41,16 +41,19 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or usual).absolute() / "trotline"
 
 
+def jars_folder() -> Path:
+    """It does not exist until the first run."""
+    return _jars_in_kafka_home() or cache_folder() / f"kafka-{KAFKA_VERSION}"
+
+
 def find_kafka(show: Show) -> Kafka:
-    given = _jars_in_kafka_home()
-    cache = cache_folder()
+    jars, cache = jars_folder(), cache_folder()
     cache.mkdir(parents=True, exist_ok=True)
     if (held := try_lock(cache / "lock")) is None:
         show("Waiting for another Trotline command to find Java and Kafka")
         held = lock(cache / "lock")
     with held:
         java = find_java(cache, show)
-        jars = given or cache / f"kafka-{KAFKA_VERSION}"
         if not jars.is_dir():
             _download(java, find_maven(cache, show), jars, show)
         return Kafka(java, jars)

@@ -30,7 +30,7 @@ To get past this, do one of these and run the command again:
   - use a running cluster with --broker HOST:PORT."""
 
 
-def _version(java: Path) -> int:
+def java_version(java: Path) -> int:
     with contextlib.suppress(OSError, ValueError):  # which is far quicker than running it
         release = (java.resolve().parents[1] / "release").read_text()
         if os.access(java, os.X_OK) and (stated := re.search(r'^JAVA_VERSION="(\d+)', release, re.MULTILINE)):
@@ -43,14 +43,18 @@ def _version(java: Path) -> int:
     return int(found[1]) if found else 0
 
 
-def find_java(cache: Path, show: Show) -> Path:
+def installed_java(cache: Path) -> Path | None:
     candidates = [shutil.which("java")]
     if home := os.environ.get("JAVA_HOME"):
         candidates.insert(0, f"{home}/bin/java")
     for candidate in candidates:
-        if candidate and _version(Path(candidate)) >= OLDEST_JAVA:
+        if candidate and java_version(Path(candidate)) >= OLDEST_JAVA:
             return Path(candidate).resolve()
-    return (_tools(cache, show) / "java").resolve()
+    return (cache / "java/bin/java").resolve() if (cache / "java/.complete").exists() else None
+
+
+def find_java(cache: Path, show: Show) -> Path:
+    return installed_java(cache) or (_tools(cache, show) / "java").resolve()
 
 
 def find_maven(cache: Path, show: Show) -> Path:

@@ -73,7 +73,7 @@ def test_up_serves_its_status_holds_its_bounds_and_stops_on_sigterm(trotline):
         crawl = trotline("crawl", site.url, "--name", "电池 A")
         assert (len(crawl.records), crawl.family()) == (3, [])
         assert [browser.get(path).status_code for path in ("healthz", "readyz")] == [200, 200]
-        assert "<td>电池 A</td><td>finished (done)</td><td>3</td>" in browser.get("").text
+        eventually(lambda: browser.get("api/cluster").json()["crawls"][0]["state"] == "finished")
         assert browser.get("", headers={"host": "rebound.example"}).status_code == 403
     status = trotline.status()
     assert (status["broker"], status["dashboard"]) == (trotline.broker, page)

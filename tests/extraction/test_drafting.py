@@ -6,7 +6,7 @@ import trotline
 from tests.support import shop
 from trotline.agents.extraction.repair import repair
 from trotline.agents.extraction.trial import Sample
-from trotline.examples import examples_for
+from trotline.cli.examples import examples_for
 from trotline.extracting import tree_of
 
 

@@ -5,12 +5,12 @@ import pytest
 from tests.support.driver import Driver
 from tests.support.gate import approved, label, proposed, ruling
 from tests.support.pages import article, prose
+from trotline.approval.tuning import Case, tune
 from trotline.schemas.control import SiteOrder
 from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import Corrected
 from trotline.schemas.progress import Outlook
 from trotline.schemas.proposals import DEFAULT_THRESHOLDS, ModelLabels, Thresholds
-from trotline.tuning import Case, tune
 
 A, B = "http://a.example", "http://b.example"
 BY_MODEL = proposed(ModelLabels(model="m", labels={f"{A}/one": "junk"}))

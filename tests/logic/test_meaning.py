@@ -37,7 +37,7 @@ def check(driver):
 
 def with_readers(monkeypatch, model):
     """The worker's own child processes."""
-    readers, driver = Readers(model), Driver(PAGES).seed(f"{A}/", describe=TOPIC)
+    readers, driver = Readers(Bounds(embedding_model=model)), Driver(PAGES).seed(f"{A}/", describe=TOPIC)
     monkeypatch.setattr(driving, "_judge", readers.judge_all)
 
     async def run():

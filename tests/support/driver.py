@@ -17,13 +17,13 @@ import orjson
 from sortedcontainers import SortedDict
 
 from tests.support.pages import answer_for
-from trotline.agents.host import Host
 from trotline.agents.intake.seeds import take_in
 from trotline.agents.reader.agent import read
 from trotline.agents.reader.bodies import pack
 from trotline.agents.reader.process import Unreadable
 from trotline.agents.reader.verdict import judge_message
-from trotline.agents.shard import Shard
+from trotline.agents.worker.host import Host
+from trotline.agents.worker.shard import Shard
 from trotline.schemas.control import Worker
 from trotline.schemas.journal import decode_commit
 from trotline.schemas.options import Bounds

@@ -8,9 +8,9 @@ import pytest
 
 from trotline.cli.arguments import parse
 from trotline.cli.settings import Settings
-from trotline.outputs import open_output
+from trotline.files.outputs import open_output
+from trotline.files.seeds import read_seed_file
 from trotline.schemas.errors import UsageError
-from trotline.seed_files import read_seed_file
 from trotline.streams.topics import Incoming, Topic
 
 A, B = "https://a.example.org/", "https://b.example.org/?ids=1,2"
@@ -84,16 +84,16 @@ def records(*ids, crawl_id="c", **fields):
 
 def test_a_resumed_file_is_mended_and_holds_each_record_once(tmp_path):
     path = tmp_path / "pages.jsonl"
-    with open_output(path) as write:
+    with open_output(path, print) as write:
         write(records("a", "b", "a", "c"))
     path.write_bytes(path.read_bytes()[:-9])
-    with open_output(path, resumes="c") as write:
+    with open_output(path, print, resumes="c") as write:
         write(records("b", "c", "d"))
     assert [orjson.loads(line)["id"] for line in path.read_bytes().splitlines()] == ["a", "b", "c", "d"]
 
 
 def test_csv_cells_stay_text(tmp_path):
-    with open_output(tmp_path / "pages.csv") as write:
+    with open_output(tmp_path / "pages.csv", print) as write:
         write(records("a", title="=HYPERLINK(1)", text='电池,\n"b"', meta={"lot": 7}))
     with (tmp_path / "pages.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from trotline.approval.evidence import what_it_is
 from trotline.audit.ledger import Scope
 from trotline.audit.past import Past
-from trotline.evidence import what_it_is
 from trotline.schemas.control import Definition, Order, SiteOrder, Worker
 from trotline.schemas.options import Bounds, CrawlOptions, flag
 from trotline.schemas.proposals import Label, Ruling

@@ -7,7 +7,7 @@ import msgspec
 import orjson
 from msgspec import field
 
-from trotline.agents.shard import INPUT_TOPICS
+from trotline.agents.worker.shard import INPUT_TOPICS
 from trotline.audit.past import Past, commit_in, landed
 from trotline.audit.replayer import Diverged, Mismatch, Replayer, mismatch_in
 from trotline.schemas.journal import Commit

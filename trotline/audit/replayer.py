@@ -10,7 +10,7 @@ from msgspec import field
 
 from trotline.agents.scheduler.entries import entry_key
 from trotline.agents.scheduler.site import throttle_key
-from trotline.agents.shard import Shard
+from trotline.agents.worker.shard import Shard
 from trotline.audit.past import Past
 from trotline.schemas.journal import AnyDecision, Commit, Met
 from trotline.schemas.wire import dump

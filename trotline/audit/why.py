@@ -30,6 +30,7 @@ from trotline.schemas.wire import dump
 from trotline.streams.history import around, forwards, offsets_since
 from trotline.streams.topics import Topic, partition_of
 
+SEARCH_SECONDS = 3  # for a link to a URL that was never queued
 _SHORT_IDS = re.compile(rb'"([0-9a-f]{%d})"' % SHORT_ID)
 
 

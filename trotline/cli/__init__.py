@@ -18,18 +18,23 @@ def main(argv: list[str] | None = None) -> int:
         return FAILED
     arguments = parse(argv)
     from trotline.cli import interrupts
+    from trotline.cli.screen import Screen
     from trotline.cli.settings import Settings
-    from trotline.wording import safe
+    from trotline.streams.logs import start_logging
 
-    module, function = COMMANDS[arguments.command].runs.split(".")
+    module, function = (command := COMMANDS[arguments.command]).runs.split(".")
     interrupts.install()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a locale without Chinese must not end a report
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status: int = getattr(import_module(f"trotline.cli.{module}"), function)(Settings(arguments))
+        settings = Settings(arguments)
+        Screen.as_json = settings.get("log_format") == "json" and "log_format" in command.options
+        if Screen.as_json:
+            start_logging(as_json=True)
+        status: int = getattr(import_module(f"trotline.cli.{module}"), function)(settings)
         sys.stdout.flush()
     except TrotlineError as error:
-        print(f"trotline: {safe(str(error))}", file=sys.stderr)
+        Screen().say(f"trotline: {error}", "red")
         return WRONG_USE if isinstance(error, UsageError) else FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -37,6 +42,6 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        print(f"trotline: {safe(str(error))}", file=sys.stderr)
+        Screen().say(f"trotline: {error}", "red")
         return FAILED
     return status

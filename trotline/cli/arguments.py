@@ -1,6 +1,7 @@
 """Parses the command line. An option that is not given stays absent, so that a config file can fill it."""
 
 import argparse
+import os
 from typing import Any
 
 from trotline import __version__
@@ -52,6 +53,10 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
             head = levels[""].add_parser(family, help=_FAMILIES[family])
             levels[family] = head.add_subparsers(metavar="COMMAND", required=True)
         parsers[name] = _add(levels[family], name, command)
+    if "_ARGCOMPLETE" in os.environ:  # the shell is asking
+        import argcomplete
+
+        argcomplete.autocomplete(parser, always_complete_options="long")
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of operands, but they may stand between options.
     for operand in (each.rstrip("?") for each in COMMANDS[arguments.command].operands):

@@ -7,30 +7,26 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.urls import check_seed_url, site_named
 from trotline.audit.ledger import Scope
 from trotline.audit.page import as_html
 from trotline.audit.past import Past
 from trotline.audit.report import Report, SiteReport, audit
-from trotline.audit.why import Inquiry, Story
+from trotline.audit.why import SEARCH_SECONDS, Inquiry, Story
 from trotline.audit.wording import caveats, moment, refusal_words, seconds, story_lines, verdict_line
 from trotline.cli.connection import Connection, connected
-from trotline.cli.screen import Screen
+from trotline.cli.screen import Screen, print_table
 from trotline.cli.settings import Settings
-from trotline.cli.sites import site_named
-from trotline.outputs import check_output, print_json
+from trotline.files.outputs import check_output, print_json
+from trotline.files.seeds import repair
 from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import Score
 from trotline.schemas.options import parse_duration
 from trotline.schemas.wire import timestamp
-from trotline.seed_files import repair
 from trotline.wording import one_line, size
 
-_SHOWN_SITES, _SHOWN_LINES, _SEARCH_SECONDS = 30, 20, 3
+_SHOWN_SITES, _SHOWN_LINES = 30, 20
 
 
 def _plain(value: Any) -> Any:
@@ -71,7 +67,7 @@ def why(settings: Settings) -> int:
         crawl = await connection.installation.crawl(settings.name)
         status = (await connection.installation.statuses()).get(crawl.crawl_id)
         inquiry = Inquiry(await Past.of(connection.cluster), crawl.crawl_id, url, status)
-        story = await inquiry.story(settings.get("patience", _SEARCH_SECONDS))
+        story = await inquiry.story(settings.get("patience", SEARCH_SECONDS))
         if settings.get("json"):
             print_json(story_facts(story))
         else:
@@ -120,21 +116,17 @@ def _section(heading: str, lines: list[str]) -> list[str]:
 
 def _print(report: Report, title: str) -> None:
     print(one_line(title))
-    table = Table("site", box=None, pad_edge=False)
-    for name in ("requests", "bytes", "smallest gap", "median gap", "floor", "refusals", "violations"):
-        table.add_column(name, justify="right")
-    for each in report.sites[:_SHOWN_SITES]:
-        gaps = map(seconds, (each.smallest_gap, each.median_gap, each.floor))
-        table.add_row(
-            Text(one_line(each.site)),
-            f"{len(each.asked):,}",
-            size(each.size),
-            *gaps,
-            f"{len(each.refusals):,}",
-            f"{len(each.violations):,}",
-        )
-    if report.sites:
-        Console(highlight=False, width=200).print(table)
+    rows = [
+        [
+            *(each.site, f"{len(each.asked):,}", size(each.size)),
+            *map(seconds, (each.smallest_gap, each.median_gap, each.floor)),
+            *(f"{len(each.refusals):,}", f"{len(each.violations):,}"),
+        ]
+        for each in report.sites[:_SHOWN_SITES]
+    ]
+    if rows:
+        figures = ("requests", "bytes", "smallest gap", "median gap", "floor", "refusals", "violations")
+        print_table(["site", *(f">{name}" for name in figures)], rows)
     refusals = sorted(refusal for each in report.sites for refusal in each.refusals)
     robots = [
         f"{moment(file.at)}  {file.origin}: "

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from trotline.cli.options import CRAWL, FETCHING, LAYOUT, LLM, OPERATOR, RULING, THRESHOLDS
+from trotline.cli.options import CRAWL, FETCHING, LAYOUT, LLM, OPERATOR, RULING, THRESHOLDS, WATCHING
 
 
 class Command(NamedTuple):
@@ -20,20 +20,20 @@ COMMANDS = {
     "crawl": Command(
         "crawl.run",
         "crawl from seeds to records; run it again to resume",
-        ("name", "output", "fresh", *CRAWL, *OPERATOR),
+        ("name", "output", "fresh", *CRAWL, *OPERATOR, "dashboard", *WATCHING),
         "https://docs.python.org/3/ --scope prefix --about asyncio --max-pages 200 -o pages.jsonl",
         ("urls",),
     ),
     "up": Command(
         "serve.up",
-        "run a broker, workers and a status page until stopped",
-        ("port", *OPERATOR),
+        "run a broker, workers and the dashboard until stopped",
+        (*OPERATOR, *WATCHING),
         "--workers 2",
     ),
     "worker": Command(
         "serve.worker",
         "run one more worker for a running broker",
-        OPERATOR,
+        (*OPERATOR, "log_format"),
         "--home .trotline-2 --broker localhost:9092",
     ),
     "seed": Command(
@@ -53,6 +53,13 @@ COMMANDS = {
         "--name batteries --only content",
     ),
     "status": Command("report.status", "list the crawls and the workers", ("name", "json"), "--json"),
+    "sites": Command(
+        "sites.run",
+        "list each site's gear, interval and refusals",
+        ("name", "site", "json"),
+        "--name batteries",
+        rewords=(("name", "only the sites of this crawl (all)"), ("site", "a host or URL: only its site")),
+    ),
     "frontier": Command(
         "frontier.run",
         "list the best queued URLs, with the parts of their scores",
@@ -88,7 +95,7 @@ COMMANDS = {
     "reprocess": Command(
         "export.reprocess",
         "read a crawl's stored pages again, under today's schemas and model",
-        ("name", "output", "text", "embedding_model"),
+        ("name", "output", "text", "embedding_model", "plugin"),
         "-o again.jsonl",
         rewords=(("text", "what a record's text holds (as in the crawl)"),),
     ),
@@ -167,5 +174,15 @@ COMMANDS = {
         (*THRESHOLDS, "name", "json"),
         "--withhold 0.8",
         rewords=(("name", "makes no difference: labels and thresholds are for all crawls"),),
+    ),
+    "doctor": Command(
+        "doctor.run", "check Java, the broker, the topics and the disk", ("json",), "--broker localhost:9092"
+    ),
+    "completion": Command(
+        "completion.run",
+        "print the script that completes commands and options in a shell",
+        (),
+        "bash >> ~/.bashrc",
+        ("shell",),
     ),
 }

@@ -15,6 +15,7 @@ from trotline.cli import interrupts
 from trotline.cli.options import SECURITY
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
+from trotline.files.text import read_secret
 from trotline.installation import Installation
 from trotline.schemas.control import Worker
 from trotline.schemas.errors import TrotlineError, UsageError
@@ -25,9 +26,7 @@ from trotline.streams.cluster import Cluster
 from trotline.streams.local.broker import LocalBroker
 from trotline.streams.topics import DEFAULT_PREFIX
 from trotline.supervisor import has_died
-from trotline.user_files import decode, read_bytes
 
-_MAX_PASSWORD_BYTES = 1 << 20
 T = TypeVar("T")
 
 
@@ -67,7 +66,7 @@ async def beside(work: Awaitable[T], *helpers: Coroutine[Any, Any, None]) -> T:
 def _security(settings: Settings) -> Security:
     password = os.environ.get("TROTLINE_BROKER_PASSWORD")
     if name := settings.get("broker_password_file"):
-        password = decode(read_bytes(name, _MAX_PASSWORD_BYTES)).rstrip("\n")
+        password = read_secret(name)
     return Security(
         tls=settings.get("broker_tls", False),
         ca=settings.get("broker_ca"),
@@ -79,7 +78,7 @@ def _security(settings: Settings) -> Security:
     )
 
 
-def _address(settings: Settings) -> Address:
+def address_of(settings: Settings) -> Address:
     """For the home's own broker, the host and port are filled in once it runs."""
     prefix = settings.get("prefix", DEFAULT_PREFIX)
     if "broker" in settings:
@@ -108,7 +107,7 @@ def connected(
     """One that `only_reports` creates no home and no topics, and may run on a nearly full disk."""
     for noisy in ("aiokafka", "asyncio"):  # they log each retry; the errors that matter are raised
         logging.getLogger(noisy).setLevel(logging.CRITICAL + 1)
-    home, address = settings.home, _address(settings)
+    home, address = settings.home, address_of(settings)
     local = None if "broker" in settings else LocalBroker(home.kafka, screen.show)
     if local and only_reports and not home.kafka.exists():
         raise UsageError(

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from trotline.agents.intake.seeds import check_crawl_name, check_options
+from trotline.approval.desk import Desk
 from trotline.cli.connection import Connection, beside, connected
 from trotline.cli.crew import Crew
 from trotline.cli.plan import plan
@@ -18,10 +19,10 @@ from trotline.cli.progress import Progress
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.cli.steer import gather_seeds
-from trotline.desk import Desk
+from trotline.files.outputs import Write, check_output, open_output
 from trotline.installation import seeds_digest
-from trotline.outputs import Write, check_output, open_output
 from trotline.schemas.control import Order
+from trotline.schemas.errors import UsageError
 from trotline.schemas.options import CrawlOptions
 from trotline.schemas.progress import CrawlStatus
 from trotline.schemas.public import Seed
@@ -35,10 +36,31 @@ def run(settings: Settings, screen: Screen | None = None) -> int:
     screen = screen or Screen()
     check_crawl_name(settings.name)
     job = Job(check_options(settings.given(CrawlOptions)), check_output(settings.get("output")))
-    _ = settings.bounds  # bad ones are refused before anything starts
+    settings.check_plugin()  # and the other bounds, before anything starts
     job.urls = gather_seeds(settings, screen, take_login=settings.add_login)
     screen.warn(settings.proxy_warning)
+    if settings.get("dashboard") or settings.get("webhook"):
+        return _run_watched(settings, screen, job)
+    if given := next((name for name in ("port", "host") if name in settings.flags), None):
+        raise UsageError(f"--{given} is for the dashboard; add --dashboard")
     return connected(settings, screen, job.run)
+
+
+def _run_watched(settings: Settings, screen: Screen, job: "Job") -> int:
+    from trotline.cli.watch import Watch  # a web server is slow to import
+
+    async def announce_and_run(connection: Connection) -> int:
+        if job.dashboard:
+            screen.say(f"Dashboard: {job.dashboard}")
+        return await job.run(connection)
+
+    with contextlib.closing(Watch(settings, with_dashboard=settings.get("dashboard", False))) as watch:
+        job.dashboard = watch.url
+        return connected(
+            settings,
+            screen,
+            lambda connection: watch.over(connection, lambda: announce_and_run(connection), job.is_ready),
+        )
 
 
 @dataclass
@@ -46,6 +68,11 @@ class Job:
     options: CrawlOptions
     output: Path | None
     urls: Sequence[str] = ()
+    dashboard: str | None = None
+    _progress: Progress | None = None
+
+    def is_ready(self) -> bool:
+        return bool(self._progress and self._progress.status and not self._progress.obstacle)
 
     async def run(self, connection: Connection) -> int:
         settings, installation, screen = connection.settings, connection.installation, connection.screen
@@ -55,14 +82,14 @@ class Job:
         earlier = (await installation.statuses()).get(last.crawl_id) if last else None
         action, notice = plan(last, earlier, self.options, digest, settings.get("fresh", False))
         crawl_id = last.crawl_id if last and action != "start" else secrets.token_hex(8)
-        progress = Progress(screen, None if action == "start" else earlier)
-        crew = Crew(connection, crawl_id, progress)
+        progress = self._progress = Progress(screen, None if action == "start" else earlier)
+        crew = Crew(connection, crawl_id, progress, self.dashboard)
         if action != "nothing":
             await crew.check(needs_model=bool(self.options.describe))
             if notice:
                 screen.say(notice)
         new_from = await connection.cluster.ends(Topic.RECORDS)
-        with open_output(self.output, resumes=crawl_id) as write:
+        with open_output(self.output, screen.warn, resumes=crawl_id) as write:
             deliver = _Delivery(
                 connection, crawl_id, self, progress, write, new_from, replay=action != "start"
             )

@@ -19,8 +19,11 @@ _AWAY_SECONDS = 3.0
 
 
 class Crew:
-    def __init__(self, connection: Connection, crawl_id: str, progress: Progress) -> None:
+    def __init__(
+        self, connection: Connection, crawl_id: str, progress: Progress, dashboard: str | None = None
+    ) -> None:
         self._connection, self.crawl_id, self._progress = connection, crawl_id, progress
+        self._dashboard = dashboard
         self._attended: set[str] = set()
         self.paused = False
 
@@ -98,6 +101,8 @@ class Crew:
                     connection.screen.say,
                     count=settings.get("workers", 1),
                     crew=secrets.token_hex(6),
+                    dashboard=self._dashboard,
+                    json_logs=connection.screen.as_json,
                 )
                 with contextlib.suppress(HomeInUse):  # another command was quicker
                     async with own:

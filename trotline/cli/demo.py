@@ -7,7 +7,7 @@ from trotline.cli import crawl
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
 from trotline.demo.server import serve
-from trotline.outputs import check_output
+from trotline.files.outputs import check_output
 
 ABOUT = ["battery", "固态电池", "电解质"]
 MAX_PAGES = 36
@@ -22,7 +22,14 @@ def run(settings: Settings) -> int:
         url = stack.enter_context(serve())
         # A quarter of the default gears, to be over in half a minute.
         settings.set(
-            urls=[url], about=ABOUT, max_pages=MAX_PAGES, allow_private=True, delay=0.5, floor=0.25, proxy=""
+            urls=[url],
+            about=ABOUT,
+            max_pages=MAX_PAGES,
+            allow_private=True,
+            delay=0.5,
+            floor=0.25,
+            proxy="",
+            webhook="",
         )
         terms = " ".join(f"--about {term}" for term in ABOUT)
         screen.say(

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from trotline.agents.extraction.induction import MAX_FIELDS, induce
 from trotline.agents.extraction.schema import schema_of
 from trotline.agents.extraction.trial import Sample, try_schema
+from trotline.cli.examples import examples_for
 from trotline.cli.llm import DEFAULT_TOKENS, endpoint_of
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.examples import examples_for
 from trotline.llm import drafting
 from trotline.schemas.errors import UsageError
 from trotline.schemas.proposals import Evidence

@@ -17,7 +17,7 @@ from trotline.audit.rereading import reread
 from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.outputs import check_output, open_output
+from trotline.files.outputs import check_output, open_output
 from trotline.schemas.control import Definition
 from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import Found, Met, Shifted, unpacked
@@ -49,12 +49,13 @@ def _done(connection: Connection, wrote: str, left_out: Counter[str]) -> int:
 
 def reprocess(settings: Settings) -> int:
     output = check_output(settings.get("output"))
+    settings.check_plugin()
 
     async def write_records(connection: Connection) -> int:
         (past, crawl), count, left_out = await _past(connection, Topic.FETCHES), 0, Counter[str]()
-        readers = Readers(settings.bounds.embedding_model)
+        readers = Readers(settings.bounds)
         try:
-            with open_output(output) as write:
+            with open_output(output, connection.screen.warn) as write:
                 async for record in reread(
                     past, crawl.crawl_id, readers.judge_all, settings.flags.get("text"), left_out
                 ):

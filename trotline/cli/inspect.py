@@ -14,11 +14,11 @@ from trotline.cli import interrupts
 from trotline.cli.samples import fetch_page, is_url
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.outputs import print_json
+from trotline.files.outputs import print_json
+from trotline.files.text import read_bytes
 from trotline.reading import PLACEHOLDER_URL
 from trotline.schemas.options import MAX_PAGE_BYTES, CrawlOptions
 from trotline.schemas.pages import Brief, Page
-from trotline.user_files import read_bytes
 from trotline.wording import safe
 
 _SHOWN_LINKS = 50

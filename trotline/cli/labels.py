@@ -1,29 +1,27 @@
 """Correcting page classes: `review`, `label` and `tune`."""
 
 import contextlib
-import heapq
-import itertools
 from typing import Any
 
 import msgspec
 
 from trotline.agents.archive import page_at, page_verdicts
 from trotline.agents.web.urls import check_seed_url, readable, split
+from trotline.approval.desk import Desk, now, who
+from trotline.approval.tuning import Case, tune
+from trotline.approval.uncertain import least_certain
 from trotline.cli.connection import Connection, connected
 from trotline.cli.llm import DEFAULT_TOKENS, endpoint_of
 from trotline.cli.proposals import report_filed
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.desk import Desk, now, who
+from trotline.files.outputs import print_json
 from trotline.llm.endpoint import BadAnswer, Endpoint, EndpointError
 from trotline.llm.labelling import CLASSES, class_of
-from trotline.outputs import print_json
 from trotline.schemas.errors import TrotlineError, UsageError, did_you_mean
 from trotline.schemas.pages import Page, Verdict
 from trotline.schemas.proposals import Evidence, Label, ModelLabels, Sighting, Thresholds
 from trotline.schemas.public import PageClass
-from trotline.schemas.wire import dump
-from trotline.tuning import Case, tune
 from trotline.wording import counted, one_line
 
 _EXCERPT = 500
@@ -31,22 +29,11 @@ _KEYS: dict[str, PageClass] = {name[0]: name for name in CLASSES}
 
 
 async def _least_certain(connection: Connection, most: int) -> list[tuple[Verdict, Page]]:
-    """Of the crawl's pages that have no label, and one for each text."""
     crawl = await connection.installation.crawl(connection.settings.name)
-    gate, order = (await connection.installation.book()).gate, itertools.count()
     connection.screen.show("Reading the crawl's verdicts")
-    kept: list[tuple[float, int, str, Verdict, Page]] = []
-    async for verdict in page_verdicts(connection.cluster, holding=dump(crawl.crawl_id)):
-        page, url = verdict.page, verdict.request.url
-        if not page or verdict.request.crawl_id != crawl.crawl_id or gate.label_of(url):
-            continue
-        text = page.fingerprint.text if page.fingerprint else url
-        if (len(kept) < most or -page.confidence > kept[0][0]) and all(each[2] != text for each in kept):
-            (heapq.heappush if len(kept) < most else heapq.heappushpop)(
-                kept, (-page.confidence, next(order), text, verdict, page)
-            )
+    pages = await least_certain(connection.installation, crawl.crawl_id, most)
     connection.screen.clear()
-    return [each[3:] for each in sorted(kept, reverse=True)]
+    return pages
 
 
 def _page_lines(url: str, page: Page) -> list[str]:

@@ -25,7 +25,7 @@ OPTIONS = {
     "name": _option("the crawl's name or id (default)", "NAME"),
     "site": _option("a host or URL: only its site, in every crawl unless --name is given", "SITE"),
     "json": _option("print JSON", action="store_true"),
-    "output": _option("write records to a .jsonl or .csv file (standard output)", "FILE"),
+    "output": _option("write records to a .jsonl, .csv or .parquet file (standard output)", "FILE"),
     "fresh": _option("start a new crawl even if this one could be resumed", action="store_true"),
     "seeds": _option("read URLs from a list or a spreadsheet; - is standard input", "FILE"),
     "about": _option("a word or phrase to look for, in any language; repeatable", "TERM", action="append"),
@@ -62,12 +62,21 @@ OPTIONS = {
     "embedding_model": _option(
         "the model for --describe: a name on the Hugging Face hub, or a folder", "NAME|DIR"
     ),
+    "plugin": _option(
+        "your own classify(page) or score(link, page), in a .py file or a module", "FILE|MODULE"
+    ),
     "workers": _option("worker processes to run (1)", "N", type=int),
     "partitions": _option("partitions of the topics, when they are first made (8)", "N", type=int),
     "replication_factor": _option("copies of each, then (3, or as many as there are brokers)", "N", type=int),
     "retention": _option("such as fetches=7d or all=forever; repeatable", "TOPIC=DURATION", action="append"),
     "force": _option("delete it even if it has not finished", action="store_true"),
-    "port": _option("port of the status page, on loopback; 0 picks a free one (8642)", "PORT", type=int),
+    "dashboard": _option("serve the dashboard and /metrics while it runs", action="store_true"),
+    "port": _option("the dashboard's port; 0 picks a free one (8642)", "PORT", type=int),
+    "host": _option("the address to listen on; any but loopback needs a token (127.0.0.1)", "ADDRESS"),
+    "token_file": _option("holds the dashboard's token (or set TROTLINE_TOKEN)", "FILE"),
+    "webhook": _option("post each alert to this URL, as JSON (TROTLINE_WEBHOOK)", "URL"),
+    "webhook_grade": _option("the lowest grade to post (warning)", choices=["note", "warning", "page"]),
+    "log_format": _option("how to write the log (TROTLINE_LOG_FORMAT; text)", choices=["text", "json"]),
     "follow": _option("go on until the crawl has finished", action="store_true"),
     "only": _option("only pages of this class", choices=["content", "nav-shell", "junk"]),
     "patience": _option("give up after this long, with exit status 1", "SECONDS", type=float),
@@ -108,6 +117,7 @@ OPERANDS = {
     "id": _option("a proposal's id, a schema's version such as shop@2, or `defaults`", "ID"),
     "address": _option("the page", "URL"),
     "page_class": _option("content, nav-shell or junk", "CLASS"),
+    "shell": _option("bash, zsh or fish", "SHELL", choices=["bash", "zsh", "fish"]),
 }
 FLAGS = {"output": ["-o", "--output"], "patience": ["--timeout"], "with_proposal": ["--with"]}
 PLACES = ("home", "broker", "prefix", "config")
@@ -142,8 +152,10 @@ _BOUNDS = (
     "proxy",
     "contact",
     "embedding_model",
+    "plugin",
 )
 OPERATOR = (*_BOUNDS, "workers", *LAYOUT)
+WATCHING = ("port", "host", "token_file", "webhook", "webhook_grade", "log_format")
 FETCHING = ("url", "allow_private", "timeout", "proxy", "contact")
 LLM = tuple(name for name in OPTIONS if name.startswith("llm_"))
 RULING = ("by", "why", "yes", "json")
@@ -152,6 +164,7 @@ GROUPS = {
     "the LLM": LLM,
     "crawl options": CRAWL,
     "operator options": OPERATOR,
+    "watching it": ("dashboard", *WATCHING),
     "where things are": PLACES,
     "a secured cluster (each also as TROTLINE_BROKER_...)": SECURITY,
 }

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from trotline.agents.gate import Gate
 from trotline.agents.web.urls import readable
+from trotline.approval.evidence import drift_lines
 from trotline.cli.screen import Screen
-from trotline.evidence import drift_lines
 from trotline.schemas.progress import CrawlStatus
 from trotline.schemas.proposals import Thresholds
 from trotline.streams.topics import Incoming

@@ -3,16 +3,22 @@
 import sys
 
 from trotline.agents.gate import Filed, Gate
+from trotline.approval.desk import Desk, check_ruling, find, listed, remark, who
+from trotline.approval.evidence import (
+    aftermath,
+    drift_lines,
+    proposal_facts,
+    proposal_lines,
+    standing,
+    what_it_is,
+)
 from trotline.audit.past import Past
 from trotline.audit.what_if import what_if
 from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.desk import Desk, check_ruling, find, remark, shipped_defaults, who
-from trotline.evidence import drift_lines, proposal_facts, proposal_lines, standing, what_it_is
-from trotline.outputs import print_json
+from trotline.files.outputs import print_json
 from trotline.schemas.errors import UsageError
-from trotline.schemas.proposals import SchemaContent
 from trotline.wording import one_line
 
 
@@ -31,8 +37,6 @@ def report_filed(connection: Connection, gate: Gate, filed: Filed) -> None:
 def show(settings: Settings) -> int:
     async def report(connection: Connection) -> int:
         gate = await Desk(connection.installation).gate()
-        defaults = shipped_defaults(gate)
-        listed = list(({defaults.proposal.id: defaults} | gate.filed).values())
         if settings.get("id"):
             filed = find(gate, settings.get("id"))
             if settings.get("json"):
@@ -40,10 +44,10 @@ def show(settings: Settings) -> int:
             else:
                 print("\n".join(proposal_lines(gate, filed)))
         elif settings.get("json"):
-            print_json([proposal_facts(gate, each) for each in listed])
+            print_json([proposal_facts(gate, each) for each in listed(gate)])
         else:
             print(f"{'id':<12}{'state':<12}what")
-            for each in listed:
+            for each in listed(gate):
                 row = f"{each.proposal.id:<12}{standing(gate, each):<12}{what_it_is(each)}"
                 print(one_line(f"{row}  (from {each.proposal.origin})"))
             for line in drift_lines(gate):
@@ -63,18 +67,6 @@ async def _show_for_approval(connection: Connection, gate: Gate, filed: Filed) -
     effect, lines = await what_if(await Past.of(connection.cluster), filed, None), proposal_lines(gate, filed)
     lines += ["", *effect.lines("recently stored page")] * bool(effect.pages)
     print("\n".join(lines), file=sys.stderr if connection.settings.get("json") else sys.stdout, flush=True)
-
-
-def _aftermath(gate: Gate, filed: Filed) -> str:
-    if filed.state == "rejected":
-        return f"Rejected {filed.proposal.id}."
-    if filed.state == "revoked":
-        back = gate.displaced_by(filed.proposal)
-        return f"Revoked {filed.proposal.id}." + (f" In force is {what_it_is(back)}." if back else "")
-    later = " It applies to the pages that are asked for from now on." * isinstance(
-        filed.proposal.content, SchemaContent
-    )
-    return f"Approved {filed.proposal.id}: {what_it_is(filed)}.{later}"
 
 
 def rule(settings: Settings) -> int:
@@ -97,7 +89,7 @@ def rule(settings: Settings) -> int:
                 screen.say("Nothing has changed.")
                 return 1
             filed = await desk.rule(filed, action, by, why)
-            screen.say(one_line(_aftermath(gate, filed)), "bold")
+            screen.say(one_line(aftermath(gate, filed)), "bold")
         if settings.get("json"):
             print_json(proposal_facts(gate, filed))
         return 0

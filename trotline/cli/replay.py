@@ -5,7 +5,9 @@ import time
 import msgspec
 
 from trotline import __version__
-from trotline.agents.version import logic_digest
+from trotline.agents.worker.version import logic_digest
+from trotline.approval.desk import find
+from trotline.approval.evidence import what_it_is
 from trotline.audit.parallel import replay
 from trotline.audit.past import Past
 from trotline.audit.replay import MOST_MISMATCHES, Outcome
@@ -14,9 +16,7 @@ from trotline.audit.wording import moment
 from trotline.cli.connection import Connection, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.desk import find
-from trotline.evidence import what_it_is
-from trotline.outputs import print_json
+from trotline.files.outputs import print_json
 from trotline.schemas.wire import dump
 from trotline.streams.topics import Topic
 from trotline.wording import counted, duration, one_line

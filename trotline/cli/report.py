@@ -7,18 +7,15 @@ from typing import Any
 
 import msgspec
 import orjson
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from trotline import disk
 from trotline.cli.connection import Connection, beside, connected
 from trotline.cli.progress import Progress
-from trotline.cli.screen import Screen
+from trotline.cli.screen import Screen, print_table
 from trotline.cli.settings import Settings
 from trotline.cli.steer import NO_WORKER
+from trotline.files.outputs import check_output, open_output, print_json
 from trotline.installation import brief
-from trotline.outputs import check_output, open_output, print_json
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.progress import CrawlStatus
 from trotline.streams.cluster import persist
@@ -70,7 +67,7 @@ def records(settings: Settings) -> int:
             await installation.seeds_taken_in()
         crawl_id = (await installation.crawl(settings.name)).crawl_id  # before the output is touched
         source = installation.follow(crawl_id) if settings.get("follow") else installation.records(crawl_id)
-        with open_output(output) as write:
+        with open_output(output, connection.screen.warn) as write:
             async with contextlib.aclosing(source) as batches:
                 async for batch in batches:
                     write(
@@ -89,10 +86,6 @@ def status(settings: Settings) -> int:
     async def report(connection: Connection) -> int:
         installation, cluster = connection.installation, connection.cluster
         workers, crawls = await connection.workers(), await installation.listed()
-        paused = (await installation.book()).paused
-        for crawl in crawls:  # an order may have come after the last worker left
-            if crawl.state != "finished":
-                crawl.state = "paused" if crawl.id in paused else "running"
         if "name" in settings.flags:
             chosen = (await installation.crawl(settings.name)).crawl_id
             crawls = [crawl for crawl in crawls if crawl.id == chosen]
@@ -115,7 +108,7 @@ def status(settings: Settings) -> int:
             return 0
         print(f"Broker {facts['broker']}, {counted(len(workers), 'worker')} running.")
         if facts["dashboard"]:
-            print(safe(f"Status page: {facts['dashboard']}"))
+            print(safe(f"Dashboard: {facts['dashboard']}"))
         print(_disk_line(facts["disk"]))
         if facts["seeds_waiting"]:
             print(f"Seeds waiting for a worker: {facts['seeds_waiting']:,}.")
@@ -158,15 +151,12 @@ def _print_crawls(crawls: list[CrawlStatus], *, in_full: bool, manned: bool) -> 
     if not crawls:
         print("No crawls yet.")
         return
-    table = Table("name", "id", "state", box=None, pad_edge=False)
-    for count in _COUNTS:
-        table.add_column(count, justify="right")
-    for crawl in map(brief, crawls):
-        state = f"{crawl['state']}: {crawl['reason']}" if crawl["reason"] else crawl["state"]
-        table.add_row(
-            Text(safe(crawl["name"])), crawl["id"], state, *(f"{crawl[count]:,}" for count in _COUNTS)
-        )
-    Console(highlight=False, width=200).print(table)
+    rows = [
+        [each["name"], each["id"], ": ".join(filter(None, (each["state"], each["reason"])))]
+        + [f"{each[count]:,}" for count in _COUNTS]
+        for each in map(brief, crawls)
+    ]
+    print_table(["name", "id", "state", *(f">{count}" for count in _COUNTS)], rows)
     for each in crawls if in_full else ():
         waits = each.waits if manned and each.state == "running" else []
         print(safe("\n".join(["", *summary(each), *(wait_line(wait, time.time()) for wait in waits)])))

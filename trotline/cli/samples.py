@@ -14,13 +14,13 @@ from trotline.agents.web.scope import matches
 from trotline.agents.web.urls import check_seed_url, split
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.cli.sites import lift_login
+from trotline.cli.site_tables import lift_login
 from trotline.extracting import tree_of
+from trotline.files.text import read_bytes
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.options import MAX_PAGE_BYTES
 from trotline.schemas.pages import Brief, Fetch, Request, Verdict
 from trotline.streams.cluster import Cluster
-from trotline.user_files import read_bytes
 
 MAX_SAMPLES, STORED_SAMPLES = 50, 8
 

@@ -13,6 +13,8 @@ from trotline.agents.extraction.run import TooCostly, items_of
 from trotline.agents.extraction.schema import schema_of
 from trotline.agents.extraction.trial import Sample, try_schema
 from trotline.agents.web.scope import matches
+from trotline.approval.desk import Desk, find
+from trotline.approval.evidence import as_json, evidence_lines, trial_lines
 from trotline.cli import interrupts
 from trotline.cli.connection import Connection, connected
 from trotline.cli.drafts import Drafted, Drafter
@@ -20,10 +22,8 @@ from trotline.cli.proposals import report_filed
 from trotline.cli.samples import named_samples, stored_samples
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.desk import Desk, find
-from trotline.evidence import as_json, evidence_lines, trial_lines
-from trotline.outputs import print_json
-from trotline.schema_files import read_schema
+from trotline.files.outputs import print_json
+from trotline.files.schemas import read_schema
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.proposals import Evidence, SchemaContent
 from trotline.wording import one_line, safe

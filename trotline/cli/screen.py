@@ -7,23 +7,40 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
+from rich.table import Table
 from rich.text import Text
 
-from trotline.wording import safe
+from trotline.streams.logs import json_line
+from trotline.wording import one_line, safe
 
 _LOG_SECONDS = 5.0
+_LEVELS = {"yellow": "warning", "red": "error"}
+
+
+def print_table(headings: list[str], rows: Iterable[Iterable[str]]) -> None:
+    """To standard output. A heading that starts with ">" has its column set to the right."""
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading.removeprefix(">"), justify="right" if heading.startswith(">") else "left")
+    for row in rows:
+        table.add_row(*(Text(one_line(cell)) for cell in row))
+    with (console := Console(highlight=False, width=1000)).capture() as printed:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in printed.get().splitlines()))
 
 
 class Screen:
+    as_json = False  # for the whole process
+
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
-        self.is_terminal = sys.stderr.isatty() and not self._console.is_dumb_terminal
+        self.is_terminal = sys.stderr.isatty() and not (self._console.is_dumb_terminal or self.as_json)
         self._footer: Callable[[], list[str]] = list
         self._spinner = Spinner("dots")
         self._live: Live | None = None
@@ -35,8 +52,12 @@ class Screen:
     def __exit__(self, *error: object) -> None:
         self.clear()
 
-    def say(self, text: str, style: str = "") -> None:
-        self._console.print(Text(safe(text), style), soft_wrap=True)
+    def say(self, text: str, style: str = "", **fields: object) -> None:
+        """Only a JSON log has the further fields."""
+        if self.as_json:
+            print(json_line(_LEVELS.get(style, "info"), "trotline", safe(text), **fields), file=sys.stderr)
+        else:
+            self._console.print(Text(safe(text), style), soft_wrap=True)
 
     def warn(self, text: str | None) -> None:
         if text:

@@ -1,7 +1,9 @@
 """A command's settings: from its flags, or else the environment, or else the config file."""
 
 import argparse
+import contextlib
 import os
+import sys
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +11,11 @@ from typing import Any
 
 import msgspec
 
+from trotline.agents.reader.plugin import Plugin
 from trotline.cli.commands import COMMANDS
 from trotline.cli.options import FLAGS_ONLY, OPTIONS, SECURITY
-from trotline.cli.sites import Sites, check_proxy, read_sites
+from trotline.cli.site_tables import Sites, check_proxy, read_sites
+from trotline.files.text import decode, read_bytes, unpasted, unquoted
 from trotline.home import Home
 from trotline.schemas.access import Access, Login, redacted
 from trotline.schemas.errors import UsageError, did_you_mean
@@ -19,16 +23,24 @@ from trotline.schemas.options import DURATIONS, Bounds, CrawlOptions, flag, with
 from trotline.schemas.proposals import MAX_LABELS
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.schemas.wire import check_version
-from trotline.user_files import decode, read_bytes, unpasted, unquoted
 
 DEFAULT_CONFIG = "trotline.toml"
 MAX_CONFIG_BYTES = 1 << 20
-_ENVIRONMENT = ("home", "broker", "prefix", "proxy", *SECURITY)
+_ENVIRONMENT = ("home", "broker", "prefix", "proxy", "webhook", "log_format", "token_file", *SECURITY)
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
 _NOT_IN_FILES = ("config", "patience", "force", "site", *FLAGS_ONLY)
 _CONFIG_KEYS = [name for name in OPTIONS if name not in _NOT_IN_FILES]
-_PATHS = ("home", "seeds", "output", "broker_ca", "broker_cert", "broker_key", "broker_password_file")
+_PATHS = (
+    "home",
+    "seeds",
+    "output",
+    "token_file",
+    "broker_ca",
+    "broker_cert",
+    "broker_key",
+    "broker_password_file",
+)
 _RANGES = {
     "workers": (1, 256),
     "partitions": (1, 1024),
@@ -102,6 +114,8 @@ def read_config(name: str) -> dict[str, Any]:
     for key in _PATHS:
         if values.get(key, "-") != "-":
             values[key] = str(Path(name).parent / Path(values[key]).expanduser())
+    if values.get("plugin", "").endswith(".py"):
+        values["plugin"] = str(Path(name).parent / Path(values["plugin"]).expanduser())
     return values
 
 
@@ -129,6 +143,8 @@ class Settings:
             self._values["broker_tls"] = tls.lower() in _YES
         self._values |= self.flags
         self._config = config
+        if self.get("log_format", "text") not in OPTIONS["log_format"]["choices"]:
+            raise UsageError("TROTLINE_LOG_FORMAT must be text or json")
         for key, (lowest, highest) in _RANGES.items():
             if not lowest <= self._values.get(key, lowest) <= highest:
                 raise UsageError(f"{flag(key)} must be between {lowest} and {highest}")
@@ -180,6 +196,8 @@ class Settings:
             given.pop("proxy", None)
             if (model := given.get("embedding_model")) and (folder := Path(model).expanduser()).is_dir():
                 given["embedding_model"] = str(folder.resolve())
+            if given.get("plugin", "").endswith(".py"):
+                given["plugin"] = str(Path(given["plugin"]).expanduser().resolve())
             access, sites = self.access, self._sites
             derived = {
                 "sites": list(sites.bounds.values()),
@@ -196,3 +214,9 @@ class Settings:
         if given.get("floor", 0) > Bounds().delay:  # raising the floor alone is no mistake
             given.setdefault("delay", given["floor"])
         return with_options(Bounds(), given)
+
+    def check_plugin(self) -> None:
+        """So that one which cannot be loaded is refused before anything starts."""
+        if name := self.bounds.plugin:
+            with contextlib.redirect_stdout(sys.stderr):
+                Plugin.load(name)

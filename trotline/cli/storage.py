@@ -11,7 +11,7 @@ from trotline.cli.crew import Crew
 from trotline.cli.progress import Progress
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.outputs import print_json
+from trotline.files.outputs import print_json
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import MAX_NUMBER, parse_duration
 from trotline.streams.cluster import persist

@@ -6,8 +6,8 @@ import secrets
 import time
 
 from trotline.agents.fetcher.agent import Fetcher
-from trotline.agents.host import Host
-from trotline.agents.shard import Shard
+from trotline.agents.worker.host import Host
+from trotline.agents.worker.shard import Shard
 from trotline.schemas.control import Worker
 from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.commit import Log

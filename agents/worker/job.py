@@ -18,3 +18,4 @@ class Job(msgspec.Struct, kw_only=True):
     access: Access
     folder: str
     member: str  # its lasting name in the consumer group
+    json_logs: bool = False

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from trotline.agents.web.urls import check_seed_url, has_public_suffix
+from trotline.files.text import decode, read_bytes
 from trotline.schemas.errors import UsageError
-from trotline.user_files import decode, read_bytes
 
 MAX_FILE_BYTES = 256 << 20
 _SCHEME = re.compile(r"https?[:：]//", re.IGNORECASE)

@@ -80,7 +80,7 @@ def _label_lines(filed: Filed, content: ModelLabels) -> list[str]:
     )
 
 
-def _content_lines(gate: Gate, filed: Filed) -> list[str]:
+def content_lines(gate: Gate, filed: Filed) -> list[str]:
     if isinstance(content := filed.proposal.content, ModelLabels):
         return _label_lines(filed, content)
     if filed.state == "approved":
@@ -101,11 +101,23 @@ def proposal_lines(gate: Gate, filed: Filed) -> list[str]:
         f"From {proposal.origin}, at {proposal.at}. SHA-256 {filed.hash}",
         *(f"{each.at}  {each.action} by {each.by}{each.why and f': {each.why}'}" for each in filed.rulings),
         "",
-        *_content_lines(gate, filed),
+        *content_lines(gate, filed),
         "",
         *evidence_lines(proposal.evidence),
     ]
     return list(map(one_line, lines[: -1 if not lines[-1] else None]))
+
+
+def aftermath(gate: Gate, filed: Filed) -> str:
+    """What its last ruling has done."""
+    if filed.state == "rejected":
+        return f"Rejected {filed.proposal.id}."
+    if filed.state == "revoked":
+        back = gate.displaced_by(filed.proposal)
+        return f"Revoked {filed.proposal.id}." + (f" In force is {what_it_is(back)}." if back else "")
+    is_schema = isinstance(filed.proposal.content, SchemaContent)
+    later = " It applies to the pages that are asked for from now on." * is_schema
+    return f"Approved {filed.proposal.id}: {what_it_is(filed)}.{later}"
 
 
 def proposal_facts(gate: Gate, filed: Filed) -> dict[str, Any]:

@@ -57,3 +57,7 @@ def unquoted(value: object) -> object:
     if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", value := value.strip()):
         return float(value) if "." in value else int(value)
     return value
+
+
+def read_secret(name: str) -> str:
+    return decode(read_bytes(name, 1 << 20)).rstrip("\n")

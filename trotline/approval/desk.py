@@ -53,6 +53,11 @@ def shipped_defaults(gate: Gate) -> Filed:
     return gate.filed.get(proposal.id) or Filed(proposal)
 
 
+def listed(gate: Gate) -> list[Filed]:
+    defaults = shipped_defaults(gate)
+    return list(({defaults.proposal.id: defaults} | gate.filed).values())
+
+
 def find(gate: Gate, name: str) -> Filed:
     """By its id or the start of that, by a schema's version, or as "defaults"."""
     defaults = shipped_defaults(gate)

@@ -11,13 +11,13 @@ _LOGIC = (
     "web/*.py",
     "book.py",
     "gate.py",
-    "purge.py",
-    "shard.py",
     "step.py",
+    "worker/purge.py",
+    "worker/shard.py",
 )
 
 
 @cache
 def logic_digest() -> str:
-    files = sorted(path for pattern in _LOGIC for path in Path(__file__).parent.glob(pattern))
+    files = sorted(path for pattern in _LOGIC for path in Path(__file__).parents[1].glob(pattern))
     return digest(*(path.read_text(encoding="utf-8") for path in files), size=4)

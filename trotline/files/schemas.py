@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 
 from trotline.agents.extraction.schema import schema_of, source_of
+from trotline.files.text import decode, read_bytes, unpasted
 from trotline.schemas.errors import UsageError
-from trotline.user_files import decode, read_bytes, unpasted
 
 MAX_FILE_BYTES = 1 << 20
 _COMMENT_OR_COMMA = re.compile(r"""("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])""", re.DOTALL)

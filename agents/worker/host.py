@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from trotline.agents.shard import INPUT_TOPICS, Shard, Turn
+from trotline.agents.worker.shard import INPUT_TOPICS, Shard, Turn
 from trotline.schemas.journal import Takeover
 from trotline.schemas.pages import Request
 from trotline.streams.commit import ONCE_TOPICS, Log, commit

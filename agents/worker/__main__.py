@@ -19,15 +19,16 @@ import uvloop
 
 from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.intake import agent as intake
-from trotline.agents.job import BEAT_SECONDS, READY, WAITING, Job
 from trotline.agents.mender import agent as mender
-from trotline.agents.owner import PartitionOwner
 from trotline.agents.reader import agent as reader
+from trotline.agents.worker.job import BEAT_SECONDS, READY, WAITING, Job
+from trotline.agents.worker.owner import PartitionOwner
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.wire import FORMAT_VERSION, encode, load
 from trotline.streams.cluster import Cluster
 from trotline.streams.control_log import ControlLog
 from trotline.streams.engine.app import App
+from trotline.streams.logs import start_logging
 from trotline.streams.tasks import die, spawn
 from trotline.streams.topics import Outgoing, Topic
 
@@ -72,7 +73,7 @@ async def run(job: Job) -> None:
     loop.add_signal_handler(signal.SIGTERM, stop.set)
     loop.add_reader(sys.stdin.fileno(), stop.set)
     spawn(_stop_in_time(stop))
-    readers = reader.Readers(job.worker.bounds.embedding_model)
+    readers = reader.Readers(job.worker.bounds)
     await readers.parser.start()
     async with Cluster(job.address, layout=None, patient=True) as cluster:
         await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])
@@ -95,7 +96,8 @@ async def run(job: Job) -> None:
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    job = load(sys.stdin.buffer.readline(), Job)
+    start_logging(as_json=job.json_logs)
     for noisy in ("aiokafka", "mode.timers"):  # they log each retry; the errors that matter are raised
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
     with contextlib.suppress(ValueError, OSError):  # macOS allows only 256 open files, until asked
@@ -103,7 +105,7 @@ def main() -> None:
             resource.RLIMIT_NOFILE, (min(most := resource.getrlimit(resource.RLIMIT_NOFILE)[1], 10_000), most)
         )
     try:
-        uvloop.run(run(load(sys.stdin.buffer.readline(), Job)))
+        uvloop.run(run(job))
     except TrotlineError as error:
         die(error)
 

@@ -1,31 +1,31 @@
-"""Where records go: a file of JSON Lines or CSV, a pipe, or a terminal."""
+"""Where records go: a file of JSON Lines, CSV or Parquet, a pipe, or a terminal."""
 
-import csv
 import errno
-import io
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import orjson
 
+from trotline.files.tables import MAX_CELL, Table
 from trotline.schemas.errors import TrotlineError, UsageError
-from trotline.schemas.public import Record
 from trotline.streams.topics import Incoming
+from trotline.wording import counted
 
 Write = Callable[[Sequence[Incoming]], None]
 _RARE = (".ndjson", ".htm")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def print_json(value: object) -> None:
     sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def check_output(name: str | None, endings: Sequence[str] = (".jsonl", ".csv", ".ndjson")) -> Path | None:
+def check_output(
+    name: str | None, endings: Sequence[str] = (".jsonl", ".csv", ".parquet", ".ndjson")
+) -> Path | None:
     """Refuses a bad name before any work is done. None is standard output."""
     if name in (None, "-"):
         return None
@@ -60,42 +60,28 @@ def _keep_own_lines(file: IO[bytes], crawl_id: str) -> set[str]:
     return ids
 
 
-def _lines_to(file: IO[bytes], written: set[str]) -> Write:
+def _once(add: Callable[[bytes], object], flush: Callable[[], object], written: set[str]) -> Write:
     def write(batch: Sequence[Incoming]) -> None:
         for message in batch:
             if message.id not in written:
                 written.add(message.id or "")
-                file.write(message.value + b"\n")
-        file.flush()
+                add(message.value)
+        flush()
 
     return write
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, dict | list):
-        return orjson.dumps(value).decode()
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-
-
-def _rows_to(file: io.TextIOWrapper) -> Write:
-    table, written = csv.DictWriter(file, Record.__struct_fields__, extrasaction="ignore"), set()
-    table.writeheader()
-
-    def write(batch: Sequence[Incoming]) -> None:
-        for message in batch:
-            if message.id not in written:
-                written.add(message.id)
-                table.writerow({name: _cell(value) for name, value in orjson.loads(message.value).items()})
-        file.flush()
-
-    return write
+def _lines_to(file: IO[bytes], written: set[str]) -> Write:
+    return _once(lambda value: file.write(value + b"\n"), file.flush, written)
 
 
 @contextmanager
-def open_output(path: Path | None, resumes: str | None = None) -> Iterator[Write]:
+def open_output(
+    path: Path | None, warn: Callable[[str], None], resumes: str | None = None
+) -> Iterator[Write]:
     """Writes each record once. A JSON Lines file keeps what it has of the crawl that `resumes` names."""
     try:
-        with _open(path, resumes) as write:
+        with _open(path, warn, resumes) as write:
             yield write
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
@@ -107,12 +93,23 @@ def open_output(path: Path | None, resumes: str | None = None) -> Iterator[Write
 
 
 @contextmanager
-def _open(path: Path | None, resumes: str | None) -> Iterator[Write]:
+def _open(path: Path | None, warn: Callable[[str], None], resumes: str | None) -> Iterator[Write]:
     if path is None:
         yield _lines_to(sys.stdout.buffer, set())
     elif path.suffix.lower() == ".csv":
-        with path.open("w", encoding="utf-8-sig", newline="") as table:  # Excel needs the mark for Chinese
-            yield _rows_to(table)
+        with path.open("w", encoding="utf-8-sig", newline="") as sheet:  # Excel needs the mark for Chinese
+            table = Table(sheet)
+            yield _once(lambda value: table.add(orjson.loads(value)), sheet.flush, set())
+        if table.cut:
+            warn(
+                f"Cut {counted(table.cut, 'record')} to Excel's {MAX_CELL:,} characters a cell, and marked "
+                "each as truncated. A .jsonl or .parquet file has them whole."
+            )
+    elif path.suffix.lower() == ".parquet":
+        from trotline.files.parquet import open_parquet  # slow to import
+
+        with open_parquet(path) as add:
+            yield _once(add, lambda: None, set())
     elif resumes and path.is_file():
         with path.open("r+b") as file:
             yield _lines_to(file, _keep_own_lines(file, resumes))

@@ -12,9 +12,9 @@ import msgspec
 
 from trotline.agents.book import Book
 from trotline.agents.coordinator.coordinator import Coordinator
-from trotline.agents.purge import Purge
 from trotline.agents.scheduler.scheduler import Scheduler
 from trotline.agents.step import PUBLISHED, Step
+from trotline.agents.worker.purge import Purge
 from trotline.schemas.control import Deleted, Worker
 from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import Commit, Rest, Takeover

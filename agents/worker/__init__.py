@@ -1,0 +1,1 @@
+"""The process that runs every stage, and what joins the stages of one partition."""

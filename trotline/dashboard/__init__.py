@@ -1,0 +1,1 @@
+"""The web pages that show a cluster, and steer it."""

@@ -1,0 +1,1 @@
+"""Watches a whole cluster through its topics, for the dashboard, the metrics and the alerts."""

@@ -1,0 +1,27 @@
+"""What to do about each kind of alert. docs/monitoring.md has the same words."""
+
+from trotline.schemas.public import AlertKind
+
+RUNBOOK: dict[AlertKind, str] = {
+    "unreachable": "Usually nothing: a wide crawl meets dead hosts. For a site that you need, "
+    "`trotline why URL` has the cause, and a new seed tries it again.",
+    "cool-down": "It recovers by itself. `trotline audit --site SITE` lists the refusals; if they come back, "
+    "give the site a longer `delay` in the config file.",
+    "parked": "The crawl waits as the site asked. To finish without it, run `trotline stop --site SITE`.",
+    "blocked": "The site does not want crawlers. Ask its owner to admit `trotline`, with `--contact` set, "
+    "or run `trotline stop --site SITE`. A new seed tries it again.",
+    "no-example": "`trotline inspect URL` shows what was read. Start the crawl anew with another `--like`.",
+    "schema-drift": "`trotline proposals` lists a repair. Check and approve it; `trotline reprocess` then "
+    "gives the items that were missed.",
+    "reader-trouble": "Mend or remove the schema, plug-in or embedding model that the message names. "
+    "`trotline reprocess` then reads the pages again.",
+    "rising-junk": "See `trotline records --only junk`. Stop the site if it is junk, or approve thresholds; "
+    "if the pages are good, correct some with `trotline review`.",
+    "dead-letters": "Read the `dead-letters` topic: each has its reason. Mend the producer, and publish "
+    "again.",
+    "growing-lag": "Add workers, up to one for each partition, or lower `--concurrency`. Nothing is lost "
+    "meanwhile.",
+    "stalled": "Run `trotline doctor`, and read the workers' logs. Restarting a worker is safe.",
+    "no-broker": "Bring Kafka back; `trotline doctor` says what it sees. The workers ask no site meanwhile, "
+    "and go on by themselves.",
+}
