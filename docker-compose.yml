@@ -1,8 +1,19 @@
-# Apache Kafka and a worker. Other programs reach the broker at localhost:9092.
-#
-#   docker compose up -d --scale worker=2
-#   docker compose run --rm worker seed https://example.org/
-#   docker compose run --rm worker records --follow
+# Apache Kafka, workers, the dashboard and, under a profile, Prometheus. See docs/deployment.md.
+
+x-trotline: &trotline
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  init: true
+  stop_grace_period: 15s
+  environment:
+    TROTLINE_BROKER: kafka:19092
+    TROTLINE_LOG_FORMAT: json
+  depends_on:
+    kafka:
+      condition: service_healthy
+
 services:
   kafka:
     image: apache/kafka:4.4.0
@@ -34,17 +45,37 @@ services:
 
   # Each copy gets an anonymous volume for its home, which only holds a copy of what Kafka has.
   worker:
-    build:
-      context: .
-      dockerfile: deploy/Dockerfile
+    <<: *trotline
+    command: [worker]
+
+  # It is a worker too.
+  dashboard:
+    <<: *trotline
+    command: [up, --host, 0.0.0.0, --token-file, /run/secrets/token]
+    secrets: [token]
+    ports:
+      - "127.0.0.1:8642:8642"
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8642/readyz')"]
+      start_period: 30s
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [monitoring]
     restart: unless-stopped
-    init: true
-    stop_grace_period: 15s
-    environment:
-      TROTLINE_BROKER: kafka:19092
-    depends_on:
-      kafka:
-        condition: service_healthy
+    command: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus]
+    secrets: [token]
+    ports:
+      - "127.0.0.1:9090:9090"
+    volumes:
+      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
+      - prometheus-data:/prometheus
+
+secrets:
+  token:
+    environment: TROTLINE_TOKEN
 
 volumes:
   kafka-data:
+  prometheus-data:

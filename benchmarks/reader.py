@@ -25,8 +25,8 @@ from training.model import train
 from training.pages import FOLDS, MADE, Labelled, load
 from trotline import read_page
 from trotline.agents.reader.classes.classifier import CLASSES
-from trotline.agents.reader.metadata.dates import date_in
 from trotline.agents.reader.page import read_alone
+from trotline.agents.web.dates import date_in
 from trotline.schemas.errors import UsageError
 from trotline.schemas.pages import Brief, Page
 

@@ -1,4 +1,5 @@
-# A worker for a running broker. Build from the repository's root: docker build -f deploy/Dockerfile .
+# A worker, or the dashboard, for a running broker.
+# Build from the repository's root: docker build -f deploy/Dockerfile .
 
 # faust-streaming has no wheel for Linux on arm64, so the first stage has a compiler.
 FROM python:3.13-bookworm AS build
@@ -13,5 +14,6 @@ ENV PATH=/opt/trotline/bin:$PATH TROTLINE_HOME=/var/lib/trotline/home
 USER 10001
 WORKDIR /var/lib/trotline
 VOLUME /var/lib/trotline
+EXPOSE 8642
 ENTRYPOINT ["trotline"]
 CMD ["worker"]

@@ -19,7 +19,7 @@ from trotline.schemas.wire import Decoder, Message
 NEAR_BEST = 0.7
 MAX_WAITS = 6
 MAX_PROSPECTS = 20
-RELEVANT = 0.5  # a page of content counts as relevant from here on
+RELEVANT = 0.3  # a page of content counts as relevant from here on
 
 
 class Offer(Message, kw_only=True):

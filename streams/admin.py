@@ -10,8 +10,8 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from trotline.schemas.errors import TrotlineError, UsageError
+from trotline.streams import admin_requests
 from trotline.streams.address import Address
-from trotline.streams.engine import admin_requests
 from trotline.streams.topics import DEFAULT_PARTITIONS, SMALLEST_MESSAGE_LIMIT, Topic
 
 _APPEAR_SECONDS = 30

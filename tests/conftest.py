@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads spin, on cores that other tests need
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.commands import Trotline  # noqa: E402

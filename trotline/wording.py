@@ -17,6 +17,11 @@ _ENDINGS = {
     "stopped": "it was stopped",
     "replaced": "a new crawl took its name",
 }
+_CAUSES = {
+    "limit": "under the rate that it refused",
+    "latency": "it answers slowly",
+    "crawl-delay": "Crawl-delay",
+}
 _REASONS = {
     "robots": "disallowed by robots.txt",
     "crawl-delay": "with a Crawl-delay over --ceiling",
@@ -143,6 +148,10 @@ def wait_line(wait: Wait, now: float) -> str:
     }[wait.why]
     gear = wait.gear if wait.gear == "cool-down" else f"{wait.gear} gear"
     return f"{wait.site}: {gear}, every {wait.interval:.3g} s; {doing}"
+
+
+def site_remark(blocked: str | None, cause: str) -> str:
+    return blocked or _CAUSES.get(cause, "")
 
 
 def alert_line(alert: Alert) -> str:

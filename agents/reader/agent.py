@@ -1,67 +1,14 @@
 """The Faust agent of the fetches topic."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator
 
-from trotline.agents.reader import embedder, process
-from trotline.agents.reader.process import ReaderProcess, Unreadable
-from trotline.schemas.errors import BadMessage
-from trotline.schemas.options import Bounds
-from trotline.schemas.pages import Fetch, decode_fetch, unreadable
-from trotline.schemas.wire import encode
+from trotline.agents.reader.readers import Readers, read
 from trotline.streams.engine.app import App
-from trotline.streams.topics import Incoming, Outgoing, Topic, to_dead_letters
+from trotline.streams.topics import Incoming, Outgoing, Topic
 
-Judge = Callable[[Sequence[bytes]], Awaitable[list[bytes | Unreadable]]]
 _RUN_PAGES, _RUN_BYTES = 48, 512 << 10
 _SECONDS_PER_PAGE, _MOST_SLACK = 0.004, 0.5
-_HAS_GIST = b'"gist":['
-
-
-class Readers:
-    """The parser, followed by the embedding model for the pages that need it."""
-
-    def __init__(self, bounds: Bounds) -> None:
-        self.parser = ReaderProcess(process.__name__, *filter(None, [bounds.plugin]))
-        self._embedder = ReaderProcess(
-            embedder.__name__, bounds.embedding_model, seconds=embedder.LOAD_SECONDS
-        )
-
-    async def judge_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
-        return [
-            (await self._embedder.judge_all([each]))[0]
-            if isinstance(each, bytes) and _HAS_GIST in each
-            else each
-            for each in await self.parser.judge_all(values)
-        ]
-
-    async def stop(self) -> None:
-        await self.parser.stop()
-        await self._embedder.stop()
-
-
-async def read(messages: Sequence[Incoming], judge_all: Judge) -> list[Outgoing]:
-    outputs = []
-    for message, answer in zip(messages, await judge_all([each.value for each in messages]), strict=True):
-        if isinstance(answer, Unreadable):
-            outputs += _give_up(message, str(answer))
-        else:
-            outputs.append(Outgoing(Topic.VERDICTS, message.partition, message.key, answer))
-    return outputs
-
-
-def _give_up(message: Incoming, reason: str) -> list[Outgoing]:
-    header = message.value.partition(b"\n")[0]
-    try:
-        fetch = decode_fetch(header)
-    except BadMessage as error:
-        return [to_dead_letters(message.origin, error, message.value)]
-    outputs = [to_dead_letters(message.origin, reason, header)]
-    if isinstance(fetch, Fetch):  # its site is waiting for a verdict
-        outputs.append(
-            Outgoing(Topic.VERDICTS, message.partition, message.key, encode(unreadable(fetch, reason)))
-        )
-    return outputs
 
 
 def _runs(batch: list[Incoming]) -> Iterator[list[Incoming]]:

@@ -1,1 +1,1 @@
-"""What several stages need to know about the web: URLs, scope and search terms."""
+"""What several stages need to know about the web: URLs, scope, robots.txt, words and dates."""

@@ -21,6 +21,7 @@ from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.intake import agent as intake
 from trotline.agents.mender import agent as mender
 from trotline.agents.reader import agent as reader
+from trotline.agents.reader.readers import Readers
 from trotline.agents.worker.job import BEAT_SECONDS, READY, WAITING, Job
 from trotline.agents.worker.owner import PartitionOwner
 from trotline.schemas.errors import TrotlineError
@@ -73,7 +74,7 @@ async def run(job: Job) -> None:
     loop.add_signal_handler(signal.SIGTERM, stop.set)
     loop.add_reader(sys.stdin.fileno(), stop.set)
     spawn(_stop_in_time(stop))
-    readers = reader.Readers(job.worker.bounds)
+    readers = Readers(job.worker.bounds)
     await readers.parser.start()
     async with Cluster(job.address, layout=None, patient=True) as cluster:
         await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])

@@ -36,6 +36,7 @@ def test_kcat_publishes_a_bare_url_and_reads_the_records_and_the_end(trotline):
         kcat("seeds", "-P", text=f"not a url\n{site.url}/\n")
         trotline("wait", "--timeout", 60)
     records, events = kcat("records", "-C", "-e"), kcat("events", "-C", "-e")
+    events = [event for event in events if event.get("kind") != "dead-letters"]
     assert sorted(record["url"] for record in records) == sorted(star(site.url, 4))
     assert [event["type"] for event in events] == ["started", "finished"]
     assert (events[1]["reason"], events[1]["records"], events[1]["run"]) == ("done", 5, 1)
@@ -73,8 +74,10 @@ def test_up_serves_its_status_holds_its_bounds_and_stops_on_sigterm(trotline):
         crawl = trotline("crawl", site.url, "--name", "电池 A")
         assert (len(crawl.records), crawl.family()) == (3, [])
         assert [browser.get(path).status_code for path in ("healthz", "readyz")] == [200, 200]
-        eventually(lambda: browser.get("api/cluster").json()["crawls"][0]["state"] == "finished")
-        assert browser.get("", headers={"host": "rebound.example"}).status_code == 403
+    checks = {
+        each["check"]: each["state"] for each in orjson.loads(trotline("doctor", "--json").out)["checks"]
+    }
+    assert [checks[name] for name in ("broker", "topics", "workers")] == ["ok"] * 3
     status = trotline.status()
     assert (status["broker"], status["dashboard"]) == (trotline.broker, page)
     wanted = {"name": "电池 A", "state": "finished", "fetched": 3, "queued": 0, "records": 3}

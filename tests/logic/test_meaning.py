@@ -8,8 +8,8 @@ import pytest
 from tests.support import driver as driving
 from tests.support.driver import Driver
 from tests.support.pages import CHINESE, PROSE, article, listing
-from trotline.agents.reader.agent import Readers
 from trotline.agents.reader.meaning import add_meaning
+from trotline.agents.reader.readers import Readers
 from trotline.agents.reader.verdict import judge_message
 from trotline.schemas.journal import Requested
 from trotline.schemas.options import Bounds
@@ -38,7 +38,7 @@ def check(driver):
 def with_readers(monkeypatch, model):
     """The worker's own child processes."""
     readers, driver = Readers(Bounds(embedding_model=model)), Driver(PAGES).seed(f"{A}/", describe=TOPIC)
-    monkeypatch.setattr(driving, "_judge", readers.judge_all)
+    monkeypatch.setattr(driver, "_judge", readers.judge_all)
 
     async def run():
         try:
@@ -51,7 +51,7 @@ def with_readers(monkeypatch, model):
 
 
 def test_cosines_order_the_queue_set_relevance_and_stay_in_the_verdict(monkeypatch):
-    def judged(value):
+    def judged(value, plugin):
         verdict = decode_verdict(judge_message(value))
         if getattr(verdict, "page", None):
             add_meaning(

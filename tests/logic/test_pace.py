@@ -171,7 +171,8 @@ def limited(pages, seconds, burst, status=429):
 @pytest.mark.parametrize("status", [429, 503])
 def test_it_settles_just_under_a_limit_and_remembers_it_through_a_crash(status):
     driver = limited(star(A, 700), 3, burst=5, status=status).seed(f"{A}/").run(1200)
-    assert driver.status().waits[0].why == "limit"
+    waits = [wait.why for status in driver.status_topic[-20:] for wait in getattr(status, "waits", ())]
+    assert set(waits) - {"answer"} == {"limit"}
     driver.crash()
     settled = driver.run().hits[-300:]
     assert sum(hit.status != 200 for hit in settled) <= 1

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import orjson
@@ -131,7 +132,8 @@ class Trotline:
             async with Cluster(Address(self.broker, self.prefix), self.layout) as cluster:
                 return await work(cluster)
 
-        return asyncio.run(connected())
+        # Playwright's loop may hold this thread.
+        return ThreadPoolExecutor().submit(asyncio.run, asyncio.wait_for(connected(), 220)).result()
 
     def as_administrator(self, work):
         async def connected():

@@ -9,19 +9,23 @@ import asyncio
 import heapq
 import itertools
 import math
+import pickle
 import random
 from collections import defaultdict
 from dataclasses import dataclass
+from unittest import mock
 
 import orjson
 from sortedcontainers import SortedDict
 
 from tests.support.pages import answer_for
 from trotline.agents.intake.seeds import take_in
-from trotline.agents.reader.agent import read
+from trotline.agents.reader import verdict
 from trotline.agents.reader.bodies import pack
+from trotline.agents.reader.page import read_html
+from trotline.agents.reader.plugin import Plugin
 from trotline.agents.reader.process import Unreadable
-from trotline.agents.reader.verdict import judge_message
+from trotline.agents.reader.readers import read
 from trotline.agents.worker.host import Host
 from trotline.agents.worker.shard import Shard
 from trotline.schemas.control import Worker
@@ -61,15 +65,22 @@ class Hit:
     status: int
 
 
-def _judged(value):
+_readings = {}
+
+
+def _read_once(*arguments):
+    """Many tests crawl the same few pages hundreds of times."""
+    if (key := repr(arguments)) not in _readings:
+        _readings[key] = pickle.dumps(read_html(*arguments))
+    return pickle.loads(_readings[key])
+
+
+def _judged(value, plugin):
     try:
-        return judge_message(value)
+        with mock.patch.object(verdict, "read_html", _read_once if len(value) < 4000 else read_html):
+            return verdict.judge_message(value, plugin)
     except Exception as error:
         return Unreadable(repr(error))
-
-
-async def _judge(values):
-    return list(map(_judged, values))
 
 
 class Driver:
@@ -253,13 +264,17 @@ class Driver:
         ]
         await self._host.take_over(shards)
 
+    async def _judge(self, values):
+        plugin = Plugin.load(self.bounds.plugin) if self.bounds.plugin else None
+        return [_judged(value, plugin) for value in values]
+
     async def _deliver(self, key):
         batch = self.topics[key][self._read[key] :]
         batch = batch[: self._random.randint(1, len(batch))] if self._random else batch
         if key[0] == Topic.SEEDS:
             await self._send([take_in(message, self.partitions) for message in batch])
         elif key[0] == Topic.FETCHES:
-            await self._send(await read(batch, _judge))
+            await self._send(await read(batch, self._judge))
         else:
             await self._host.handle(batch)
         self._read[key] += len(batch)

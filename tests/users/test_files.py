@@ -1,11 +1,15 @@
 """The files that users write (seed lists, config) and get (JSON Lines, CSV)."""
 
 import csv
+from datetime import datetime
 
 import openpyxl
 import orjson
+import pyarrow.parquet
 import pytest
 
+from tests.support.driver import Driver
+from tests.support.pages import article
 from trotline.cli.arguments import parse
 from trotline.cli.settings import Settings
 from trotline.files.outputs import open_output
@@ -98,6 +102,26 @@ def test_csv_cells_stay_text(tmp_path):
     with (tmp_path / "pages.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
     assert (row["title"], row["text"], row["meta"]) == ("'=HYPERLINK(1)", '电池,\n"b"', '{"lot":7}')
+
+
+def test_csv_cells_fit_excel_and_say_when_they_were_cut(tmp_path):
+    with open_output(tmp_path / "pages.csv", (warnings := []).append) as write:
+        write(records("a", text="😀" * 20_000, items=[{"name": "电池"}] * 9000, truncated=False))
+    assert (tmp_path / "pages.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    with (tmp_path / "pages.csv").open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["text"], row["truncated"], len(warnings)) == ("😀" * 16_383, "True", 1)
+    assert 1000 < len(orjson.loads(row["items"])) < 9000
+
+
+def test_parquet_has_every_field_and_is_readable_after_ctrl_c(tmp_path):
+    driver = Driver({A: article(title="电池")}).seed(A, meta={"lot": 7}).run()
+    with pytest.raises(KeyboardInterrupt), open_output(tmp_path / "pages.parquet", print) as write:
+        write(driver.messages(Topic.RECORDS) * 2)
+        raise KeyboardInterrupt
+    (record,), (row,) = driver.records, pyarrow.parquet.read_table(tmp_path / "pages.parquet").to_pylist()
+    converted = {"meta": '{"lot":7}', "items": "[]", "json_ld": "[]"}
+    assert row == record | converted | {"fetched_at": datetime.fromisoformat(record["fetched_at"])}
 
 
 def test_a_sites_table_gives_bounds_and_logins_and_only_names_the_secrets(tmp_path, monkeypatch):

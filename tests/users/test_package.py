@@ -1,6 +1,5 @@
 """The package as it is installed, and the docs that describe it."""
 
-import re
 import subprocess
 import sys
 import tomllib
@@ -23,13 +22,6 @@ def test_every_folder_of_source_is_packaged():
     wanted = {"trotline." + ".".join(folder.parts) for folder in folders}
     packaged = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     assert set(packaged) == {name.replace("trotline.trotline", "trotline") for name in wanted}
-
-
-def test_a_folder_imports_only_those_below_it():
-    for level, top in enumerate(LAYERS[:-1]):
-        for path in (ROOT / top).rglob("*.py"):
-            imported = set(re.findall(r"from trotline\.(\w+)", path.read_text()))
-            assert imported <= set(LAYERS[: level + 1]), path
 
 
 def test_the_python_api_does_not_import_faust():

@@ -9,6 +9,7 @@ from trotline.audit.past import Past
 from trotline.schemas.control import Definition, Order, SiteOrder, Worker
 from trotline.schemas.options import Bounds, CrawlOptions, flag
 from trotline.schemas.proposals import Label, Ruling
+from trotline.schemas.wire import dump
 
 
 class Change(NamedTuple):
@@ -33,7 +34,9 @@ def _about_crawls(past: Past, entry: object, known: dict[str, CrawlOptions]) -> 
         case Definition():
             before, known[entry.crawl_id] = known.get(entry.crawl_id), entry.options
             options = (before or CrawlOptions()).differences(entry.options)
-            shown = ", ".join(f"{flag(name)} {getattr(entry.options, name)}" for name in options)
+            shown = ", ".join(
+                f"{flag(name)} {dump(getattr(entry.options, name)).decode()}" for name in options
+            )
             if before is None:
                 return "", f"defined the crawl {entry.name!r}{shown and f' with {shown}'}"
             return ("", f"changed the crawl {entry.name!r}: {shown}") if shown else None

@@ -7,8 +7,8 @@ import msgspec
 
 from trotline.agents.archive import fetch_in
 from trotline.agents.gate import Gate, Labelled
-from trotline.agents.reader.agent import Judge
 from trotline.agents.reader.process import Unreadable
+from trotline.agents.reader.readers import Judge
 from trotline.agents.scheduler.aims import brief_of
 from trotline.agents.scheduler.corrections import as_labelled
 from trotline.agents.scheduler.duplicates import Original, Texts, as_the_site_teaches

@@ -10,7 +10,7 @@ import msgspec
 
 from trotline.agents.archive import body_in, fetch_in
 from trotline.agents.fetcher.http import user_agent
-from trotline.agents.reader.agent import Readers
+from trotline.agents.reader.readers import Readers
 from trotline.audit import warc
 from trotline.audit.past import Past, commits
 from trotline.audit.rereading import reread

@@ -7,13 +7,9 @@ from trotline.cli.settings import Settings
 from trotline.files.outputs import print_json
 from trotline.monitor.roster import Roster, most_troubled, site_facts
 from trotline.streams.topics import Topic
+from trotline.wording import site_remark
 
 _SHOWN = 50
-_CAUSES = {
-    "limit": "under the rate that it refused",
-    "latency": "it answers slowly",
-    "crawl-delay": "Crawl-delay",
-}
 
 
 def run(settings: Settings) -> int:
@@ -44,7 +40,7 @@ def run(settings: Settings) -> int:
                     *(each[name] for name in ("site", "state", "gear")),
                     f"{each['interval']:.3g} s",
                     *(f"{each[name]:,}" for name in ("requests", "refusals")),
-                    each["blocked"] or _CAUSES.get(each["cause"], ""),
+                    site_remark(each["blocked"], each["cause"]),
                 ]
                 for each in facts[:_SHOWN]
             ]

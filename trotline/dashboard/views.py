@@ -25,7 +25,7 @@ from trotline.monitor.runbook import RUNBOOK
 from trotline.monitor.samples import LONGEST_SPAN
 from trotline.schemas.progress import CrawlStatus
 from trotline.schemas.wire import timestamp
-from trotline.wording import in_parts, one_line, summary, term_lines, wait_line
+from trotline.wording import in_parts, one_line, site_remark, summary, term_lines, wait_line
 
 PAGE_ROWS = 50
 _SHOWN_CRAWLS, _SHOWN_ALERTS, _SHOWN_PROPOSALS = 200, 200, 200
@@ -121,7 +121,9 @@ async def sites(monitor: Monitor, asked: SiteQuery) -> object:
         "page": page,
         "page_rows": PAGE_ROWS,
         "rows": [
-            site_facts(row, book, busy) | {"shifts": row.shifts, "due_at": row.latest.due_at} for row in shown
+            site_facts(row, book, busy)
+            | {"shifts": row.shifts, "remark": site_remark(row.latest.blocked, row.latest.cause)}
+            for row in shown
         ],
     }
 

@@ -5,13 +5,8 @@ from functools import cache
 import numpy as np
 
 from trotline.agents.reader.arrays import Array, Flags, Indexes, Keys, Vocabulary, key_of, keys_at, view
+from trotline.agents.web.html_names import BOXES, VOID
 
-BOXES = (
-    "address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup html legend li listing main menu nav "
-    "noscript ol p pre section summary table tbody td tfoot th thead tr ul"
-)
-VOID = "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr"
 FORMATTING = "b big code em font i nobr s small strike strong tt u"
 RAW = "iframe noembed noframes plaintext script style xmp"  # what these hold is not markup
 UNREAD = "annotation audio canvas datalist head rp rt select svg template textarea title video"

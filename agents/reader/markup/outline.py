@@ -20,8 +20,9 @@ from trotline.agents.reader.arrays import (
     view,
     where,
 )
-from trotline.agents.reader.markup.names import BOXES, UNREAD, table
+from trotline.agents.reader.markup.names import UNREAD, table
 from trotline.agents.reader.markup.tags import Tags, unescaped
+from trotline.agents.web.html_names import BOXES
 
 _SPACES = bytes(32 if byte < 32 or byte == 127 else byte for byte in range(256))
 _WIDE_SPACES = (b"&nbsp;", "\u3000".encode(), "\ufeff".encode())

@@ -13,7 +13,8 @@ import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from trotline.agents.reader.arrays import Indexes, view, where
-from trotline.agents.reader.markup.names import FORMATTING, NAMES, RAW, VOID, names_at, table
+from trotline.agents.reader.markup.names import FORMATTING, NAMES, RAW, names_at, table
+from trotline.agents.web.html_names import VOID
 
 MAX_TAGS = 500_000
 MAX_DEPTH = 200

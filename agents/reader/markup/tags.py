@@ -14,12 +14,12 @@ from trotline.agents.reader.markup.names import (
     ATTRIBUTES,
     NAMES,
     RAW,
-    VOID,
     attributes_before,
     names_at,
     numbers_of,
     table,
 )
+from trotline.agents.web.html_names import VOID
 
 _NONE = np.zeros(0, np.intp)
 _PADDING = 10  # bytes at either end, so that eight can be read around any place

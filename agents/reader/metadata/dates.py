@@ -1,12 +1,12 @@
 """When a page was published."""
 
-import datetime
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from trotline.agents.reader.metadata.places import Places
 from trotline.agents.reader.metadata.statements import Statements
+from trotline.agents.web.dates import YEAR, date_in
 from trotline.agents.web.urls import split
 
 _PUBLISHED_METAS = (
@@ -23,41 +23,7 @@ _MODIFIED_METAS = (
     "dcterms.modified",
     "last-modified",
 )
-_MONTH_NAMES = (  # English, German, French, Spanish, Portuguese, Italian, Dutch and Russian
-    "january januar jänner janvier enero janeiro gennaio januari jan janv января",
-    "february februar février febrero fevereiro febbraio februari feb févr февраля",
-    "march märz mars marzo março maart mar mär марта",
-    "april avril abril aprile apr avr апреля",
-    "may mai mayo maio maggio mei мая",
-    "june juni juin junio junho giugno jun июня",
-    "july juli juillet julio julho luglio jul juil июля",
-    "august août agosto augustus aug августа",
-    "september septembre septiembre setembro settembre sep sept сентября",
-    "october oktober octobre octubre outubro ottobre oct okt октября",
-    "november novembre noviembre novembro nov ноября",
-    "december dezember décembre diciembre dezembro dicembre dec dez déc декабря",
-)
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_YEAR = r"(?P<year>(?:19[89]|20\d)\d)"
-_HAS_YEAR = re.compile(_YEAR)
-_DAY, _NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<name>[^\W\d]{3,10})\.?"
-_FORMS = [
-    re.compile(rf"(?<!\d){form}(?!\d)")
-    for form in (
-        rf"{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?:\d\d:\d\d)?",
-        rf"\b{_NAME},? {_DAY},? ?{_YEAR}",
-        rf"{_DAY}[ -]?(?:de |of )?{_NAME},?[ -](?:de )?{_YEAR}",
-        rf"(?P<day>\d\d?)(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}",
-        rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?",
-    )
-]
-_IN_URL = re.compile(
-    rf"[/_t-]{_YEAR}(?:(?P<mark>[/_-]?)|[/-])(?P<month>[01]\d)[/_-]?(?P<day>[0-3]\d)(?:\D|$)"
-)
-_HAN_DATE = re.compile(
-    r"[〇○零一二三四五六七八九]{4}年[一二三四五六七八九十]{1,2}月[一二三四五六七八九十]{1,3}日"
-)
-_HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九０１２３４５６７８９", "0001234567890123456789")
+_IN_URL = re.compile(rf"[/_t-]{YEAR}(?:(?P<mark>[/_-]?)|[/-])(?P<month>[01]\d)[/_-]?(?P<day>[0-3]\d)(?:\D|$)")
 _UPDATED = re.compile(r"updated|modified|reviewed|aktualisiert|mis à jour|更新|修改", re.IGNORECASE)
 _SAYS_POSTED = re.compile(
     r"^(?:by|posted|published|updated|last)\b|发布|发表|时间|日期|[ap]\.?m\.?$", re.IGNORECASE
@@ -68,35 +34,6 @@ _BYLINE_LINES = 6
 _NOT_ITS_OWN = re.compile(
     r"joined|member since|registered|today is|©|copyright|今天是|注册|截止", re.IGNORECASE
 )
-
-
-def _in_digits(date: re.Match[str]) -> str:
-    text = re.sub(r"(?<=[年月])十", "1十", date[0].translate(_HAN_DIGITS))
-    return re.sub(r"十(?!\d)", "0", text).replace("十", "")
-
-
-def _iso(year: str, month: int, day: int) -> str | None:
-    try:
-        return datetime.date(int(year), month, day).isoformat()
-    except ValueError:
-        return None
-
-
-def date_in(text: str, *, month_first: bool = False) -> str | None:
-    """The first date in the text, as written: no time zone is applied."""
-    if "年" in text:
-        text = _HAN_DATE.sub(_in_digits, text).translate(_HAN_DIGITS)
-    if not _HAS_YEAR.search(text):
-        return None
-    for found in sorted((each for form in _FORMS for each in form.finditer(text)), key=re.Match.start):
-        parts = found.groupdict()
-        month = _MONTHS.get(parts["name"].lower(), 0) if "name" in parts else int(parts["month"])
-        day = int(parts["day"])
-        if "mark" in parts and (month > 12 or (month_first and parts["mark"] == "/" and day <= 12)):
-            month, day = day, month
-        if date := _iso(parts["year"], month, day):
-            return date
-    return None
 
 
 def _stated(statements: Statements) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ let pointedAt = null; // a time, which all charts share
 
 function roundUp(value, least) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, least)));
-  return unit * [1, 2, 4, 6, 8, 10].find((step) => step * unit >= Math.max(value, least));
+  return unit * [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find((step) => step * unit >= Math.max(value, least));
 }
 
 /** Splits at the gaps, where there is no value. */
@@ -93,7 +93,7 @@ export function chart(page, title, points, lines, { stacked, shares, least = 1, 
 /** A site's interval over time, coloured by gear, with a mark at each refusal. */
 export function paceChart(shifts, now) {
   const start = Math.min(shifts[0][0], now - 60);
-  const top = Math.log1p(Math.max(...shifts.map(([, , interval]) => interval), 1));
+  const top = Math.log1p(Math.max(...shifts.map(([, , interval]) => interval), 10));
   const x = (at) => (100 * (Math.min(at, now) - start)) / (now - start);
   const y = (interval) => 90 - (80 * Math.log1p(interval)) / top;
   const steps = shifts.map(([at, gear, interval, refusals], place) => {

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { number, percent } from "./format.js";
-import { address, badge, field, heading, orders, prose, submits, table } from "./parts.js";
+import { address, badge, field, heading, lines, orders, submits, table } from "./parts.js";
 
 const SCOPES = {
   host: "The seeds' hosts",
@@ -62,13 +62,14 @@ function startForm(page) {
 
 function story(page, crawl) {
   const link = (view, text) => h("a", { href: address(view, { crawl: crawl.id }) }, text);
-  const lines = [...crawl.summary, ...crawl.waits, ...crawl.notes];
+  const column = (title, texts) => texts.length > 0 && h("div", { key: title }, h("h3", title), lines(texts));
   return h(
     "article.card",
     { key: crawl.id },
-    h("div.heading", h("h3", crawl.name, " ", badge(crawl.state)), steering(page, crawl)),
+    h("div.heading", h("h2", crawl.name, " ", badge(crawl.state)), steering(page, crawl)),
     h("div.meter", pages(crawl)),
-    h("ul.lines", lines.map((line) => h("li", prose(line)))),
+    lines(crawl.summary),
+    h("div.columns", column("Waiting for", crawl.waits), column("Lately", crawl.notes)),
     h("div.tools", link("queue", "Queue"), link("records", "Records"), link("labels", "Label pages")),
   );
 }

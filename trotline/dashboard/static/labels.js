@@ -34,7 +34,7 @@ function card({ url, shown, title, language: lang, text, links, page_class: gues
     h("h2", { lang, "aria-live": "polite" }, title ?? "(no title)"),
     h("p", outside(url, shown)),
     h("div.chances", Object.values(CLASSES).map(chance)),
-    h("p.dim", "Read as ", badge(guess), `, with ${counted(links, "link")}. `, reasons.join("; "), label && [" You labelled it ", badge(label)]),
+    h("p.dim", "Read as ", badge(guess), `, with ${counted(links, "link")}: ${reasons.join("; ")}.`, label && [" You labelled it ", badge(label)]),
     h("p.text", { key: url, lang, tabindex: 0 }, text || "(no text)"),
   );
 }

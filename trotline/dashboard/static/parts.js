@@ -14,6 +14,8 @@ export const empty = (...words) => h("p.empty", words);
 /** For our own sentences, which mark commands with backticks. */
 export const prose = (text) => text.split("`").map((piece, at) => (at % 2 ? h("code", piece) : piece));
 
+export const lines = (texts) => h("ul.lines", texts.map((text) => h("li", prose(text))));
+
 export const outside = (url, text) =>
   /^https?:\/\//.test(url) ? h("a.url", { href: url, target: "_blank", rel: "noreferrer" }, text) : text;
 

@@ -3,10 +3,11 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { clock, counted } from "./format.js";
-import { address, badge, field, heading, prose, submits, table } from "./parts.js";
+import { address, badge, field, heading, lines, prose, submits, table } from "./parts.js";
 
 const CHANGES = { "+": "added", "-": "removed", "@": "dim" };
-const lines = (title, texts) => texts?.length > 0 && [h("h3", title), h("ul.lines", texts.map((each) => h("li", prose(each))))];
+const listed = (title, texts) => texts?.length > 0 && [h("h3", title), lines(texts)];
+const difference = (texts, markAt) => h("pre", { tabindex: 0 }, texts.map((text) => h(`div.${CHANGES[text[markAt]] ?? ""}`, text)));
 
 function trial(results, which) {
   if (!results) return null;
@@ -41,12 +42,12 @@ function detail(page, proposal) {
     { key: id },
     h("h2", what, " ", badge(state)),
     h("p.dim", `From ${origin}, at ${clock(at)}.`, h("small", `SHA-256 ${hash}`)),
-    h("pre", { tabindex: 0 }, proposal.lines.map((line) => h(`div.${CHANGES[line[0]] ?? ""}`, line))),
+    difference(proposal.lines, 0),
     trial(evidence.trial, "sample page"),
     trial(evidence.held_out, "further page"),
-    lines("Notes", evidence.notes),
-    lines("What it would change", proposal.effect),
-    lines("Rulings", ruled),
+    listed("Notes", evidence.notes),
+    proposal.effect?.length > 0 && [h("h3", "What it would change"), difference(proposal.effect, 4)],
+    listed("Rulings", ruled),
     proposal.actions.length > 0 && ruling(page, proposal),
   );
 }

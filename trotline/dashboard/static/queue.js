@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { number } from "./format.js";
-import { address, chosenCrawl, crawlChoice, empty, heading, noCrawl, outside, prose, submits, table } from "./parts.js";
+import { address, chosenCrawl, crawlChoice, empty, heading, noCrawl, outside, submits, table } from "./parts.js";
 
 function whyForm(page, story) {
   const url = page.values.url;
@@ -11,7 +11,7 @@ function whyForm(page, story) {
   return h(
     "section.card",
     h("form.tools.why", { onsubmit: submits((values) => page.go(values)) }, input, h("button.primary", "Ask why")),
-    story && h("ul.lines", { "aria-live": "polite" }, story.lines.map((line) => h("li", prose(line)))),
+    story && h("pre", { "aria-live": "polite", tabindex: 0 }, story.lines.join("\n")),
   );
 }
 
@@ -19,7 +19,7 @@ function row(crawl, { url, shown, anchor, score, sum }) {
   return h(
     "tr",
     { key: url },
-    h("td.main", anchor, h("small", outside(url, shown))),
+    h("td.main.link", anchor, h("small", outside(url, shown))),
     h("td.number", h("b", score.toFixed(2))),
     h("td.dim.wide", sum),
     h("td.actions", h("a", { href: address("queue", { crawl, url }), onclick: () => scrollTo(0, 0) }, "Why")),

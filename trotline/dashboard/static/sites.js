@@ -15,12 +15,12 @@ const SORTS = [
   ["site", "By name"],
 ];
 
-function row(page, { site, state, gear, interval, cause, blocked, refusals, requests, shifts }) {
+function row(page, { site, state, gear, interval, remark, refusals, requests, shifts }) {
   const isHeld = state === "paused" || state === "stopped";
   return h(
     "tr",
     { key: site },
-    h("td.main", site, (blocked || cause) && h("small", blocked || cause)),
+    h("td.main", site, remark && h("small", remark)),
     h("td", badge(state)),
     h("td", badge(gear)),
     h("td.number", duration(interval)),

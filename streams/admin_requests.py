@@ -1,4 +1,4 @@
-"""Two requests of Kafka's protocol that aiokafka's admin client lacks."""
+"""Two requests of Kafka's protocol that aiokafka's admin client lacks, sent through its private API."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

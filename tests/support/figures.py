@@ -1,0 +1,26 @@
+"""Statuses, as workers publish them."""
+
+from trotline.schemas.options import CrawlOptions
+from trotline.schemas.progress import CrawlStatus, SiteStatus, Tally
+
+
+def crawl_status(state="running", waits=(), about=(), **counts):
+    return CrawlStatus(
+        name="default",
+        id="c",
+        state=state,
+        run=1,
+        created_at=0,
+        seconds=0,
+        options=CrawlOptions(about=about),
+        page_limit=None,
+        tally=Tally(**counts),
+        sites=len(waits),
+        waits=list(waits),
+    )
+
+
+def site_status(site, **changes):
+    usual = {"crawl_id": "c", "at": 1.8e9, "gear": "normal", "interval": 2.0, "cause": "pace", "due_at": 0}
+    quiet = {"refusals": 0, "refused_at": 0, "blocked": "", "requests": 1, "busy": True}
+    return SiteStatus(site=site, **usual | quiet | changes)
