@@ -1,0 +1,96 @@
+"""The docs' commands and the examples, as they are written, with loopback sites in place of the web."""
+
+import contextlib
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import FAST, json_lines
+from tests.support.manual import PAGES, ROOT, shell_blocks
+from tests.support.pages import star
+from tests.support.web import Site
+
+pytestmark = pytest.mark.timeout(400)
+READ_IN_ORDER = ["README.md", "schemas.md", "approval.md", "audit.md", "operating.md"]
+# The test itself runs `up` and the shop's server.
+NOT_RUN = re.compile(r"uv |export |docker |sudo |trotline (up|worker)\b|python3 -m http.server")
+
+
+@pytest.fixture
+def shop():
+    pages = {f"/{path.name}": path.read_text() for path in (ROOT / "examples/shop").iterdir()}
+    with Site(pages | {"/": pages["/index.html"]}) as site:
+        yield site
+
+
+@pytest.fixture
+def shell(trotline):
+    (trotline.folder / "examples").symlink_to(ROOT / "examples")
+    trotline.start("worker", *FAST).ready()
+    environment = trotline.environment | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    def run(line):
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", line],
+            cwd=trotline.folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, f"{line}\n{done.stderr}"
+        return done.stdout
+
+    return run
+
+
+def prices_in(path):
+    return sorted(item["price"] for record in json_lines(path.read_text()) for item in record["items"])
+
+
+def commands_in(page):
+    return [line for block in shell_blocks(page) for line in block if not NOT_RUN.match(line)]
+
+
+@pytest.mark.skipif(not shutil.which("kcat"), reason="needs kcat")
+def test_the_docs(trotline, shell, shop):
+    pages = {page.name: page for page in PAGES if commands_in(page)}
+    assert pages.keys() == {*READ_IN_ORDER, "README.zh.md"}
+    with Site(star("", 3)) as site:
+        here = {
+            r"https://docs\.python\.org/3|https://example\.org|example\.org": site.url,
+            r"http://127\.0\.0\.1:8000": shop.url,
+            "HOST:PORT": trotline.broker,
+            r"(?<=-t )trotline": trotline.prefix,
+        }
+        said = {}
+        for line in (line for name in READ_IN_ORDER for line in commands_in(pages[name])):
+            local = line
+            for pattern, replacement in here.items():
+                local = re.sub(pattern, replacement, local)
+            said[line] = shell(local)
+    assert len(json_lines((trotline.folder / "pages.jsonl").read_text())) == 4
+    assert prices_in(trotline.folder / "shop.jsonl") == ["¥1,280", "¥199", "¥68"]
+    assert "0 mismatches" in said["trotline replay"]
+
+
+def test_the_examples(trotline, shell, shop):
+    shell(f"examples/schema_to_approval.sh {shop.url}")
+    assert prices_in(trotline.folder / "shop.jsonl") == ["¥1,280", "¥199", "¥68"]
+    consume = f"python examples/records_to_sqlite.py {trotline.broker} records.db"
+    assert shell(consume) == "Copied 4 records.\n"
+    with Site(star("", 2)) as site:
+        shell(f"python examples/produce_seeds.py {trotline.broker} 电池 {site.url}/p0 {site.url}/p1")
+        trotline("wait", "--name", "电池")
+    assert shell(consume) == "Copied 3 records.\n"
+    with contextlib.closing(sqlite3.connect(trotline.folder / "records.db")) as database:
+        counts = database.execute("SELECT crawl, count(*) FROM records GROUP BY crawl").fetchall()
+    assert counts == [("shop", 4), ("电池", 3)]
+    assert "0 mismatches" in shell("examples/audit.sh 电池")
+    assert "No violation" in (trotline.folder / "audit.html").read_text()

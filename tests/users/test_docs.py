@@ -1,0 +1,74 @@
+"""The docs, against the product that they describe."""
+
+import re
+import shlex
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.manual import PAGES, ROOT, shell_blocks
+from trotline.agents.scheduler.diagram import gear_diagram
+from trotline.cli.arguments import parse
+from trotline.cli.commands import COMMANDS
+from trotline.cli.options import FLAGS, OPTIONS
+from trotline.monitor import metrics
+from trotline.monitor.runbook import RUNBOOK
+from trotline.schemas.options import flag
+from trotline.schemas.public import GRADES, Alert, DeadLetter, Finished, Record, Seed
+from trotline.streams.topics import Topic
+
+
+def text_of(name):
+    return (ROOT / name).read_text()
+
+
+def test_they_name_every_command_option_topic_and_public_field():
+    names = [*(f"`{name}" for name in COMMANDS), *(flag(name) for name in OPTIONS if name not in FLAGS)]
+    assert [name for name in names if name not in text_of("docs/commands.md")] == []
+    shapes = (Seed, Record, Finished, Alert, DeadLetter)
+    names = [*Topic, *(field for shape in shapes for field in shape.__struct_fields__)]
+    assert [name for name in names if f"`{name}`" not in text_of("docs/messages.md")] == []
+
+
+def test_the_gear_diagram_is_current():
+    assert gear_diagram() in text_of("docs/politeness.md")
+
+
+def test_every_alert_has_its_grade_and_its_runbook_entry():
+    rows = re.findall(
+        r"^\| `(.+?)` \| (note|warning|page) \|.*\| (.+) \|$", text_of("docs/monitoring.md"), re.MULTILINE
+    )
+    assert sorted(rows) == sorted((kind, grade, RUNBOOK[kind]) for kind, grade in GRADES.items())
+
+
+def test_every_metric_is_listed_and_the_alert_rules_use_no_other():
+    names = set(re.findall(r'_family\(\s*"(\w+)"', text_of(metrics.__file__)))
+    assert names == set(
+        re.findall(r"`(\w+)[`{]", text_of("docs/monitoring.md").partition("| signal")[2].partition("\n\n")[0])
+    )
+    assert set() < set(re.findall(r"trotline_(\w+)", text_of("deploy/alerts.yml"))) <= names
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        assert (target := page.parent / name if name else page).exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_commands_in_docs_help_and_deployment_files_are_accepted():
+    services = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
+    lines = [
+        *(line for page in PAGES for block in shell_blocks(page) for line in block),
+        *(f"trotline {name} {command.example}".partition(" >")[0] for name, command in COMMANDS.items()),
+        *(shlex.join(["trotline", *services[name]["command"]]) for name in ("worker", "dashboard")),
+        re.search("ExecStart=.*/(trotline .*)", text_of("deploy/trotline.service"))[1],
+    ]
+    found = (re.match("(?:(?:uv run )?trotline|docker compose run --rm worker) (.*)", line) for line in lines)
+    assert {parse(shlex.split(each[1])).command for each in found if each} == set(COMMANDS)
+
+
+def test_the_chinese_readme_has_the_same_commands():
+    assert shell_blocks(ROOT / "README.zh.md") == shell_blocks(ROOT / "README.md") != []
