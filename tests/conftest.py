@@ -2,6 +2,7 @@ import contextlib
 import os
 
 import pytest
+import trustme
 from hypothesis import settings
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads spin, on cores that other tests need
@@ -37,10 +38,18 @@ def broker(tmp_path_factory):
         yield address
 
 
+@pytest.fixture(scope="session")
+def one_authority(tmp_path_factory):
+    """To load the system's takes a tenth of a worker's start, and no test site is signed by those."""
+    trustme.CA().cert_pem.write_to_path(path := tmp_path_factory.mktemp("trust") / "ca.pem")
+    return str(path)
+
+
 @pytest.fixture
-def trotline(tmp_path, broker):
+def trotline(tmp_path, broker, one_authority):
     """The command, against the broker that the tests share."""
     with contextlib.closing(Trotline(tmp_path, broker)) as command:
+        command.environment["SSL_CERT_FILE"] = one_authority
         yield command
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import random
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from typing import Any
 
@@ -20,7 +19,7 @@ from trotline.schemas.public import Seed
 from trotline.schemas.wire import digest, dump, encode, timestamp
 from trotline.streams.cluster import Cluster, Offsets
 from trotline.streams.control_log import ControlLog
-from trotline.streams.topics import Incoming, Outgoing, Topic
+from trotline.streams.topics import Incoming, Outgoing, Topic, partition_of
 
 _SEEDS_PER_SEND = 2000
 
@@ -110,8 +109,8 @@ class Installation:
         await self.cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(entry)) for entry in entries])
 
     async def publish(self, urls: Sequence[str], template: Seed) -> None:
-        """Publishes in order and on one partition, so that the crawl starts when it has all of them."""
-        partition = random.randrange(self.cluster.partitions)
+        """One partition for each name keeps order: the last seed comes last, and so does the last command."""
+        partition = partition_of(template.crawl, self.cluster.partitions)
         parse_seed(dump(msgspec.structs.replace(template, url=urls[0])))
         for start in range(0, len(urls), _SEEDS_PER_SEND):
             seeds = (

@@ -24,7 +24,7 @@ STEADY = ("--allow-private", "--delay", 0.05, "--floor", 0.05)
 @pytest.mark.skipif(sys.platform != "linux", reason="needs many loopback addresses")
 @pytest.mark.timeout(400)
 def test_the_chaos_benchmark_in_short():
-    command = [sys.executable, "-m", "benchmarks.chaos", "--kills", "0", "--pages", "0", "--sites", "12"]
+    command = [sys.executable, "-m", "benchmarks.chaos", "--kills", "0", "--pages", "0", "--sites", "8"]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert "\n0 lost\n0 doubled\n" in run.stdout

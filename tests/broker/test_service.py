@@ -16,7 +16,7 @@ from tests.support.pages import star
 from tests.support.web import Site, many_sites
 from trotline.schemas.journal import Requested, decode_commit
 from trotline.schemas.json_schemas import FOLDER
-from trotline.streams.topics import Topic
+from trotline.streams.topics import Topic, partition_of
 
 
 def conforms(message, name):
@@ -108,6 +108,7 @@ def test_the_python_client(trotline):
     with Site(star("", 10)) as site:
         first, second, finished, statuses = asyncio.run(use(site))
     assert (len(first), len(second), finished["run"], statuses) == (3, 6, 2, [finished])
+    assert {seed.partition for seed in trotline.messages(Topic.SEEDS)} == {partition_of("batteries", 8)}
     assert first[2]["meta"] == {"lot": 7}
 
 

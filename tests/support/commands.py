@@ -80,7 +80,12 @@ class Running:
         return self
 
     def wait(self, status=0, seconds=200):
-        eventually(lambda: (self.family(), self.process.poll())[1] is not None, seconds, pause=0.2)
+        deadline = time.monotonic() + seconds
+        while self.process.poll() is None:
+            assert time.monotonic() < deadline, f"still running after {seconds} s: {self.err}"
+            with contextlib.suppress(psutil.TimeoutExpired):
+                self.process.wait(1)
+            self.family()  # only now and then, since this reads all of the machine's processes
         assert self.process.returncode == status, self.err
         return self
 

@@ -1,6 +1,7 @@
 """Imports run one way: among the four top folders, among their parts, and among modules."""
 
 import ast
+import functools
 import graphlib
 from collections import defaultdict
 from pathlib import Path
@@ -11,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 LAYERS = ["schemas", "streams", "agents", "trotline"]
 
 
+@functools.cache
 def module_named(name):
     parts = name.split(".")
     path = ROOT.joinpath(*parts[len(parts) > 1 and parts[1] in LAYERS :])
