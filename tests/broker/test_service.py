@@ -16,6 +16,7 @@ from tests.support.pages import star
 from tests.support.web import Site, many_sites
 from trotline.schemas.journal import Requested, decode_commit
 from trotline.schemas.json_schemas import FOLDER
+from trotline.streams.admin import Layout
 from trotline.streams.topics import Topic, partition_of
 
 
@@ -91,6 +92,7 @@ def test_up_serves_its_status_holds_its_bounds_and_stops_on_sigterm(trotline):
 
 def test_the_python_client(trotline):
     (trotline.folder / "trotline.toml").unlink()  # the client makes the topics
+    trotline.layout = Layout()
 
     async def use(site):
         async with package.Client(trotline.broker, prefix=trotline.prefix) as client:

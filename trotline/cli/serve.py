@@ -3,17 +3,22 @@
 import asyncio
 import contextlib
 import signal
+from typing import TYPE_CHECKING
 
 from trotline.cli import interrupts
 from trotline.cli.connection import Connection, beside, connected
 from trotline.cli.screen import Screen
 from trotline.cli.settings import Settings
-from trotline.cli.watch import Watch
 from trotline.supervisor import Supervisor
 from trotline.wording import counted
 
+if TYPE_CHECKING:
+    from trotline.cli.watch import Watch
+
 
 def up(settings: Settings) -> int:
+    from trotline.cli.watch import Watch  # a web server is slow to import, and `worker` has none
+
     with contextlib.closing(Watch(settings, with_dashboard=True)) as watch:
         return _serve(settings, watch)
 
@@ -22,7 +27,7 @@ def worker(settings: Settings) -> int:
     return _serve(settings, None)
 
 
-def _serve(settings: Settings, watch: Watch | None) -> int:
+def _serve(settings: Settings, watch: "Watch | None") -> int:
     bounds, count, screen = settings.bounds, settings.get("workers", 1), Screen()
     settings.check_plugin()
 
