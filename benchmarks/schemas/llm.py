@@ -26,11 +26,9 @@ from trotline.llm.drafting import draft
 from trotline.llm.endpoint import BadAnswer, Endpoint
 from trotline.llm.labelling import CLASSES, class_of
 
-_PAGES_PER_CLASS = 10
 
-
-async def _drafts(endpoint: Endpoint, data: Path, tokens: int) -> None:
-    for name, pages in templates_in(data).items():
+async def _drafts(endpoint: Endpoint, data: Path, tokens: int, count: int) -> None:
+    for name, pages in list(templates_in(data).items())[:count]:
         samples, wanted = [Sample("", "", tree_of(page["html"])) for page in pages[:2]], pages[0]["fields"]
         best = await draft(endpoint, samples, dict.fromkeys(wanted, ""), {}, tokens=tokens, rounds=2)
         passed = [each for each in best.schema["fields"] if each["name"] not in best.failing]
@@ -42,10 +40,10 @@ async def _drafts(endpoint: Endpoint, data: Path, tokens: int) -> None:
         )
 
 
-async def _labels(endpoint: Endpoint, data: Path, tokens: int) -> None:
+async def _labels(endpoint: Endpoint, data: Path, tokens: int, count: int) -> None:
     pages, answers = load(data), Counter[tuple[str, str]]()
     for page_class in CLASSES:
-        for page in Random(1).sample([each for each in pages if each.label == page_class], _PAGES_PER_CLASS):
+        for page in Random(1).sample([each for each in pages if each.label == page_class], count):
             read = trotline.read_page(page.html, page.eval_url)
             try:
                 answers[page_class, await class_of(endpoint, page.eval_url, read, page.html, tokens)] += 1
@@ -67,6 +65,8 @@ def main() -> None:
     for name in ("data", "server", "model"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--tokens", type=int, default=1500)
+    parser.add_argument("--templates", type=int, default=11)
+    parser.add_argument("--pages", type=int, default=10, help="of each class")
     given = parser.parse_args()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -75,8 +75,8 @@ def main() -> None:
         try:
             until(lambda: _is_up(f"http://127.0.0.1:{port}"), 120, "the server's start")
             endpoint = Endpoint(f"http://127.0.0.1:{port}/v1", given.model.stem, "", 600, print)
-            for use in (_drafts, _labels):
-                asyncio.run(use(endpoint, given.data, given.tokens))
+            for use, count in ((_labels, given.pages), (_drafts, given.templates)):
+                asyncio.run(use(endpoint, given.data, given.tokens, count))
         finally:
             server.kill()
 
