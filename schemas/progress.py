@@ -196,7 +196,6 @@ class SiteStatus(Message, kw_only=True, tag="site"):
     gear: str
     interval: float
     cause: str  # what sets the interval
-    due_at: float
     refusals: int
     refused_at: float
     blocked: str  # why its URLs fail without a request, if they do

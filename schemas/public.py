@@ -155,4 +155,3 @@ def dead_letter(origin: Origin, reason: object, value: bytes | None) -> DeadLett
 
 
 decode_event: Decoder[Event] = Decoder([Started, Finished, Alert])
-decode_dead_letter: Decoder[DeadLetter] = Decoder([DeadLetter])

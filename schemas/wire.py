@@ -43,9 +43,9 @@ def body_of(value: bytes) -> bytes:
 
 def check_version(fields: dict[str, Any]) -> None:
     if (version := fields.get("v", FORMAT_VERSION)) != FORMAT_VERSION:
+        fix = "write it as a number" if isinstance(version, str) else "upgrade Trotline"
         raise BadMessage(
-            f"format version {version!r} is unknown to this Trotline, which reads version "
-            f"{FORMAT_VERSION}; upgrade Trotline"
+            f"format version {version!r} is unknown to this Trotline, which reads version {FORMAT_VERSION}; {fix}"
         )
 
 

@@ -36,7 +36,6 @@ def _send(step: Step, site: Site, lane: Lane, *, busy: bool) -> None:
         gear=throttle.gear,
         interval=round(throttle.interval(bounds), 3),
         cause=throttle.cause(bounds),
-        due_at=throttle.due_at(bounds),
         refusals=throttle.refusals,
         refused_at=throttle.refused_at,
         blocked=stopped[2] if stopped else "",

@@ -57,6 +57,8 @@ def measure(command: Sequence[object], folder: Path, environment: Mapping[str, s
         megabytes.append(0.0)
         for process in set(psutil.Process().children(recursive=True)) - others:
             with contextlib.suppress(psutil.Error):
+                if not process.cmdline():  # it is exiting, and would pass for the command
+                    continue
                 seen[process] = (role := role_of(process)), sum(process.cpu_times()[:2])
                 megabytes[-1] += process.memory_info().rss / 1e6 * (role != "broker")
     ended, by_role = time.time(), Counter[str]()

@@ -21,6 +21,6 @@ def crawl_status(state="running", waits=(), about=(), **counts):
 
 
 def site_status(site, **changes):
-    usual = {"crawl_id": "c", "at": 1.8e9, "gear": "normal", "interval": 2.0, "cause": "pace", "due_at": 0}
+    usual = {"crawl_id": "c", "at": 1.8e9, "gear": "normal", "interval": 2.0, "cause": "pace"}
     quiet = {"refusals": 0, "refused_at": 0, "blocked": "", "requests": 1, "busy": True}
     return SiteStatus(site=site, **usual | quiet | changes)
