@@ -140,9 +140,9 @@ class Bench:
             small, big = (self.ours(size, *_UNPACED, hosts=server.OWN_HOSTS) for size in _SIZES)
             large = self.ours("big", *_UNPACED)
         costs = [1000 * (each.cpu - small.cpu) / pages for each, pages in ((big, 4000), (large, 49_000))]
-        fifths = (large.megabytes[len(large.megabytes) * n // 5 - 5] for n in range(1, 6))
+        fifths = (large.megabytes[len(large.megabytes) * n // 5 - 5] for n in range(1, 5))
         print("  {:.2f} ms a further page up to 5,000, and {:.2f} ms up to 50,000".format(*costs))
-        print(f"  RSS after each fifth: {', '.join(f'{each:.0f}' for each in fifths)} MB")
+        print(f"  RSS after each of the first four fifths: {', '.join(f'{each:.0f}' for each in fifths)} MB")
         print(f"  {self.stored_bytes / 50_000:,.0f} bytes a page in Kafka, besides the state")
 
     def paced(self) -> None:
