@@ -45,7 +45,8 @@ def check_version(fields: dict[str, Any]) -> None:
     if (version := fields.get("v", FORMAT_VERSION)) != FORMAT_VERSION:
         fix = "write it as a number" if isinstance(version, str) else "upgrade Trotline"
         raise BadMessage(
-            f"format version {version!r} is unknown to this Trotline, which reads version {FORMAT_VERSION}; {fix}"
+            f"format version {version!r} is unknown to this Trotline, which reads version "
+            f"{FORMAT_VERSION}; {fix}"
         )
 
 
