@@ -240,8 +240,6 @@ class App(faust.App):
         skipped = await self.cluster.first_between(topic, partition, start, next_message.offset)
         if skipped:
             die(f"Faust skipped {skipped.origin}")
-        if start == 0:  # The workers have not read from this partition before.
-            return
         beginnings = await self.cluster.beginnings(topic)
         expired = beginnings[partition] - start
         if expired > 0:

@@ -4,6 +4,7 @@ import asyncio
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import orjson
@@ -184,6 +185,21 @@ def test_input_that_expired_unread_is_reported_and_stops_nothing(trotline):
         trotline.check_each_once(site)
     (letter,) = trotline.json(Topic.DEAD_LETTERS)
     assert letter["origin"] == {"topic": "seeds", "partition": 0, "offset": 1}
+    assert "2 messages" in letter["reason"]
+
+
+def test_input_that_expires_before_a_running_worker_has_read_any_is_reported(trotline):
+    process = trotline.start("worker", *FAST).ready().worker()
+    with Site({"/b": article()}) as site:
+        process.suspend()
+        time.sleep(1)  # The broker would still answer the worker's last fetch request with these seeds.
+        trotline.seed(f"{site.url}/lost", f"{site.url}/lost", f"{site.url}/b")
+        expired = {TopicPartition(f"{trotline.prefix}.seeds", 0): RecordsToDelete(2)}
+        trotline.as_administrator(lambda admin: admin.delete_records(expired))
+        process.resume()
+        trotline.check_each_once(site)
+    (letter,) = trotline.json(Topic.DEAD_LETTERS)
+    assert letter["origin"] == {"topic": "seeds", "partition": 0, "offset": 0}
     assert "2 messages" in letter["reason"]
 
 
