@@ -55,7 +55,8 @@ class Network:
         """Returns False if the network is still down after this long."""
         if self.is_down:
             try:
-                await asyncio.wait_for(self._is_up.wait(), seconds)
+                async with asyncio.timeout(seconds):
+                    await self._is_up.wait()
             except TimeoutError:
                 return False
         return True

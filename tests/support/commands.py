@@ -194,14 +194,15 @@ class Trotline:
     def status(self):
         return self.report("status")
 
-    def on_cluster(self, work):
+    def on_cluster(self, work, seconds=220):
         """Runs the coroutine function `work` with a connected `Cluster`, and returns its result."""
 
         async def connected():
-            async with Cluster(Address(self.broker, self.prefix), self.layout) as cluster:
+            address = Address(self.broker, self.prefix)
+            async with asyncio.timeout(seconds), Cluster(address, self.layout) as cluster:
                 return await work(cluster)
 
-        return _run_in_thread(asyncio.wait_for(connected(), 220))
+        return _run_in_thread(connected())
 
     def as_administrator(self, work):
         """Runs the coroutine function `work` with aiokafka's admin client, and creates no topics."""
@@ -238,7 +239,7 @@ class Trotline:
 
     def check_each_once(self, *sites):
         """Waits for the crawl's end, and checks that each page of these sites has exactly one record."""
-        self.on_cluster(lambda cluster: asyncio.wait_for(Pipeline(cluster).finish("default"), 90))
+        self.on_cluster(lambda cluster: Pipeline(cluster).finish("default"), seconds=90)
         wanted = [site.url + path for site in sites for path in site.pages]
         assert urls_of(self.json(Topic.RECORDS)) == sorted(wanted)
 

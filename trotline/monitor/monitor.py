@@ -106,7 +106,8 @@ class Monitor:
             is_busy = any(crawl.state == "running" for crawl in self.crawls)
             interval = _BUSY_INTERVAL_SECONDS if is_busy else _IDLE_INTERVAL_SECONDS
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._poll_requested.wait(), interval)
+                async with asyncio.timeout(interval):
+                    await self._poll_requested.wait()
 
     async def _poll(self) -> None:
         now = time.time()

@@ -55,7 +55,8 @@ class Webhook:
         """Waits, for a limited time, until every queued alert has been posted or given up."""
         seconds = min(_DRAIN_SECONDS + self._interval * len(self._queue), _MAX_DRAIN_SECONDS)
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._is_idle.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._is_idle.wait()
 
     async def run(self) -> None:
         """Posts alerts until it is cancelled, and then reports those that are left."""

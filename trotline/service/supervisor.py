@@ -221,7 +221,8 @@ class Supervisor:
         child.stdin.write(dump(job) + b"\n")
         try:
             while True:
-                heartbeat = await asyncio.wait_for(child.stdout.readline(), _HEARTBEAT_TIMEOUT_SECONDS)
+                async with asyncio.timeout(_HEARTBEAT_TIMEOUT_SECONDS):
+                    heartbeat = await child.stdout.readline()
                 if not heartbeat:  # The worker has exited.
                     break
                 self._is_ready[slot] = heartbeat == READY
@@ -236,7 +237,8 @@ async def _stop_worker(child: asyncio.subprocess.Process) -> None:
     assert child.stdin
     child.stdin.close()
     try:
-        await asyncio.wait_for(child.wait(), _STOP_TIMEOUT_SECONDS)
+        async with asyncio.timeout(_STOP_TIMEOUT_SECONDS):
+            await child.wait()
     except TimeoutError:
         child.kill()
         await child.wait()

@@ -27,7 +27,7 @@ async def with_background(work: Awaitable[T], *background: Coroutine[Any, Any, N
 
 
 async def _cancel_until_done(tasks: set[asyncio.Future[Any]]) -> None:
-    """One cancellation can get lost. In Python 3.11, `asyncio.wait_for` drops one that meets its result."""
+    """A library can lose one cancellation, as `asyncio.wait_for` does in Python 3.11."""
     running = tasks
     while running:
         for task in running:

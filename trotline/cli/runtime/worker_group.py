@@ -90,7 +90,8 @@ class WorkerGroup:
     async def _poll_workers(self) -> list[Worker] | None:
         """Tells any new workers to run the crawl, and returns all. Returns None while the broker is away."""
         try:
-            workers = await asyncio.wait_for(self.connection.workers(), _BROKER_TIMEOUT_SECONDS)
+            async with asyncio.timeout(_BROKER_TIMEOUT_SECONDS):
+                workers = await self.connection.workers()
         except TimeoutError:
             self.progress.obstacle = f"Waiting for the broker at {self.connection.cluster.address.broker}"
             return None

@@ -228,9 +228,11 @@ class CrawlJob:
         except asyncio.CancelledError:
             pause = CrawlCommand(crawl_id=crawl_id, action="pause")
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(pipeline.send_control(pause), _PAUSE_SECONDS)
+                async with asyncio.timeout(_PAUSE_SECONDS):
+                    await pipeline.send_control(pause)
                 self._is_paused = True
-                await asyncio.wait_for(pipeline.settled(crawl_id, self._progress.update), _SETTLE_SECONDS)
+                async with asyncio.timeout(_SETTLE_SECONDS):
+                    await pipeline.settled(crawl_id, self._progress.update)
             raise
 
     async def _resume_signed_out_sites(self, pipeline: Pipeline, crawl_id: str) -> None:
