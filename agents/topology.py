@@ -26,8 +26,10 @@ from trotline.agents.reader.readers import Readers
 from trotline.agents.repairer.agent import repair_drifts
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS
 from trotline.agents.scheduler.frontier.directories import DIRECTORIES, DIRECTORY_QUEUE, URL_QUEUE
+from trotline.agents.scheduler.frontier.failures import FAILURES, HELD_FAILURES
 from trotline.agents.scheduler.frontier.frontier import RETRY_QUEUE, TOO_DEEP_QUEUE
 from trotline.agents.scheduler.frontier.outlinks import OUTLINKS
+from trotline.agents.scheduler.frontier.seeds import ARRIVED_SEEDS, REDIRECT_TARGETS
 from trotline.agents.scheduler.handlers.labels import LABELS_APPLIED
 from trotline.agents.scheduler.politeness.robots import ROBOTS
 from trotline.agents.scheduler.politeness.throttle import THROTTLES
@@ -42,6 +44,7 @@ from trotline.agents.scheduler.quality.duplicates import (
 from trotline.agents.scheduler.scoring.link_context import CONTEXT_REWARDS, CONTEXT_URLS
 from trotline.agents.scheduler.state.crawl_partition import ACTIVE_CRAWLS, PARTITION_BUDGETS
 from trotline.agents.scheduler.state.last_tries import LAST_TRIES
+from trotline.agents.scheduler.state.paging import PAGERS, PUBLISHED_DATES
 from trotline.agents.scheduler.state.robots_requests import ROBOTS_REQUEST_QUEUE
 from trotline.agents.scheduler.state.site_queue import BUSY_SITES, SITE_QUEUES
 from trotline.agents.scheduler.state.stopped_urls import STOPPED_URLS
@@ -100,6 +103,7 @@ SCHEDULER = Stage(
     handler=lambda worker: worker.partition_agent.handle,
     outputs=(
         Topic.RECORDS,
+        Topic.FAILURES,
         Topic.URLS,
         Topic.PROGRESS,
         Topic.SITES,
@@ -124,6 +128,13 @@ SCHEDULER = Stage(
         TOO_DEEP_QUEUE,
         STOPPED_URLS,
         OUTLINKS,
+        PAGERS,
+        PUBLISHED_DATES,
+        # What gave no record
+        FAILURES,
+        HELD_FAILURES,
+        ARRIVED_SEEDS,
+        REDIRECT_TARGETS,
         # Scoring
         CONTEXT_REWARDS,
         CONTEXT_URLS,

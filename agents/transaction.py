@@ -6,7 +6,7 @@ durable.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from trotline.schemas.control import ControlMessage
 from trotline.schemas.fetches import Request
 from trotline.schemas.journal import AnyDecision, Commit, DiscoveredUrl, UrlsDiscovered
 from trotline.schemas.links import Link, Urls
-from trotline.schemas.public import DeadLetter, Event, Record
+from trotline.schemas.public import DeadLetter, Event, FailedUrl, Record
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse
 from trotline.schemas.wire import Versioned, dump, encode
 from trotline.streams.commit import CommitOutputs
@@ -32,7 +32,7 @@ _FIXED_BYTES_PER_LINK = 500
 # Room for the key, the headers and Kafka's own framing around a record.
 _ENVELOPE_BYTES = 1000
 
-# The ids of the records and events that a former owner published just before it crashed. The logic will
+# The ids of the exactly-once messages that a former owner published just before it crashed. The logic will
 # produce them again, and must then leave them out.
 ALREADY_PUBLISHED = Table("already published", "published/{id}", AS_FLAG)
 
@@ -41,9 +41,9 @@ SentOffsets = dict[int, int]
 V = TypeVar("V")
 
 
-def how_many_fit(links: Sequence[Link], meta: dict[str, Any]) -> int:
+def how_many_fit(links: Sequence[Link], batch: Urls) -> int:
     """Returns how many of these links one commit can queue, even with Kafka's default message limit."""
-    overhead = len(dump(meta)) + _FIXED_BYTES_PER_LINK
+    overhead = len(dump(batch.meta)) + len(batch.linked_from) + _FIXED_BYTES_PER_LINK
     total_bytes = 0
     for count, link in enumerate(links[:LINKS_PER_MESSAGE]):
         # A URL also appears in its directory's keys. A character of a Chinese anchor takes three bytes.
@@ -129,7 +129,7 @@ class Transaction:
         start = 0
         while True:
             candidates = urls.links[start : start + LINKS_PER_MESSAGE]
-            links = candidates[: how_many_fit(candidates, urls.meta)]
+            links = candidates[: how_many_fit(candidates, urls)]
             self._send_to_frontier(partition, site, replace(urls, links=links), sent_offsets)
             start += len(links)
             if start >= len(urls.links):
@@ -156,6 +156,12 @@ class Transaction:
         value = _encode_within(record, self.record_limit - _ENVELOPE_BYTES)
         self._publish_once(
             Outgoing(Topic.RECORDS, self.partition, record.id, value, record.id, record.crawl_id)
+        )
+
+    def publish_failure(self, message_id: str, entry: FailedUrl) -> None:
+        value = encode(entry)
+        self._publish_once(
+            Outgoing(Topic.FAILURES, self.partition, entry.id, value, message_id, entry.crawl_id)
         )
 
     def publish_event(self, event: Event) -> None:

@@ -22,6 +22,8 @@ class CrawlDefinition(Message, kw_only=True, tag="definition"):
     seeds_digest: str | None = None
     # How often a limit has been lowered. No request is made on a grant from before the last time.
     lowerings: int = 0
+    # The first day that --published-since keeps, as YYYY-MM-DD. A duration counts back from the first seed.
+    since: str = ""
 
 
 class ScopeExtended(Message, kw_only=True, tag="reach"):

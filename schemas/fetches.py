@@ -59,6 +59,8 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     control: int = 0  # How far the scheduler had read the control topic.
     depth: int = 0
     meta: dict[str, Any] = field(default_factory=dict)
+    found_on: str = ""  # The page that linked to it.
+    requested_url: str = ""  # The URL that redirected to it first, if any did.
 
 
 class Failure(msgspec.Struct, omit_defaults=True):

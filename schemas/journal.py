@@ -124,7 +124,7 @@ class UrlFinished(Decision, kw_only=True, tag="settled"):
 
 
 class UrlRequeued(Decision, kw_only=True, tag="requeued"):
-    """A URL that was skipped because its site was stopped is back in the queue."""
+    """A person has put a URL back in the queue, by resuming its site or by retrying the failed ones."""
 
     crawl_id: str
     url: str

@@ -8,12 +8,15 @@ from msgspec import field
 from trotline.schemas.journal import Via
 from trotline.schemas.wire import Message
 
+MAX_REDIRECTS = 10
+
 # What a link is for, if that changes how it is followed.
 LinkRole = Literal[
     "",
     "next",  # It leads to another page of the same list or article.
     "redirect",  # A browser goes there by itself, after a refresh or a script.
     "action",  # Its markup says that following it changes something on the server.
+    "dropped",  # The operator's plug-in says not to follow it.
 ]
 # Where a link was found, if only a guess says that it is one.
 Guess = Literal[
@@ -38,6 +41,7 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True):
     bonus: float = 0.0  # What the operator's plug-in adds to the score.
     role: LinkRole = ""
     guess: Guess = ""
+    date: str = ""  # The day of its last change, as YYYY-MM-DD, if a sitemap or a feed gives one.
 
 
 class Referrer(msgspec.Struct, array_like=True):
@@ -56,6 +60,7 @@ class DiscoveryPath(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tru
     hops: tuple[str, ...] = ()  # Digests of the URLs that redirected to it.
     cookie: bool = False  # One of those redirects set a cookie.
     copies: int = 0  # How many duplicate pages in a row led to it.
+    old_pages: int = 0  # How many articles in a row that are too old for --published-since led to it.
     root: str = ""  # For a seed that has been redirected out of scope, what the scope may gain.
 
 
@@ -73,6 +78,9 @@ class Urls(Message, kw_only=True, tag="urls"):
     run: int = 0  # For seeds, the crawl's run. A later run tries a failed seed again.
     requeues_stopped: bool = False  # They are seeds, which bring back a URL that a site's stop skipped.
     found_on: str = field(default="", name="on")  # The URL whose response listed them.
+    # These two stay the same through redirects: the page with the link, and the first URL of the chain.
+    linked_from: str = ""
+    requested_url: str = ""
 
     @property
     def via(self) -> Via:

@@ -4,8 +4,11 @@ Each option is declared here and nowhere else. Its flag, its config key and, for
 a seed message are made from that declaration; `settings.py` says how to write one.
 """
 
+import contextlib
+import datetime
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -27,6 +30,9 @@ MAX_ITEM_LENGTH = 500
 MAX_NUMBER = 10**12
 
 _DURATION = re.compile(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>[smhd]?)")
+# 2026-12-01, 2026/12/1 or 2026年12月1日, perhaps with a time after it.
+_DATE = re.compile(r"(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?(?:[t ]\d\d:.*)?")
+_EARLIEST_YEAR = 1900
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 # Printable ASCII, without the spaces and parentheses that would break the User-Agent's comment.
 _CONTACT = re.compile(r"[!-'*-~]{0,200}")
@@ -94,6 +100,12 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
         Texts, Option("the main text is these elements, on pages that have them", "CSS"), _LIST
     ] = ()
     strip: Annotated[Texts, Option("the text never holds these elements", "CSS"), _LIST] = ()
+    keep: Annotated[
+        Texts, Option("only pages whose whole URL matches give records; links are followed", "GLOB"), _LIST
+    ] = ()
+    published_since: Annotated[
+        str, Option("older pages give no record; such as 2026-12-01 or 7d", "DATE|DURATION", is_date=True)
+    ] = ""
 
     def __post_init__(self) -> None:
         check_ranges(self)
@@ -176,7 +188,7 @@ class OperatorOptions(msgspec.Struct, frozen=True, kw_only=True):
     plugin: Annotated[
         str,
         Option(
-            "your own classify(page) or score(link, page), in a .py file or a module",
+            "your own functions to class pages, score or drop links, or add fields",
             "FILE|MODULE",
             is_path=True,
             path_suffix=".py",
@@ -247,6 +259,28 @@ def parse_duration(text: str) -> float:
     raise UsageError(f"{text!r} is not a duration; write it like 90s, 15m, 2h or 7d")
 
 
+def _date_or_duration(given: object) -> str:
+    """Returns a date as YYYY-MM-DD, and a duration as it was written."""
+    text = unicodedata.normalize("NFKC", str(given)).strip().lower()
+    duration = _DURATION.fullmatch(text)
+    # A bare number may be meant as a year or as days, and would be taken as seconds.
+    if duration and duration["unit"]:
+        return text
+    date = _DATE.fullmatch(text)
+    if date and len(text) >= len("20261201") and int(date[1]) >= _EARLIEST_YEAR:
+        with contextlib.suppress(ValueError):
+            return datetime.date(*map(int, date.groups())).isoformat()
+    raise UsageError(f"--published-since takes a date like 2026-12-01 or an age like 7d, not {text[:100]!r}")
+
+
+def first_day(published_since: str, now: float) -> str:
+    """Returns the first day that the option keeps, as YYYY-MM-DD, or "" if it is not set."""
+    if not _DURATION.fullmatch(published_since):
+        return published_since
+    moment = max(now - parse_duration(published_since), 0)
+    return datetime.datetime.fromtimestamp(moment, datetime.UTC).date().isoformat()
+
+
 def _parse_value(name: str, value: Any) -> Any:
     """Reads a duration, and refuses a wrong choice in words that list the right ones."""
     setting = _ALL_SETTINGS.get(name)
@@ -257,6 +291,8 @@ def _parse_value(name: str, value: Any) -> Any:
         raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     if setting.option.is_duration and isinstance(value, str):
         return parse_duration(value)
+    if setting.option.is_date and value != "":
+        return _date_or_duration(value)
     if name in SELECTOR_OPTIONS and isinstance(value, str):
         return [value]
     return value

@@ -31,6 +31,7 @@ class ValidatedSeed(Message, kw_only=True, tag="offer"):
     crawl_id: str | None = None
     seeds_digest: str | None = None
     fresh: bool = False
+    retry_failed: bool = False
 
 
 class PartitionReport(Message, kw_only=True, tag="report"):
@@ -80,6 +81,10 @@ class BudgetGrant(Message, kw_only=True, tag="grant"):
     inactive: bool = field(default=False, name="asleep")
     # It rises each time that the crawl would end, but has failed URLs that are due a last try.
     last_tries: int = 0
+    # It rises each time that the run is about to end, and the partition has failures left to publish.
+    releases: int = 0
+    # It rises each time that a person asks for the failed URLs to be queued again.
+    retries: int = 0
 
 
 decode_progress: Decoder[ValidatedSeed | PartitionReport] = Decoder([ValidatedSeed, PartitionReport])

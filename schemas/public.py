@@ -1,4 +1,4 @@
-"""The messages that other programs write and read: seeds, records, events and dead letters.
+"""The messages that other programs write and read: seeds, records, failures, events and dead letters.
 
 The docstrings of these messages are published, as descriptions in the JSON Schema files of `json/`.
 """
@@ -62,7 +62,7 @@ _SHOWN_CHARACTERS = 2000
 
 
 class _SeedTarget(Versioned, kw_only=True):
-    url: str
+    url: str = ""  # Only a seed that says `retry_failed` may leave it out.
     crawl: str = DEFAULT_CRAWL
 
 
@@ -98,6 +98,8 @@ class Seed(_SeedWithOptions, kw_only=True, forbid_unknown_fields=True, omit_defa
     more: bool = False
     # It starts a new crawl of this name, which fetches again what the last one has fetched.
     fresh: bool = False
+    # It queues the crawl's failed URLs again.
+    retry_failed: bool = False
     crawl_id: str | None = None
     # Identifies the whole list of seeds, so that `trotline crawl` can tell whether it has changed.
     seeds_digest: str | None = None
@@ -130,8 +132,33 @@ class Record(Versioned, kw_only=True):
     schema: str | None = None
     items: list[dict[str, Any]] = msgspec.field(default_factory=list)
     meta: dict[str, Any]
+    # The first release's records lack the fields from here on.
     # Whether --select matched on the page. It is null in a crawl without that option.
     selected: bool | msgspec.UnsetType | None = msgspec.UNSET
+    page_id: str | msgspec.UnsetType = msgspec.UNSET
+    requested_url: str | msgspec.UnsetType = msgspec.UNSET
+    found_on: str | msgspec.UnsetType | None = msgspec.UNSET
+    content_type: str | msgspec.UnsetType = msgspec.UNSET
+    # What the operator's plug-in has added.
+    extra: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
+
+
+class FailedUrl(Versioned, kw_only=True):
+    """A URL that gave no record. Of the messages with one id, the last holds, and "queued" withdraws it."""
+
+    id: str
+    crawl: str
+    crawl_id: str
+    url: str
+    state: Literal["failed", "skipped", "queued"]
+    reason: str
+    detail: str
+    status: int | None
+    tries: int
+    found_on: str | None
+    final_url: str
+    page_id: str
+    meta: dict[str, Any]
 
 
 class CrawlEvent(Message, kw_only=True):

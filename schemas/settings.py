@@ -38,6 +38,8 @@ class Option(msgspec.Struct, frozen=True):
     is_operand: bool = False
     # A duration is a number of seconds, and may be written like "15m".
     is_duration: bool = False
+    # A date is a text, but the config file and Python have a type of their own for it.
+    is_date: bool = False
     # A path in the config file is relative to that file. With a suffix, only values that end so are paths.
     is_path: bool = False
     path_suffix: str = ""

@@ -15,6 +15,14 @@ from msgspec.structs import asdict
 RELEVANT = 0.3
 # The reason for which the URLs of a site are skipped while a person has it stopped.
 SITE_STOPPED = "site-stopped"
+TOO_DEEP = "max-depth"
+# The reasons for which --keep and --published-since give a page no record.
+NOT_KEPT = "not-kept"
+TOO_OLD = "too-old"
+# The reason for which --published-since does not follow a list's further pages.
+PAST_DATE = "past-date"
+# The reason for which a seed has no record of its own: another seed or a link led to its page first.
+SAME_PAGE = "same-page"
 
 
 class ReasonCount(msgspec.Struct):
@@ -61,6 +69,10 @@ class CrawlStats(msgspec.Struct, kw_only=True):
     moved_seeds: dict[str, ReasonCount] = field(default_factory=dict)
     # By glob of --include, the fetched pages that it does not match.
     include_misses: dict[str, int] = field(default_factory=dict)
+    held_failures: int = 0  # The failed and skipped URLs that are published only when the run ends.
+    not_kept: int = 0  # The pages that gave no record because of --keep.
+    too_old: int = 0  # The pages that gave no record because of --published-since.
+    undated: int = 0  # The records of content that --published-since kept for want of a date.
 
 
 class CrawlCounts(msgspec.Struct, kw_only=True):
@@ -91,6 +103,10 @@ class CrawlCounts(msgspec.Struct, kw_only=True):
     out_of_reach: dict[str, ReasonCount] = field(default_factory=dict)
     moved_seeds: dict[str, ReasonCount] = field(default_factory=dict)
     include_misses: dict[str, int] = field(default_factory=dict)
+    held_failures: int = 0
+    not_kept: int = 0
+    too_old: int = 0
+    undated: int = 0
 
     @classmethod
     def of(cls, url_counts: UrlCounts, stats: CrawlStats) -> "CrawlCounts":

@@ -95,6 +95,7 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
     run_start: RunStart | None = None  # It is None for a run that the first release began.
     # No request is in flight and every partition has replied, so the counts of a paused crawl are final.
     is_settled: bool = False
+    since: str = ""  # The first day that --published-since keeps.
 
     @property
     def pages_before(self) -> int:

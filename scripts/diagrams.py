@@ -16,7 +16,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 _GENERATED_BLOCK = re.compile(r"<!-- generated: (?P<name>[\w-]+) -->\n.*?<!-- end -->", re.DOTALL)
 # These carry the work, so they are drawn. The table of stages has the other topics too.
 _DRAWN_TOPICS = (Topic.SEEDS, Topic.PROGRESS, Topic.URLS, Topic.FETCHES, Topic.VERDICTS)
-_PUBLIC_OUTPUTS = (Topic.RECORDS, Topic.EVENTS)
+_PUBLIC_OUTPUTS = (Topic.RECORDS, Topic.FAILURES, Topic.EVENTS)
 
 
 def _flowchart(lines: list[str]) -> str:

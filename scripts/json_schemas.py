@@ -5,10 +5,16 @@ from pathlib import Path
 import msgspec
 import orjson
 
-from trotline.schemas.public import DeadLetter, Event, Record, Seed
+from trotline.schemas.public import DeadLetter, Event, FailedUrl, Record, Seed
 
 FOLDER = Path(__file__).parents[1] / "schemas" / "json"
-_MESSAGE_TYPES = {"seed": Seed, "record": Record, "event": Event, "dead-letter": DeadLetter}
+_MESSAGE_TYPES = {
+    "seed": Seed,
+    "record": Record,
+    "failure": FailedUrl,
+    "event": Event,
+    "dead-letter": DeadLetter,
+}
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 

@@ -4,8 +4,8 @@ Kafka's transactions are not used: Faust's are unsound, and they would show abor
 with default settings. Even so, a crash between any two of the steps in `commit` loses and doubles nothing:
 
 - A message that is sent before the state is written will be sent again by the partition's next owner.
-  Receivers of control messages and links ignore repeats. For records and events, the state holds the end
-  offset of their partitions, so the next owner reads what lies beyond it and leaves those ids out.
+  Receivers of control messages and links ignore repeats. For records, failures and events, the state holds
+  the end offset of their partitions, so the next owner reads what lies beyond it and leaves those ids out.
 - A message such as a grant of budget must not be seen unless the state behind it is durable, so it is sent
   after the state is written. If a crash comes first, the next owner sends it.
 """
@@ -17,7 +17,7 @@ from typing import Protocol
 from trotline.streams.state.store import Writes
 from trotline.streams.topics import Outgoing, Tail, Topic
 
-EXACTLY_ONCE_TOPICS = (Topic.RECORDS, Topic.EVENTS)
+EXACTLY_ONCE_TOPICS = (Topic.RECORDS, Topic.FAILURES, Topic.EVENTS)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class CommitOutputs:
 
     control: list[Outgoing] = field(default_factory=list)
     links: list[Outgoing] = field(default_factory=list)
-    results: list[Outgoing] = field(default_factory=list)  # Records, events and dead letters.
+    results: list[Outgoing] = field(default_factory=list)  # Records, failures, events and dead letters.
     after_commit: list[Outgoing] = field(default_factory=list)
 
 

@@ -43,6 +43,8 @@ class TopicSpec:
     segment_bytes: int = 64 * _MIB
     # Whether the broker syncs each message to disk at once.
     flush_each_message: bool = False
+    # A pipeline whose topics an administrator made for an earlier release lacks it, and must still run.
+    is_optional: bool = False
 
 
 class Topic(StrEnum):
@@ -53,6 +55,7 @@ class Topic(StrEnum):
     FETCHES = "fetches", TopicSpec("HTTP responses, with their headers and bodies.")
     VERDICTS = "verdicts", TopicSpec("What the reader found in each response.")
     RECORDS = "records", TopicSpec("The output of a crawl: one record for each page.")
+    FAILURES = "failures", TopicSpec("The URLs that gave no record, and why.", is_optional=True)
     EVENTS = "events", TopicSpec("Each crawl's start, alerts and end.")
     PROGRESS = "progress", TopicSpec("Validated seeds, and the partitions' reports to a crawl's coordinator.")
     STATUS = (

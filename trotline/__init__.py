@@ -1,7 +1,7 @@
 """A focused, polite web crawler that runs as a Kafka stream pipeline.
 
-The public Python API is the names in `__all__`, most of them from `client.py`, `reading.py` and
-`extracting.py`. The subpackages are internal.
+The public Python API is the names in `__all__`, most of them from `crawling.py`, `client.py`,
+`reading.py` and `extracting.py`. The subpackages are internal.
 
 The pipeline:
 
@@ -32,6 +32,8 @@ __all__ = [
     "TrotlineError",
     "UsageError",
     "__version__",
+    "acrawl",
+    "crawl",
     "draft_schema",
     "extract",
     "read_page",
@@ -40,6 +42,7 @@ __all__ = [
 if TYPE_CHECKING:
     from trotline.agents.reader.plugin import PluginLink, PluginPage
     from trotline.client import Client
+    from trotline.crawling import acrawl, crawl
     from trotline.extracting import draft_schema, extract
     from trotline.reading import read_page
     from trotline.schemas.errors import TrotlineError, UsageError
@@ -47,6 +50,8 @@ if TYPE_CHECKING:
 else:
     _MODULES = {
         "Client": "client",
+        "crawl": "crawling",
+        "acrawl": "crawling",
         "PluginLink": "agents.reader.plugin",
         "PluginPage": "agents.reader.plugin",
         "Security": "streams.kafka.address",
@@ -63,3 +68,6 @@ else:
             raise AttributeError(f"module 'trotline' has no attribute {name!r}")
         module = import_module(f"trotline.{_MODULES[name]}")
         return getattr(module, name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -37,6 +37,7 @@ def summary(status: CrawlStatus) -> list[str]:
     counts = status.counts
     lines = [_headline(status), *_fetched_lines(status)]
     lines += selector_lines(status.options, counts.stats())
+    lines += _since_lines(status)
     lines += _reason_lines("Failed:", counts.failed)
     lines += _reason_lines("Skipped:", counts.skipped)
     lines += _reason_lines("Links not followed:", counts.links_dropped)
@@ -81,6 +82,10 @@ def _fetched_lines(status: CrawlStatus) -> list[str]:
     return [this_run, f"Its {status.run} runs together fetched {fetched}"]
 
 
+def _noindex_pages(counts: CrawlCounts) -> int:
+    return counts.fetched - counts.records - counts.withheld - counts.not_kept - counts.too_old
+
+
 def _fetched_words(counts: CrawlCounts) -> str:
     line = counted(counts.fetched, "page")
     classes = [f"{count:,} {name}" for name, count in Counter(counts.classes).most_common()]
@@ -91,7 +96,9 @@ def _fetched_words(counts: CrawlCounts) -> str:
     if counts.items:
         line += f" with {counted(counts.items, 'item')}"
     special_cases = {
-        "said noindex": counts.fetched - counts.records - counts.withheld,
+        "said noindex": _noindex_pages(counts),
+        "outside --keep": counts.not_kept,
+        "older than --published-since": counts.too_old,
         "withheld as junk": counts.withheld,
         "marked as duplicates": counts.duplicates,
     }
@@ -121,6 +128,15 @@ def selector_lines(options: CrawlOptions, stats: CrawlStats) -> list[str]:
                 option = f"--{name} {shlex.quote(selector)}"
                 lines.append(f"{option} matched on no page. Try it with `trotline inspect URL {option}`.")
     return lines
+
+
+def _since_lines(status: CrawlStatus) -> list[str]:
+    if not status.since:
+        return []
+    line = f"It keeps what was published on {status.since} or later."
+    if status.counts.undated:
+        line += f" It also kept {counted(status.counts.undated, 'page')} of content with no date."
+    return [line]
 
 
 def _moved_lines(counts: CrawlCounts) -> list[str]:
@@ -176,6 +192,10 @@ def _diagnosis(status: CrawlStatus) -> str | None:
         return "No pages: the site gave only sign-in pages."
     if counts.records:
         return None
+    if counts.not_kept and counts.not_kept == counts.fetched:
+        return "No records: no page matched --keep. It must match a whole URL, as in '*/news/*'."
+    if counts.too_old:
+        return f"No records: nothing was found that was published on {status.since} or later."
     if counts.withheld:
         return "No records: the approved thresholds withheld them as junk. `trotline proposals` lists those."
     if counts.fetched:

@@ -21,7 +21,7 @@ from trotline.schemas.control import (
     Worker,
 )
 from trotline.schemas.errors import BadMessage, UsageError
-from trotline.schemas.options import CrawlOptions, contradiction, with_options
+from trotline.schemas.options import CrawlOptions, contradiction, first_day, with_options
 from trotline.schemas.progress import PartitionReport, ValidatedSeed
 from trotline.schemas.public import check_crawl_name
 from trotline.schemas.stats import SITE_STOPPED
@@ -180,7 +180,7 @@ class Coordinator:
         crawl.on_report(tx, report)
 
     def on_seed(self, tx: Transaction, seed: ValidatedSeed) -> None:
-        url = check_seed_url(seed.url)
+        url = "" if seed.retry_failed and not seed.url else check_seed_url(seed.url)
         check_crawl_name(seed.crawl)
 
         # Intake repeats itself after a crash, and a repeated seed must not reopen its crawl.
@@ -189,16 +189,23 @@ class Coordinator:
         _mark_applied(tx, seed)
 
         try:
-            crawl = self._crawl_for(tx, seed)
+            crawl = self._crawl_for(tx, seed) if url else self._crawl_to_retry(tx, seed)
         except UsageError as error:
             as_published = {"url": url, "crawl": seed.crawl, **seed.options}
             tx.outputs.results.append(to_dead_letters(seed.origin, error, dump(as_published)))
             return
-        if crawl.state.ended:
+        if seed.retry_failed:
+            self._retry_failed(tx, crawl)
+        if crawl.state.ended or not url:
             return
 
         crawl.add_seed(tx, url, seed.meta, self._new_root(crawl.state, url))
         crawl.state.awaits_seeds_until = tx.now + MORE_SEEDS_TIMEOUT_SECONDS if seed.more else 0.0
+
+    def _retry_failed(self, tx: Transaction, crawl: CrawlLifecycle) -> None:
+        if crawl.state.ended and crawl.state.crawl_id in self._control_view.paused:
+            tx.send_control(CrawlCommand(crawl_id=crawl.state.crawl_id, action="resume"))
+        crawl.retry_failed(tx)
 
     def decide(self, tx: Transaction) -> None:
         for crawl in self._active.values():
@@ -215,6 +222,16 @@ class Coordinator:
                 crawl.has_unsaved_changes = False
 
     # Which crawl a seed belongs to
+
+    def _crawl_to_retry(self, tx: Transaction, seed: ValidatedSeed) -> CrawlLifecycle:
+        """Finds the crawl of a seed that has no URL, and so can neither start a crawl nor change one."""
+        current_id = tx[CRAWL_IDS].get(seed.crawl)
+        current = self._load(tx, current_id) if current_id else None
+        if current is None or seed.crawl_id not in (None, current_id):
+            raise BadMessage(
+                f"retry_failed needs the newest crawl named {seed.crawl!r}, and there is no such"
+            )
+        return current
 
     def _crawl_for(self, tx: Transaction, seed: ValidatedSeed) -> CrawlLifecycle:
         """Finds, reopens or defines the seed's crawl.
@@ -274,7 +291,11 @@ class Coordinator:
             )
         options = with_options(CrawlOptions(), seed.options)
         definition = CrawlDefinition(
-            crawl_id=crawl_id, name=seed.crawl, options=options, seeds_digest=seed.seeds_digest
+            crawl_id=crawl_id,
+            name=seed.crawl,
+            options=options,
+            seeds_digest=seed.seeds_digest,
+            since=first_day(options.published_since, seed.published_at),
         )
         if replaced:
             replaced.close("replaced")

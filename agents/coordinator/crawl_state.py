@@ -153,6 +153,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
             notice_count=self.notice_count,
             run_start=self.run_start,
             is_settled=self._is_settled(),
+            since=self.definition.since,
         )
         if self.ended:
             status.state = "finished"

@@ -101,6 +101,17 @@ class CrawlLifecycle:
         self.state.requeues += 1
         self.request_reports()
 
+    def retry_failed(self, tx: Transaction) -> None:
+        state = self.state
+        if state.ended == "max-time":
+            state.seconds_before = state.seconds
+        if state.ended:
+            self.open(tx, fresh_budget=False)
+        # A partition that has not reported yet can have only failures that are newer than this call.
+        for progress in state.partitions.values():
+            progress.grant = replace(progress.grant, retries=progress.grant.retries + 1)
+        self.request_reports()
+
     def recall_budget(self, lowerings: int) -> None:
         """After a limit has been lowered, all unspent pages come back and are divided anew."""
         self.state.definition = replace(self.state.definition, lowerings=lowerings)
@@ -272,6 +283,8 @@ class CrawlLifecycle:
         reason = state.end_reason()
         if reason and state.is_due_last_tries:
             self._ask_for_last_tries()
+        elif reason and state.counts().held_failures:
+            self._ask_for_held_failures()
         elif reason:
             self._end(tx, reason)
         elif not state.closing and not state.awaits_seeds_until:
@@ -282,6 +295,13 @@ class CrawlLifecycle:
         for progress in self.state.partitions.values():
             if progress.report.counts.last_tries:
                 self._set_grant(progress, replace(progress.grant, last_tries=progress.grant.last_tries + 1))
+                progress.must_see = progress.grant.number
+
+    def _ask_for_held_failures(self) -> None:
+        """They must all be published before `finished` is."""
+        for progress in self.state.partitions.values():
+            if progress.report.counts.held_failures:
+                self._set_grant(progress, replace(progress.grant, releases=progress.grant.releases + 1))
                 progress.must_see = progress.grant.number
 
     def _schedule_reminder(self, now: float) -> None:

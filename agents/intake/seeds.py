@@ -77,6 +77,17 @@ def _check_ids(seed: Seed) -> None:
             raise BadMessage("crawl_id and seeds_digest are 16 lower-case hexadecimal digits")
 
 
+def _check_url(seed: Seed) -> None:
+    if seed.retry_failed and seed.fresh:
+        raise BadMessage("retry_failed adds to the last crawl, and fresh starts a new one; give only one")
+    if seed.url:
+        seed.url = check_seed_url(seed.url)
+    elif not seed.retry_failed:
+        raise BadMessage('the seed has no `url`; write it like {"url": "https://example.org/"}')
+    elif options_of(seed):
+        raise BadMessage("a seed with no `url` can set no options; give a URL too, or leave them out")
+
+
 def _parse_json(text: str) -> Seed:
     try:
         fields = orjson.loads(text)
@@ -107,7 +118,7 @@ def parse_seed(value: bytes) -> Seed:
     if not text:
         raise BadMessage('the message is empty; send a URL, or JSON like {"url": "https://example.org/"}')
     seed = _parse_json(text) if text.startswith("{") else Seed(url=text)
-    seed.url = check_seed_url(seed.url)
+    _check_url(seed)
     check_crawl_name(seed.crawl)
     check_options(options_of(seed))
     _check_meta(seed.meta)
@@ -130,6 +141,7 @@ def validate_seed(message: Incoming, partitions: int) -> Outgoing:
         meta=seed.meta,
         more=seed.more,
         fresh=seed.fresh,
+        retry_failed=seed.retry_failed,
         crawl_id=seed.crawl_id,
         seeds_digest=seed.seeds_digest,
     )

@@ -59,10 +59,13 @@ class Checkpoint(Versioned, kw_only=True):
     owner: str = ""
     # By input topic, the next offset to apply.
     inputs: dict[str, int] = msgspec.field(default_factory=dict)
-    # For `records` and `events`, the offset that follows the last message that a commit has published.
-    ends: dict[str, int] = msgspec.field(
-        default_factory=lambda: {topic.value: 0 for topic in EXACTLY_ONCE_TOPICS}
-    )
+    # For each exactly-once topic, the offset that follows the last message that a commit has published.
+    ends: dict[str, int] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # An earlier release had fewer such topics.
+        for topic in EXACTLY_ONCE_TOPICS:
+            self.ends.setdefault(topic.value, 0)
 
 
 CHECKPOINT: Table[Checkpoint] = Table(
@@ -162,7 +165,7 @@ class PartitionTask:
 
     def _take_over(self, assigned: TaskAssigned) -> None:
         checkpoint = self.checkpoint
-        checkpoint.ends = {topic: assigned.ends[topic] for topic in checkpoint.ends}
+        checkpoint.ends = {topic: assigned.ends.get(topic, 0) for topic in checkpoint.ends}
         # A broker that has lost its last writes gives their offsets to new messages, which must be applied.
         for topic, next_offset in checkpoint.inputs.items():
             checkpoint.inputs[topic] = min(next_offset, assigned.ends[topic])

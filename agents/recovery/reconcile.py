@@ -134,6 +134,8 @@ def _restart_budget(budget: PartitionBudget, now: float) -> None:
     budget.grant = BudgetGrant(crawl_id=budget.grant.crawl_id, number=number, granted=pages)
     budget.returned = 0
     budget.last_tries_done = 0
+    budget.releases_done = 0
+    budget.retries_done = 0
     budget.reports = number
 
 

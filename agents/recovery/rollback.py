@@ -78,6 +78,8 @@ class Rollback:
     def __init__(self, logs: Logs, partitions: int) -> None:
         self._logs = logs
         self._partitions = range(partitions)
+        # A home that only an earlier release has run lacks the newer topics.
+        self._outputs = [topic for topic in EXACTLY_ONCE_TOPICS if (topic, 0) in logs]
         self._control_end = logs[Topic.CONTROL, 0].end
         self._commits = [list(_commits_in(logs[Topic.STATE, partition])) for partition in self._partitions]
         self._newest = [commits[-1] for commits in self._commits]
@@ -112,7 +114,7 @@ class Rollback:
         commit = self._kept(partition)
         if commit.checkpoint.control > self._control_end:
             return False
-        for topic in EXACTLY_ONCE_TOPICS:
+        for topic in self._outputs:
             if commit.checkpoint.ends[topic] > self._logs[topic, partition].end:
                 return False
         return all(offset <= link_ends[receiver] for receiver, offset in commit.sent.items())
@@ -124,7 +126,7 @@ class Rollback:
         topics = set()
         for partition, newest in enumerate(self._newest):
             for topic, number, known_end in newest.known_ends(partition):
-                if known_end > self._logs[topic, number].end:
+                if known_end and known_end > self._logs[topic, number].end:
                     topics.add(topic)
             if self._journalled_commits(partition) > newest.checkpoint.commits:
                 topics.add(Topic.STATE)
@@ -168,7 +170,7 @@ class Rollback:
             for topic in INPUT_TOPICS:
                 self._logs[topic, partition].pad(kept.applied(topic))
                 offsets[topic, partition] = kept.applied(topic)
-            for topic in EXACTLY_ONCE_TOPICS:
+            for topic in self._outputs:
                 self._logs[topic, partition].pad(self._newest[partition].checkpoint.ends[topic])
 
             # Unread responses are skipped, since most answer undone commits. The rest are requested again.

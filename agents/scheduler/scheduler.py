@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 from trotline.agents.control.view import ControlView
 from trotline.agents.scheduler.handlers.labels import LabelCorrections
-from trotline.agents.scheduler.handlers.last_tries import queue_last_tries
 from trotline.agents.scheduler.handlers.links import handle_urls
+from trotline.agents.scheduler.handlers.retries import queue_failed_urls, queue_last_tries, release_failures
 from trotline.agents.scheduler.handlers.verdict import check_urls, handle_robots_response, handle_verdict
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.preconditions import reject_disallowed
@@ -49,7 +49,7 @@ class Scheduler:
     def __init__(self, state: State, control_view: ControlView, worker: Worker) -> None:
         self._control_view = control_view
         self._worker = worker
-        self._loaded = WorkingSet(control_view, worker.operator_options)
+        self._loaded = WorkingSet(control_view, worker)
         self.label_corrections = LabelCorrections(state, control_view)
         # This is set from a takeover until its barrier comes back. No request is made in that time.
         self._takeover: TaskAssigned | None = None
@@ -83,8 +83,13 @@ class Scheduler:
             return math.inf
         if self._loaded.sites_to_reschedule or self._has_more_requests or self.label_corrections.pending:
             return 0.0
-        if any(crawl_partition.owes_last_tries for crawl_partition in self._loaded.crawls.values()):
-            return 0.0
+        for crawl_partition in self._loaded.crawls.values():
+            if (
+                crawl_partition.owes_last_tries
+                or crawl_partition.owes_release
+                or crawl_partition.owes_retries
+            ):
+                return 0.0
         times = [crawl_partition.report_at() for crawl_partition in self._loaded.crawls.values()]
         if self._loaded.timers:
             times.append(self._loaded.timers.first_priority())
@@ -223,13 +228,23 @@ class Scheduler:
     def decide(self, tx: Transaction) -> None:
         self.starved = False
         self._has_more_requests = False
-        if self._takeover:
-            return
-
-        self.label_corrections.advance(tx, self._loaded)
+        if not self._takeover:
+            self.label_corrections.advance(tx, self._loaded)
+            self._revisit_failures(tx)
+            self._make_requests(tx)
         for crawl_partition in self._loaded.crawls.values():
+            crawl_partition.send_unsent(tx)
+
+    def _revisit_failures(self, tx: Transaction) -> None:
+        for crawl_partition in self._loaded.crawls.values():
+            if crawl_partition.owes_retries:
+                queue_failed_urls(tx, self._loaded, crawl_partition)
             if crawl_partition.owes_last_tries:
                 queue_last_tries(tx, self._loaded, crawl_partition)
+            if crawl_partition.owes_release:
+                release_failures(tx, crawl_partition)
+
+    def _make_requests(self, tx: Transaction) -> None:
         self._fire_timers(tx.now)
         for name in list(self._loaded.sites_to_reschedule):
             self._reschedule(tx, self._loaded.sites[name])

@@ -104,6 +104,14 @@ def page_format_of(media_type: str, url: str = "") -> Format | None:
     return None
 
 
+def media_type_as_read(media_type: str, url: str) -> str:
+    """Returns the stated type, unless the page was read as another."""
+    page_format = page_format_of(media_type, url)
+    if page_format is None or media_type in page_format.media_types:
+        return media_type
+    return page_format.media_types[0]
+
+
 def _is_named_like_sitemap(url: str) -> bool:
     return "sitemap" in url.lower() or url.endswith(SITEMAP.extensions)
 

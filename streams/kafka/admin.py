@@ -112,9 +112,7 @@ class Admin:
 
         missing = [topic for topic in Topic if topic not in partition_counts]
         if missing:
-            await self._create(missing, layout.replication_factor)
-            partition_counts = await self._wait_for_all_topics()
-            self._check_partition_counts(partition_counts)
+            await self._create_missing(missing, layout.replication_factor)
 
         replication_factor = self.replication_factors[Topic.STATE]
         if layout.replication_factor not in (None, replication_factor):
@@ -124,6 +122,21 @@ class Admin:
         await self.read_settings()
         await self._fix_settings()
         self._report_refusals()
+
+    def has(self, topic: Topic) -> bool:
+        """After `prepare` has created the topics, only an optional one can be missing."""
+        return topic in self.replication_factors
+
+    async def _create_missing(self, missing: list[Topic], replication_factor: int | None) -> None:
+        needed = [topic for topic in missing if not topic.spec.is_optional]
+        try:
+            await self._create(missing, replication_factor or self.replication_factors.get(Topic.STATE))
+        except TrotlineError as error:
+            if needed:
+                raise
+            self.notices.append(f"Going on without the topic {topic_names(missing)}: {error}.")
+            return
+        self._check_partition_counts(await self._wait_for_all_topics())
 
     async def _describe_topics(self) -> dict[Topic, int]:
         """Returns the partition count of each of our topics that exists, and updates `copies`."""
@@ -191,7 +204,8 @@ class Admin:
 
     async def read_settings(self) -> None:
         """Updates `settings` from the broker."""
-        resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in self._topics_by_name]
+        names = [self._address.name(topic) for topic in Topic if self.has(topic)]
+        resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in names]
         (response,) = await self._client.describe_configs(resources)
         for code, _message, _resource_type, name, entries in response.resources:
             if code == kafka_errors.UnknownTopicOrPartitionError.errno:

@@ -38,6 +38,7 @@ _RETRY_BACKOFF_SECONDS = 0.1
 _GROUP_POLL_SECONDS = 0.1
 _PRODUCER_BATCH_BYTES = 512 << 10
 _CLOCK_CHECK_KEY = b"clock-check"
+_NO_OFFSET = -1  # It makes the end of the topic 0.
 
 Offsets = dict[int, int]  # By partition.
 T = TypeVar("T")
@@ -89,6 +90,10 @@ class Cluster:
     def _topic_partition(self, source: Input) -> TopicPartition:
         topic, partition = source
         return TopicPartition(self.address.name(topic), partition)
+
+    def _lacks(self, topic: Topic) -> bool:
+        """An optional topic that could not be created takes any message, and stays empty."""
+        return topic.spec.is_optional and not self.admin.has(topic)
 
     # Connecting
 
@@ -178,9 +183,11 @@ class Cluster:
             ) from None
 
     async def _send(self, messages: Sequence[Outgoing], control: int) -> list[int]:
-        acknowledgements = []
+        acknowledgements: list[asyncio.Future[Any] | None] = []
         for message in messages:
-            if parts.needs_parts(message):
+            if self._lacks(message.topic):
+                acknowledgement = None
+            elif parts.needs_parts(message):
                 acknowledgement = await self._enqueue_in_parts(message, control)
             else:
                 acknowledgement = await self._enqueue(message, control)
@@ -188,6 +195,9 @@ class Cluster:
 
         offsets = []
         for acknowledgement in acknowledgements:
+            if acknowledgement is None:
+                offsets.append(_NO_OFFSET)
+                continue
             metadata = await acknowledgement
             offsets.append(metadata.offset)
         return offsets
@@ -216,6 +226,8 @@ class Cluster:
 
     async def ends(self, topic: Topic) -> Offsets:
         """Returns the offset that follows each partition's last message."""
+        if self._lacks(topic):
+            return dict.fromkeys(range(self.partitions), 0)
         offsets = await with_retries(
             lambda: self._offsets_consumer.end_offsets(self._topic_partitions(topic))
         )

@@ -40,10 +40,15 @@ def test_a_function_takes_what_it_took(api, name):
     released = PYTHON["functions"][name]
     today = api["functions"][name]
     assert today["async"] == released["async"]
-    assert [each for each in released["parameters"] if each not in today["parameters"]] == []
+    # A parameter that was required may have gained a default.
+    required = {each["name"] for each in released["parameters"] if each["default"] is None}
+    parameters = [
+        each | {"default": None} if each["name"] in required else each for each in today["parameters"]
+    ]
+    assert [each for each in released["parameters"] if each not in parameters] == []
     positional = [each for each in released["parameters"] if each["kind"] in BY_POSITION]
-    assert today["parameters"][: len(positional)] == positional
-    added = [each for each in today["parameters"] if each not in released["parameters"]]
+    assert parameters[: len(positional)] == positional
+    added = [each for each in parameters if each not in released["parameters"]]
     assert all(each["default"] is not None or each["kind"].startswith("VAR_") for each in added)
 
 

@@ -195,6 +195,12 @@ class Driver:
     def records(self):
         return self.json(Topic.RECORDS)
 
+    @property
+    def failures(self):
+        """The entries that have not been withdrawn."""
+        latest = {entry["id"]: entry for entry in self.json(Topic.FAILURES)}
+        return [entry for entry in latest.values() if entry["state"] != "queued"]
+
     def events(self, kind):
         return [event for event in self.json(Topic.EVENTS) if event["type"] == kind]
 

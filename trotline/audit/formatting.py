@@ -24,6 +24,8 @@ _TRACE_REASONS = {
     "pending": "it is in flight, or waiting for another attempt",
     "noindex": "it gave no record, because it says noindex",
     "withheld": "the approved thresholds withheld its record as junk",
+    "not-kept": "it gave no record, because it matches no --keep",
+    "too-old": "it gave no record, because it is older than --published-since",
     "not-seen": "it is in scope, but no link to it was found",
     "not-queued": "a page links to it, but it has not reached the queue",
     "pruned": "the approved thresholds follow no link from that page, which is junk",

@@ -2,6 +2,7 @@
 
 parser.py   reads the command line with Click
 help.py     writes the text of --help
+embedded.py runs `crawl` for the Python function of that name
 config/     the settings: how they are declared, and how flags, environment and config file combine
 commands/   the commands, by family
 runtime/    what a command starts: the broker, workers, the dashboard

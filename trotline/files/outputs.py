@@ -1,169 +1,225 @@
-"""Writes records to standard output, or to a file of JSON Lines, CSV or Parquet."""
+"""Writes rows or records to their destination, which is not touched until there is something to write."""
 
 import errno
-import os
+import sqlite3
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import IO
+from typing import Any, Protocol
 
 import orjson
 
-from trotline.files.tables import MAX_CELL, CsvWriter
+from trotline.files.output_paths import Destination
+from trotline.files.rows import Selection
+from trotline.files.writers.csv_file import open_csv
+from trotline.files.writers.json_lines import JsonLinesWriter, length_to_keep
+from trotline.files.writers.markdown_folder import MarkdownFolder, as_markdown
+from trotline.files.writers.table import Columns, Row, RowWriter, open_spool, replacing
 from trotline.formatting import counted
-from trotline.schemas.errors import TrotlineError, UsageError
-from trotline.streams.topics import Incoming
+from trotline.schemas.errors import TrotlineError
+from trotline.schemas.options import TextMode
 
-Write = Callable[[Sequence[Incoming]], None]
-
-_RECORD_ENDINGS = (".jsonl", ".csv", ".parquet", ".ndjson")
-# These are accepted, but an error message does not suggest them.
-_RARE_ENDINGS = (".ndjson", ".htm")
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+# The module that writes a whole table in each format. Each is imported only if it is used.
+_TABLE_WRITERS = {".csv": "csv_file", ".xlsx": "workbook", ".parquet": "parquet"}
+
+
+class Messages(Protocol):
+    def say(self, text: str) -> None: ...
+
+    def warn(self, text: str | None) -> None: ...
 
 
 def print_json(value: object) -> None:
     sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def check_output(name: str | None, endings: Sequence[str] = _RECORD_ENDINGS) -> Path | None:
-    """Refuses a bad `-o` before any work is done. Returns its path, or None for standard output."""
-    if name is None or name == "-":
-        return None
-    path = Path(name).expanduser()
-    if path.is_dir():
-        raise UsageError(f"-o {name} is a folder; name a file, such as out{endings[0]}")
-
-    # A device or a named pipe, such as /dev/null, may have any name.
-    is_special_file = path.exists() and not path.is_file()
-    has_known_ending = path.name.lower().endswith(tuple(endings))
-    if not has_known_ending and not is_special_file:
-        usual = " or ".join(ending for ending in endings if ending not in _RARE_ENDINGS)
-        raise UsageError(f"-o {name}: the file's name must end in {usual}")
-
-    if not path.parent.is_dir():
-        raise UsageError(f"-o {name}: the folder {path.parent} does not exist; create it first")
-    must_be_writable = path if path.exists() else path.parent
-    if not os.access(must_be_writable, os.W_OK):
-        raise UsageError(f"-o {name}: no permission to write there; choose another place")
-    return path
-
-
 @contextmanager
-def open_output(
-    path: Path | None, warn: Callable[[str], None], resume_crawl_id: str | None = None
-) -> Iterator[Write]:
-    """Yields a function that writes a batch of records, and skips those that it has written before.
-
-    A JSON Lines file keeps the records that it already has of the crawl that `resume_crawl_id` names.
-    """
+def _explaining_full_disk(destination: object) -> Iterator[None]:
     try:
-        with _open_format(path, warn, resume_crawl_id) as write:
-            yield write
+        yield
     except OSError as error:
         if error.errno not in _DISK_FULL:
             raise
         raise TrotlineError(
-            f"cannot write to {path or 'the output'}: the disk is full. Nothing is lost, since Kafka has "
+            f"cannot write to {destination}: the disk is full. Nothing is lost, since Kafka has "
             "the records; free some space or choose another -o, and run the command again"
         ) from None
 
 
-def _open_format(
-    path: Path | None, warn: Callable[[str], None], crawl_id: str | None
-) -> AbstractContextManager[Write]:
+def _has_contents(path: Path | None) -> bool:
+    return path is not None and path.is_file() and path.stat().st_size > 0
+
+
+@contextmanager
+def _open_writer(path: Path | None, columns: Columns, warn: Callable[[str], None]) -> Iterator[RowWriter]:
+    ending = path.suffix.lower() if path else ""
     if path is None:
-        return nullcontext(_json_lines_writer(sys.stdout.buffer, written_ids=set()))
-    ending = path.suffix.lower()
-    if ending == ".csv":
-        return _open_csv(path, warn)
-    if ending == ".parquet":
-        return _open_parquet(path)
-    return _open_json_lines(path, crawl_id)
-
-
-@contextmanager
-def _open_csv(path: Path, warn: Callable[[str], None]) -> Iterator[Write]:
-    # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = CsvWriter(file)
-
-        def add(record_json: bytes) -> None:
-            writer.add(orjson.loads(record_json))
-
-        yield _deduplicating_writer(add, flush=file.flush, written_ids=set())
-    if writer.truncated_records:
-        records = counted(writer.truncated_records, "record")
-        warn(
-            f"Cut {records} to Excel's {MAX_CELL:,} characters a cell, and marked "
-            "each as truncated. A .jsonl or .parquet file has them whole."
-        )
-
-
-@contextmanager
-def _open_parquet(path: Path) -> Iterator[Write]:
-    # Importing it here spares every other command the time to load the Parquet library.
-    from trotline.files.parquet import open_parquet
-
-    with open_parquet(path) as add:
-        # Nobody can read the file before it is complete, so there is no reason to flush it.
-        yield _deduplicating_writer(add, flush=lambda: None, written_ids=set())
-
-
-@contextmanager
-def _open_json_lines(path: Path, crawl_id: str | None) -> Iterator[Write]:
-    if crawl_id and path.is_file():
-        with path.open("r+b") as file:
-            written_ids = _truncate_after_records(file, crawl_id)
-            yield _json_lines_writer(file, written_ids)
-    else:
+        yield JsonLinesWriter(sys.stdout.buffer)
+    elif ending not in _TABLE_WRITERS:
         with path.open("wb") as file:
-            yield _json_lines_writer(file, written_ids=set())
+            yield JsonLinesWriter(file)
+    elif ending == ".csv" and not columns.may_grow:
+        with open_csv(path.open("wb"), list(columns.names), warn) as writer:
+            yield writer
+    else:
+        write_table = import_module(f"trotline.files.writers.{_TABLE_WRITERS[ending]}").write_table
+        target = path.resolve()
+        with open_spool(target.parent, columns, spreads=ending == ".xlsx") as spool:
+            try:
+                yield spool
+            except OSError:
+                raise  # The spool may lack rows, so an earlier file had better stay.
+            except BaseException:
+                # The rows so far are wanted after Ctrl-C too.
+                _write_whole(target, lambda file: write_table(file, spool, warn))
+                raise
+            _write_whole(target, lambda file: write_table(file, spool, warn))
 
 
-def _truncate_after_records(file: IO[bytes], crawl_id: str) -> set[str]:
-    """Cuts the file at the first line that is not a whole, new record of the crawl. Returns the ids kept.
-
-    The earlier records are kept, and not written again, because Kafka may no longer have them.
-    """
-    kept_ids: set[str] = set()
-    kept_bytes = 0
-    file.seek(0)
-    for line in file:
-        if not line.endswith(b"\n"):
-            break
-        try:
-            record = orjson.loads(line)
-            if record["crawl_id"] != crawl_id or record["id"] in kept_ids:
-                break
-        except (orjson.JSONDecodeError, KeyError, TypeError):
-            break
-        kept_ids.add(record["id"])
-        kept_bytes += len(line)
-    file.truncate(kept_bytes)
-    file.seek(kept_bytes)
-    return kept_ids
+def _write_whole(path: Path, write: Callable[[Any], None]) -> None:
+    if path.exists() and not path.is_file():
+        with path.open("wb") as pipe:
+            write(pipe)
+        return
+    with replacing(path) as file:
+        write(file)
 
 
-def _json_lines_writer(file: IO[bytes], written_ids: set[str]) -> Write:
-    def add(record_json: bytes) -> None:
-        file.write(record_json + b"\n")
+def write_rows(path: Path | None, columns: Columns, rows: Iterable[Row], messages: Messages) -> int:
+    """Replaces the file even if there are no rows. Returns their number."""
+    if _has_contents(path):
+        messages.say(f"Replacing {path}.")
+    count = 0
+    with _explaining_full_disk(path), _open_writer(path, columns, messages.warn) as writer:
+        for row in rows:
+            writer.add(row)
+            count += 1
+    return count
 
-    return _deduplicating_writer(add, flush=file.flush, written_ids=written_ids)
 
+class RecordOutput:
+    """Takes a crawl's records, and skips those that it has had before. `open_records` makes one."""
 
-def _deduplicating_writer(
-    add: Callable[[bytes], None], flush: Callable[[], None], written_ids: set[str]
-) -> Write:
-    """A record can be delivered more than once, so only the first with each id is passed to `add`."""
+    def __init__(
+        self,
+        stack: ExitStack,
+        destination: Destination,
+        selection: Selection,
+        messages: Messages,
+        text_mode: TextMode,
+        resumed_crawl_id: str | None,
+    ) -> None:
+        self._stack = stack
+        self.destination = destination
+        self.selection = selection
+        self._messages = messages
+        self._text_mode = text_mode
+        self._resumed_crawl_id = resumed_crawl_id
+        self._writer: RowWriter | None = None
+        self._folder = (
+            MarkdownFolder(destination.path) if destination.path and destination.is_folder else None
+        )
+        # A database with no name is a temporary file. The ids of a million records would take much memory.
+        self._seen = stack.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+        self._seen.execute("CREATE TABLE seen (id TEXT PRIMARY KEY) WITHOUT ROWID")
+        self.record_count = 0
+        self.row_count = 0
 
-    def write(batch: Sequence[Incoming]) -> None:
-        for message in batch:
-            if message.id in written_ids:
+    @property
+    def written(self) -> str:
+        return counted(self.row_count, "item" if self.selection.items else "record")
+
+    def write(self, values: Iterable[bytes]) -> None:
+        """Each value is a record as JSON."""
+        for value in values:
+            record = orjson.loads(value)
+            if self._resumed_crawl_id:
+                self._resume(self._resumed_crawl_id)
+            if not self._is_new(record["id"]):
                 continue
-            written_ids.add(message.id or "")
-            add(message.value)
-        flush()
+            for row in self.selection.rows_of(record):
+                self._add(record, row)
+                self.row_count += 1
+        if self._writer:
+            self._writer.flush()
 
-    return write
+    def _is_new(self, record_id: str) -> bool:
+        is_new = self._seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (record_id,)).rowcount == 1
+        self.record_count += int(is_new)
+        return is_new
+
+    def _add(self, record: dict[str, Any], row: Row) -> None:
+        if self._folder:
+            text = record["text"] or ""
+            if self._text_mode not in ("markdown", "html"):
+                text = as_markdown(text)
+            self._folder.write(record["url"], self.selection.front_matter_of(record), text)
+            return
+        if self._writer is None:
+            if _has_contents(self.destination.path):
+                self._messages.say(f"Replacing {self.destination}.")
+            self._writer = self._open()
+        self._writer.add(row)
+
+    def _open(self) -> RowWriter:
+        writer = _open_writer(self.destination.path, self.selection.columns(), self._messages.warn)
+        return self._stack.enter_context(writer)
+
+    def _resume(self, crawl_id: str) -> None:
+        """Goes on with a JSON Lines file that has this crawl's records. Any other is written anew."""
+        self._resumed_crawl_id = None
+        path = self.destination.path
+        if path is None or not _has_contents(path) or path.suffix.lower() in _TABLE_WRITERS:
+            return
+        if not self.selection.is_whole_records:
+            return
+        file = self._stack.enter_context(path.open("r+b"))
+        length = length_to_keep(file, crawl_id, self._is_new)
+        if not length:
+            return
+        file.seek(length)
+        if file.readline().endswith(b"\n"):
+            self._messages.warn(f"Cutting {path} after this crawl's records, where other lines follow.")
+        file.truncate(length)
+        file.seek(length)
+        self._writer = JsonLinesWriter(file)
+        self.row_count = self.record_count
+
+    def finish(self) -> None:
+        """Makes an empty file if there was no row, unless that would replace an earlier one."""
+        destination = self.destination
+        if self._folder and destination.path:
+            destination.path.mkdir(parents=True, exist_ok=True)
+            self._messages.warn(self._folder.warning)
+            if self._folder.replaced_files:
+                files = counted(self._folder.replaced_files, "file")
+                self._messages.say(f"Replaced {files} that an earlier run wrote in {destination}.")
+        elif self._writer is None and _has_contents(destination.path):
+            self._messages.warn(f"There is nothing to write, so {destination} is left as it was.")
+        elif self._writer is None:
+            self._open()
+
+        if self.selection.items and self.record_count and not self.row_count:
+            self._messages.warn(
+                f"No items: none of the {counted(self.record_count, 'record')} has any. Compare their URLs "
+                "with the schema's --match, which `trotline proposals` shows."
+            )
+        for name in self.selection.unfilled_fields() if self.row_count else []:
+            self._messages.warn(f"--fields: no record has {name}, so that column is empty.")
+
+
+@contextmanager
+def open_records(
+    destination: Destination,
+    selection: Selection,
+    messages: Messages,
+    text_mode: TextMode = "main",
+    resumed_crawl_id: str | None = None,
+) -> Iterator[RecordOutput]:
+    with _explaining_full_disk(destination), ExitStack() as stack:
+        output = RecordOutput(stack, destination, selection, messages, text_mode, resumed_crawl_id)
+        yield output
+        output.finish()

@@ -1,6 +1,7 @@
 """Finds the seed URLs in a plain list, a CSV or TSV export, or an Excel workbook."""
 
 import csv
+import datetime
 import io
 import re
 from collections import Counter
@@ -8,11 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from trotline.agents.intake.seeds import MAX_META_BYTES
 from trotline.agents.web.urls import check_seed_url
 from trotline.files.delimiters import COMMENT, IN_URLS_TOO, find_delimiter
 from trotline.files.ranges import HOW_TO_ESCAPE, UrlPattern
+from trotline.files.seed_columns import Meta, column_names, cut_to_fit, meta_of
 from trotline.files.text import check_readable, decode, read_bytes
 from trotline.files.typed_urls import SPACES_AND_QUOTES, is_url, repair
+from trotline.formatting import counted
 from trotline.schemas.errors import UsageError
 
 MAX_FILE_BYTES = 256 << 20
@@ -28,6 +32,13 @@ _URL_HEADER = re.compile(
 # The layout of a file is worked out from its first lines.
 _SAMPLE_LINES = 200
 _ROWS_TO_FIND_URL_HEADER = 20
+_NO_META: Meta = {}  # A million seeds share it.
+
+
+class BadSeed(NamedTuple):
+    text: str
+    meta: Meta
+    problem: str
 
 
 @dataclass
@@ -37,28 +48,35 @@ class SeedList:
     # It returns the URL to use, or raises UsageError for a bad one.
     check: Callable[[str], str] = check_seed_url
     urls: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    metas: list[Meta] = field(default_factory=list)  # One for each URL.
+    bad_seeds: list[BadSeed] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     # Each seed that holds a range, with the number of URLs that it gave.
     ranges: list[tuple[str, int]] = field(default_factory=list)
     from_ranges: int = 0
 
-    def add(self, text: str, where: str = "") -> None:
+    @property
+    def problems(self) -> list[str]:
+        return [bad_seed.problem for bad_seed in self.bad_seeds]
+
+    def add(self, text: str, where: str = "", meta: Meta | None = None) -> None:
         """Takes a seed as a person wrote it. `where` starts the message for a bad one."""
+        meta = meta or _NO_META
         try:
             check_readable(text)
             pattern = UrlPattern(text.strip(SPACES_AND_QUOTES))
         except UsageError as error:
-            self.problems.append(f"{where}{error}")
+            self.bad_seeds.append(BadSeed(text, meta, f"{where}{error}"))
             return
         if pattern.has_range:
             self._count_range(pattern, where)
         try:
             urls = [self.check(repair(url)) for url in pattern.urls()]
         except UsageError as error:
-            self.problems.append(f"{where}{error}")
+            self.bad_seeds.append(BadSeed(text, meta, f"{where}{error}"))
             return
         self.urls += urls
+        self.metas += [meta] * len(urls)
         if pattern.has_range:
             self.ranges.append((pattern.shown, len(set(urls))))
 
@@ -92,16 +110,39 @@ class _Layout(NamedTuple):
 def read_seed_file(name: str, seeds: SeedList | None = None) -> SeedList:
     """Adds the named file's seeds to the list, or to a new one."""
     seeds = seeds or SeedList()
-    rows = [row for row in _read_rows(name) if not _is_blank_or_comment(row)]
+    all_rows = list(_read_rows(name))
+    rows = [row for row in all_rows if not _is_blank_or_comment(row)]
     layout = _find_layout(rows)
     header_rows = rows[: layout.first_data_row]
     if layout.url_column == 0 and all(len(row.cells) == 1 for row in header_rows):
         seeds.warnings += _doubts(rows, name)
+    names = column_names(header_rows[-1].cells) if header_rows else []
+
+    cut_lines = []
     for row in rows[layout.first_data_row :]:
+        meta = meta_of(row.cells, names, layout.url_column)
+        if meta and cut_to_fit(meta):
+            cut_lines.append(row.line_number)
         has_url_column = layout.url_column < len(row.cells)
         cell = row.cells[layout.url_column] if has_url_column else row.cells[0]
-        seeds.add(cell, where=f"{name}, line {row.line_number}: ")
+        seeds.add(cell, where=f"{name}, line {row.line_number}: ", meta=meta)
+    if cut_lines:
+        seeds.warnings.append(
+            f"{name}: a seed's meta holds {MAX_META_BYTES:,} bytes, so the other columns are cut short in "
+            f"{counted(len(cut_lines), 'row')}, from line {cut_lines[0]} on."
+        )
+    if names and layout.url_column > 0:
+        seeds.bad_seeds += _rows_like_comments(all_rows, names, layout.url_column, name)
     return seeds
+
+
+def _rows_like_comments(rows: list[_Row], names: list[str], url_column: int, name: str) -> Iterator[BadSeed]:
+    """A row's first cell may be an id such as #12, so the row must not vanish unannounced."""
+    for row in rows:
+        is_whole = len(row.cells) >= len(names)
+        if is_whole and COMMENT.match(row.cells[0]) and is_url(row.cells[url_column]):
+            problem = f"{name}, line {row.line_number}: it starts with #, so it is taken as a comment"
+            yield BadSeed(row.cells[url_column], meta_of(row.cells, names, url_column), problem)
 
 
 def _doubts(rows: list[_Row], name: str) -> list[str]:
@@ -179,9 +220,15 @@ def _workbook_rows(data: bytes, name: str) -> list[_Row]:
 def _sheet_rows(sheet: Any) -> list[_Row]:
     rows = []
     for line_number, values in enumerate(sheet.values, start=1):
-        cells = ["" if value is None else str(value) for value in values]
-        rows.append(_Row(line_number, cells))
+        rows.append(_Row(line_number, [_cell_text(value) for value in values]))
     return rows
+
+
+def _cell_text(value: object) -> str:
+    # A workbook stores a date as its midnight.
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time.min:
+        return value.date().isoformat()
+    return "" if value is None else str(value)
 
 
 def _count_urls_by_column(rows: list[_Row]) -> Counter[int]:

@@ -161,8 +161,16 @@ class Pipeline:
 
     # Seeds
 
-    async def publish(self, urls: Sequence[str], template: Seed, new_crawl_id: str | None = None) -> None:
+    async def publish(
+        self,
+        urls: Sequence[str],
+        template: Seed,
+        new_crawl_id: str | None = None,
+        metas: Sequence[dict[str, Any]] = (),
+    ) -> None:
         """Publishes a seed for each URL, with the template's other fields. The first has `new_crawl_id`.
+
+        `metas` has what each URL adds to the template's meta.
 
         All the seeds for one crawl name go to one partition, so that they stay in order. The last seed of a
         call then arrives last, and a later call's seeds arrive after an earlier one's.
@@ -174,10 +182,24 @@ class Pipeline:
             messages = []
             for number, url in enumerate(urls[start : start + _SEEDS_PER_SEND], start + 1):
                 seed = msgspec.structs.replace(template, url=url, more=number < len(urls))
-                if new_crawl_id and number == 1:
-                    seed.crawl_id = new_crawl_id
+                if metas and metas[number - 1]:
+                    seed.meta = template.meta | metas[number - 1]
+                if number == 1:
+                    seed.crawl_id = new_crawl_id or seed.crawl_id
+                else:
+                    seed.retry_failed = False  # Once is enough.
                 messages.append(Outgoing(Topic.SEEDS, partition, None, dump(seed)))
             await self.cluster.send(messages)
+
+    async def retry_failed(self, crawl: CrawlDefinition) -> None:
+        """Has the crawl queue its failed URLs again."""
+        newest = (await self.control_view()).find(crawl.name)
+        if newest and newest.crawl_id != crawl.crawl_id:
+            raise UsageError(
+                f"a newer crawl has taken the name {crawl.name!r}, so {crawl.crawl_id} cannot run again; "
+                "to fetch its failed URLs, write them to a file with `trotline failures`, and seed that"
+            )
+        await self.publish([""], Seed(crawl=crawl.name, crawl_id=crawl.crawl_id, retry_failed=True))
 
     async def seed(
         self,
@@ -186,9 +208,14 @@ class Pipeline:
         options: dict[str, Any],
         meta: dict[str, Any],
         *,
+        metas: Sequence[dict[str, Any]] = (),
         fresh: bool = False,
-    ) -> None:
-        """Like `publish`, but raises at once for seeds that would end in the dead letters."""
+        retry_failed: bool = False,
+    ) -> str | None:
+        """Like `publish`, but raises at once for seeds that would end in the dead letters.
+
+        With `fresh`, it returns the new crawl's id.
+        """
         urls = [check_seed_url(url) for url in urls]
         checked_options = msgspec.to_builtins(check_options(options))
         if not urls:
@@ -202,9 +229,12 @@ class Pipeline:
                 await self._check_options_agree(existing, options)
 
         given_options = {name: checked_options[name] for name in options}
-        template = Seed(url="", crawl=crawl, meta=meta, seeds_digest=seeds_digest(urls), **given_options)
+        template = Seed(crawl=crawl, meta=meta, seeds_digest=seeds_digest(urls), **given_options)
+        template.retry_failed = retry_failed
         # With an id of its own, the crawl is a new one however soon it follows the last.
-        await self.publish(urls, template, new_crawl_id=secrets.token_hex(8) if fresh else None)
+        new_crawl_id = secrets.token_hex(8) if fresh else None
+        await self.publish(urls, template, new_crawl_id, metas)
+        return new_crawl_id
 
     async def _check_options_agree(self, existing: CrawlDefinition, options: dict[str, Any]) -> None:
         """New seeds may contradict a crawl's options only once that crawl has finished."""

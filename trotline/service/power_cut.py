@@ -104,8 +104,9 @@ class BrokerFiles:
             for topic in Topic:
                 for partition in range(topic.partitions(partitions)):
                     folders[topic, partition] = self._data / f"{prefix}.{topic}-{partition}"
-            if all(folder in logs for folder in folders.values()):
-                pipelines[prefix] = {key: logs[folder] for key, folder in folders.items()}
+            missing = {topic for (topic, _), folder in folders.items() if folder not in logs}
+            if all(topic.spec.is_optional for topic in missing):
+                pipelines[prefix] = {key: logs[folder] for key, folder in folders.items() if folder in logs}
         return pipelines
 
     def _has_machine_restarted(self) -> bool:

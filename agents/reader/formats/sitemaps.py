@@ -12,6 +12,7 @@ from typing import NamedTuple
 from trotline.agents.reader.html.links.kept import MAX_ANCHOR_LENGTH, within_limits
 from trotline.agents.reader.html.links.scripts import links_in_held_markup
 from trotline.agents.reader.html.links.targets import Targets
+from trotline.agents.web.text.dates import date_in
 from trotline.agents.web.urls import resolve
 from trotline.schemas.links import Link
 from trotline.schemas.verdicts import Sitemap
@@ -20,6 +21,7 @@ _SNIFFED_BYTES = 8192
 _MAX_TOKENS = 3_000_000
 _MAX_LINES = 200_000
 _MIN_SHARE_OF_URLS = 0.7
+_MAX_DATE_LENGTH = 40
 
 _ROOT_ELEMENT = re.compile(
     rb"""
@@ -42,7 +44,8 @@ _ENTITY = re.compile(r"&(?:(?P<name>amp|lt|gt|quot|apos)|#(?P<decimal>\d{1,7})|#
 _NAMED_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
 _ITEM_NAMES = ("url", "sitemap", "item", "entry")
-_FIELD_NAMES = ("loc", "link", "guid", "title")
+_DATE_NAMES = ("lastmod", "pubdate", "published", "updated")
+_FIELD_NAMES = ("loc", "link", "guid", "title", *_DATE_NAMES)
 # Stands for the text at the start of an item. Some sitemap indexes put the URL there, without <loc>.
 _OWN_TEXT = "#text"
 
@@ -158,13 +161,18 @@ def _href_of(item: _Item) -> str:
     return guid if guid.startswith("http") else ""
 
 
+def _latest_date_of(item: _Item) -> str:
+    texts = [item.fields[name][:_MAX_DATE_LENGTH] for name in _DATE_NAMES if name in item.fields]
+    return max((date_in(text) or "" for text in texts), default="")
+
+
 def _links_of_items(items: Iterable[_Item], base: str) -> Iterator[Link]:
     for item in items:
         href = _href_of(item)
         target = resolve(base, href) if href else None
         if target:
             title = item.fields.get("title", "")[:MAX_ANCHOR_LENGTH]
-            yield Link(target, " ".join(title.split()))
+            yield Link(target, " ".join(title.split()), date=_latest_date_of(item))
 
 
 def _read_record_group(text: str, url: str) -> Sitemap:

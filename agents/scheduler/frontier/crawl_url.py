@@ -46,6 +46,15 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
     is_last_try: bool = False  # It has failed once, and is tried again before its crawl ends.
     is_free: bool = False  # Its request takes no page from the budget.
     met_sign_in: bool = False  # It has been put back once, because it asked to sign in.
+    found_on: str = ""  # The page whose link first led here, through any redirects.
+    requested_url: str = ""  # The URL that redirected here first, if any did.
+    has_aliases: bool = False  # Further seeds have led here. See seeds.py.
+    tries: int = 0  # Unlike `failed_attempts`, this counts on when it is queued again.
+    status: int = 0  # That of its last response.
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state in ("fetched", "skipped", "failed")
 
     @property
     def is_sitemap(self) -> bool:
@@ -102,6 +111,11 @@ def as_finished(crawl_url: CrawlUrl, disposition: Disposition, reason: str) -> C
 def url_id_of(crawl_id: str, url: str) -> str:
     """Returns the URL's id in the frontier. All spellings of one URL have the same id."""
     return digest(crawl_id, split(url).key)
+
+
+def page_id(url: str) -> str:
+    """Returns an id that the URL has in every crawl."""
+    return digest(split(url).key)
 
 
 def record_id(crawl_id: str, url: str) -> str:

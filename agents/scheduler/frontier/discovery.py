@@ -29,29 +29,38 @@ def add_link(frontier: Frontier, link: Link, batch: Urls, discovered: list[Disco
     known = frontier.get(url_id)
     if known is None:
         _add_new_url(frontier, url_id, link, batch, discovered)
-    elif known.state == "failed" and batch.run > known.run > 0:
-        # A seed that failed gets another try when it is given to a later run of the crawl.
-        count_reason(frontier.stats.failed, known.reason, known.url, count=-1)
-        _add_new_url(frontier, url_id, link, batch, discovered)
-    elif known.reason in (STOPPED_GUESSING, NO_SITEMAP) and not link.guess:
-        # It was only a guess that led here before.
-        count_reason(frontier.stats.skipped, known.reason, known.url, count=-1)
-        _add_new_url(frontier, url_id, link, batch, discovered)
-    elif known.reason == SITE_STOPPED and batch.requeues_stopped:
-        # It is skipped again if its site is still stopped.
-        count_reason(frontier.stats.skipped, known.reason, known.url, count=-1)
+    elif _gets_another_chance(known, link, batch):
+        frontier.unfinish(known)
         _add_new_url(frontier, url_id, link, batch, discovered)
     elif batch.again and known.reason == "redirect":
         # A chain of redirects has set a cookie and come back to this URL.
-        count_reason(frontier.stats.skipped, known.reason, known.url, count=-1)
+        frontier.unfinish(known)
         _request_again(frontier, url_id, link, batch)
-    elif known.state in ("queued", "too-deep"):
+    elif known.state in ("queued", "too-deep") and not known.is_seed_or_sitemap and not batch.sitemaps:
         return _update_waiting_url(frontier, known, link, batch, discovered)
-    elif known.state == "pending":
-        updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)
-        if updated != known:
-            frontier.save(updated)
+    else:
+        _update_settled_url(frontier, known, link, batch)
     return 0.0
+
+
+def _gets_another_chance(known: CrawlUrl, link: Link, batch: Urls) -> bool:
+    if known.state == "failed" and batch.run > known.run > 0:
+        return True  # It is a seed, and has been given to a later run of the crawl.
+    if known.reason in (STOPPED_GUESSING, NO_SITEMAP):
+        return not link.guess  # It was only a guess that led here before.
+    # Such a URL is skipped again if its site is still stopped.
+    return known.reason == SITE_STOPPED and batch.requeues_stopped
+
+
+def _update_settled_url(frontier: Frontier, known: CrawlUrl, link: Link, batch: Urls) -> None:
+    """Takes a URL whose score and meta no link can change: a seed, a sitemap, or one already requested."""
+    updated = known
+    if known.state == "pending":
+        updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)
+    if frontier.seeds.add_alias(known, link, batch):
+        updated = replace(updated, has_aliases=True)
+    if updated is not known and updated != known:
+        frontier.save(updated)
 
 
 def _add_new_url(
@@ -87,7 +96,10 @@ def _new_crawl_url(frontier: Frontier, url_id: str, link: Link, batch: Urls) -> 
         run=batch.run,
         guess=link.guess,
         is_next_page=link.role == "next",
+        found_on=batch.linked_from,
+        requested_url=batch.requested_url,
     )
+    frontier.seeds.add_first(url_id, link, batch)
     # An empty path keeps the field's default object, because only that object is left out when it is stored.
     if batch.discovery_path != EMPTY_PATH:
         crawl_url.discovery_path = batch.discovery_path
@@ -113,9 +125,6 @@ def _new_crawl_url(frontier: Frontier, url_id: str, link: Link, batch: Urls) -> 
 def _update_waiting_url(
     frontier: Frontier, known: CrawlUrl, link: Link, batch: Urls, discovered: list[DiscoveredUrl]
 ) -> float:
-    if known.is_seed_or_sitemap or batch.sitemaps:
-        return 0.0
-
     updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)
     if batch.depth < known.depth:
         updated.is_next_page = link.role == "next"
@@ -127,6 +136,9 @@ def _update_waiting_url(
         updated.features = LinkFeatures()
         updated.meta = batch.meta
         updated.run = batch.run
+        updated.found_on = batch.linked_from
+        updated.requested_url = batch.requested_url
+        frontier.seeds.add_first(known.id, link, batch)
 
     was_too_deep = known.state == "too-deep"
     score_change = frontier.rescore(known, updated, frontier.crawl.definition.options.max_depth)

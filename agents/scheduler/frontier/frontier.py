@@ -7,6 +7,7 @@ This is the only code that changes `UrlCounts`, which decide the crawl's budget 
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 from msgspec import field
@@ -22,6 +23,7 @@ from trotline.agents.scheduler.frontier.crawl_url import (
     url_id_of,
 )
 from trotline.agents.scheduler.frontier.directories import DirectoryQueue, UrlInDirectory
+from trotline.agents.scheduler.frontier.failures import FailureList
 from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP
 from trotline.agents.scheduler.frontier.queues import (
     DiskQueue,
@@ -32,6 +34,7 @@ from trotline.agents.scheduler.frontier.queues import (
     score_in,
     turn_in,
 )
+from trotline.agents.scheduler.frontier.seeds import SeedLedger
 from trotline.agents.scheduler.frontier.sitemaps import sitemap_score
 from trotline.agents.scheduler.scoring.focus import focus_of
 from trotline.agents.scheduler.scoring.harvest import HarvestStats, PageOutcome
@@ -39,13 +42,12 @@ from trotline.agents.scheduler.scoring.link_context import LinkContextModel, Ter
 from trotline.agents.scheduler.scoring.link_score import link_score
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Score
-from trotline.schemas.stats import CrawlStats, UrlCounts, count_reason
+from trotline.schemas.stats import TOO_DEEP, CrawlStats, UrlCounts, count_reason
 from trotline.schemas.verdicts import Page
 from trotline.streams.state.store import State
 from trotline.streams.state.tables import AS_TEXT, Table
 
 NO_DEPTH_LIMIT = 0
-_TOO_DEEP_REASON = "max-depth"
 # A score may change by this share before its URL is moved in the queue.
 _SCORE_TOLERANCE = 0.01
 _MAX_RECHECKED_URLS = 8
@@ -66,6 +68,15 @@ class FrontierState(msgspec.Struct, kw_only=True):
     sitemaps: int = 0
 
 
+class Accounts(NamedTuple):
+    """What all of a crawl's frontiers in one partition write to."""
+
+    url_counts: UrlCounts
+    stats: CrawlStats
+    failures: FailureList
+    seeds: SeedLedger
+
+
 # The values of both queues are URLs' ids.
 RETRY_QUEUE = Table("retry queue", "crawl/{crawl}/site/{site}/retry/{rank}", AS_TEXT)
 TOO_DEEP_QUEUE = Table("too-deep queue", "crawl/{crawl}/site/{site}/deep/{rank}", AS_TEXT)
@@ -73,23 +84,19 @@ TOO_DEEP_QUEUE = Table("too-deep queue", "crawl/{crawl}/site/{site}/deep/{rank}"
 
 class Frontier:
     def __init__(
-        self,
-        state: State,
-        crawl: Crawl,
-        site: str,
-        stored: FrontierState,
-        url_counts: UrlCounts,
-        stats: CrawlStats,
+        self, state: State, crawl: Crawl, site: str, stored: FrontierState, accounts: Accounts
     ) -> None:
         self.state = state
         self.crawl = crawl
         self.crawl_id = crawl.definition.crawl_id
         self.site = site
         self.stored = stored
-        self.stats = stats
+        self.stats = accounts.stats
+        self.failures = accounts.failures
+        self.seeds = accounts.seeds
         self.directories = DirectoryQueue(state, crawl, site, stored.directories)
         self.link_contexts = LinkContextModel(state, self.crawl_id, site, stored.term_stats)
-        self._url_counts = url_counts
+        self._url_counts = accounts.url_counts
         self._urls = state[CRAWL_URLS].under(self.crawl_id)
         self._retry_rows = state[RETRY_QUEUE].under(self.crawl_id, site)
         self._too_deep_rows = state[TOO_DEEP_QUEUE].under(self.crawl_id, site)
@@ -164,7 +171,8 @@ class Frontier:
             crawl_url.state = "too-deep"
             crawl_url.rank = rank_by_depth(crawl_url.depth, crawl_url.order)
             self.stored.too_deep.push(self._too_deep_rows, crawl_url.rank, crawl_url.id)
-            count_reason(self.stats.skipped, _TOO_DEEP_REASON, crawl_url.url)
+            count_reason(self.stats.skipped, TOO_DEEP, crawl_url.url)
+            self.failures.hold(crawl_url.id)
         else:
             crawl_url.state = "queued"
             crawl_url.rank = rank_by_score(score.own, crawl_url.order)
@@ -180,7 +188,8 @@ class Frontier:
             self._url_counts.queued -= 1
         elif crawl_url.state == "too-deep":
             self.stored.too_deep.remove(self._too_deep_rows, crawl_url.rank)
-            count_reason(self.stats.skipped, _TOO_DEEP_REASON, crawl_url.url, count=-1)
+            count_reason(self.stats.skipped, TOO_DEEP, crawl_url.url, count=-1)
+            self.failures.withdraw(crawl_url.id)
         elif crawl_url.rank:
             self.stored.retries.remove(self._retry_rows, crawl_url.rank)
         crawl_url.rank = ""
@@ -244,6 +253,14 @@ class Frontier:
         self._url_counts.pending += 1
         self.retry(crawl_url, behind)
 
+    def put_back(self, crawl_url: CrawlUrl) -> None:
+        """Takes a finished URL as it was just before that. Call `unfinish` first."""
+        # The budget has paid for a URL that was requested, unless it is a sitemap, whose page was given back.
+        if crawl_url.state == "pending" and not crawl_url.is_sitemap:
+            self.reopen(crawl_url)
+        else:
+            self.enqueue(crawl_url, self.crawl.definition.options.max_depth)
+
     def make_free(self, crawl_url: CrawlUrl) -> None:
         """Lets a queued URL be requested whether or not any budget is left."""
         self._dequeue(crawl_url)
@@ -254,7 +271,11 @@ class Frontier:
         if crawl_url.state == "pending":
             self._url_counts.pending -= 1
         self._dequeue(crawl_url)
-        self.save(as_finished(crawl_url, disposition, reason))
+        finished = as_finished(crawl_url, disposition, reason)
+        self.save(finished)
+        self.failures.add(crawl_url, disposition, reason, detail)
+        if crawl_url.has_aliases:
+            self.seeds.settle_aliases(finished)
 
         if disposition == "fetched":
             self.stats.fetched += 1
@@ -262,6 +283,12 @@ class Frontier:
             count_reason(self.stats.failed, reason, crawl_url.url, detail)
         elif reason != NO_SITEMAP:  # Most sites have none, so that is not worth a count.
             count_reason(self.stats.skipped, reason, crawl_url.url, detail)
+
+    def unfinish(self, finished: CrawlUrl) -> None:
+        """Takes back what was said of a failed or skipped URL, which is about to be queued again."""
+        counts = self.stats.failed if finished.state == "failed" else self.stats.skipped
+        count_reason(counts, finished.reason, finished.url, count=-1)
+        self.failures.withdraw(finished.id)
 
     def refund_page(self) -> None:
         """Gives the budget back the page that the request for a sitemap or a wrong guess took."""

@@ -9,7 +9,7 @@ url.py        A response to a request for one of the crawl's URLs. It retries, f
   sitemap.py    A sitemap or a feed.
   guesses.py    A guessed link that was wrong.
   sign_in.py    A response that asks to sign in.
-last_tries.py The coordinator's call to try failed URLs once more.
+retries.py    The coordinator's calls to try failed URLs again, or to publish them.
 labels.py     A label that corrects the class of a page which has already been fetched.
 
 The handlers share these steps, each of which takes only what it needs:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from trotline.agents.control.view import Crawl
+from trotline.agents.scheduler.quality.age import old_date_of
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
@@ -28,12 +29,30 @@ class VerdictContext:
         """The control topic tells the crawl of a moved seed's root only some commits later."""
         return self.crawl.scope.with_roots(self.queue.stored.new_roots)
 
+    @property
+    def linked_from(self) -> str:
+        """What the response's links have as their `found_on`. The first release stored none."""
+        return "" if self.verdict.is_from_first_release else self.verdict.request.url
+
     def has_login(self, url: str) -> bool:
         logins = self.site.options.signed_in
         if not logins:
             return False
         parts = split(url)
         return any(login.covers(parts.scheme, parts.host, parts.port) for login in logins)
+
+    def is_known_too_old(self, link: Link) -> bool:
+        """Whether the link's URL or its sitemap shows that --published-since would give it no record."""
+        since = self.crawl.definition.since
+        return bool(since and old_date_of(link, since))
+
+    def reason_to_avoid(self, link: Link) -> str | None:
+        """Returns why a link that is in scope is not followed, as far as the link itself shows."""
+        if link.role == "dropped":
+            return "plug-in"
+        if self.is_harmful(link):
+            return "harmful"
+        return "dated-earlier" if self.is_known_too_old(link) else None
 
     def is_harmful(self, link: Link) -> bool:
         """Whether following the link would change something, and no --include asks for that."""

@@ -58,7 +58,7 @@ def send_links(tx: Transaction, queue: SiteQueue, batch: Urls) -> list[float]:
         else:
             by_partition[partition_of(site, tx.partitions)].append(link)
 
-    room = how_many_fit(own_links, batch.meta)
+    room = how_many_fit(own_links, batch)
     discovered: list[DiscoveredUrl] = []
     score_changes = []
     for link in own_links[:room]:

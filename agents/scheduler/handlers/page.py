@@ -10,6 +10,7 @@ from trotline.agents.scheduler.handlers.page_links import follow_links
 from trotline.agents.scheduler.quality.duplicates import SOFT_404_URLS
 from trotline.agents.scheduler.quality.records import (
     CheckedPage,
+    NoRecordReason,
     build_record,
     check_page,
     reaches_junk_threshold,
@@ -42,7 +43,7 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
 
     # 1. Correct the reader's verdict for duplicates, soft 404s and labels.
     is_example_page = is_example(crawl.definition.options, crawl_url.url, crawl_url.discovery_path)
-    checked = check_page(tx.state, crawl.approvals, context.verdict, page, is_example=is_example_page)
+    checked = check_page(tx.state, crawl, context.verdict, page, is_example=is_example_page)
     _notify_of_problems(queue, crawl_url, checked, context.verdict.reader_error)
     if is_example_page:
         _publish_example_terms(tx, queue, crawl_url, checked.example_terms)
@@ -51,14 +52,15 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
         count_guess(queue, crawl_url, is_right=_is_worth_the_guess(context, checked))
 
     # 2. Write the record, and finish the URL.
-    no_record_reason = reason_for_no_record(checked.page, crawl.approvals.thresholds)
+    no_record_reason = reason_for_no_record(crawl, crawl_url.url, checked.page)
     if no_record_reason is None:
         _write_record(context, crawl_url, checked)
-    elif no_record_reason == "withheld":
-        context.crawl_partition.stats.withheld += 1
+    else:
+        _count_without_record(context.crawl_partition.stats, no_record_reason)
+    detail = f"published {page.published}" if no_record_reason == "too-old" else ""
     outcome = _outcome_of(crawl_url, checked)
     crawl_url.outcome = outcome
-    queue.finish(tx, crawl_url, "fetched", no_record_reason or "")
+    queue.finish(tx, crawl_url, "fetched", no_record_reason or "", detail)
 
     # 3. Reorder the queue by how the page turned out.
     reward = queue.frontier.reward_of(checked.page)
@@ -108,6 +110,16 @@ def _count_page(stats: CrawlStats, crawl_url: CrawlUrl, page: Page, include: tup
             increment(stats.include_misses, glob)
 
 
+def _count_without_record(stats: CrawlStats, reason: NoRecordReason) -> None:
+    """The pages that say noindex are those that are left over."""
+    if reason == "withheld":
+        stats.withheld += 1
+    elif reason == "not-kept":
+        stats.not_kept += 1
+    elif reason == "too-old":
+        stats.too_old += 1
+
+
 def _is_worth_the_guess(context: VerdictContext, checked: CheckedPage) -> bool:
     """A site may answer any URL with one page. The pages of a list may read alike too, but link to more."""
     if checked.original is None:
@@ -127,6 +139,8 @@ def _write_record(context: VerdictContext, crawl_url: CrawlUrl, checked: Checked
     stats.items += len(record.items)
     if checked.original:
         stats.duplicates += 1
+    if context.crawl.definition.since and record.page_class == "content" and not record.published:
+        stats.undated += 1
     if reaches_junk_threshold(checked.page, DEFAULT_THRESHOLDS.withhold):
         stats.would_withhold += 1
     track_items(context.tx, context.queue, stats, context.verdict, checked)

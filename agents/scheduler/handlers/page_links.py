@@ -6,9 +6,11 @@ from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.handlers.context import VerdictContext
 from trotline.agents.scheduler.handlers.links import filter_links, send_links
 from trotline.agents.scheduler.handlers.redirect import follow_seeds_refresh
+from trotline.agents.scheduler.quality.age import is_old_article, leads_into_archive
 from trotline.agents.scheduler.quality.duplicates import differs_only_in_dates
 from trotline.agents.scheduler.quality.records import CheckedPage, reaches_junk_threshold
 from trotline.agents.scheduler.quality.traps import TrapFilter
+from trotline.agents.scheduler.state.paging import follow_pager, note_date
 from trotline.agents.web.scope import Scope
 from trotline.agents.web.urls import split
 from trotline.schemas.links import DiscoveryPath, Link, Referrer, Urls
@@ -23,6 +25,9 @@ def follow_links(
     stats = context.crawl_partition.stats
     is_pruned = reaches_junk_threshold(checked.page, context.crawl.approvals.thresholds.prune)
     traps = _check_for_traps(context, crawl_url, checked)
+    since = context.crawl.definition.since
+    is_in_archive = is_old_article(checked.page, since) and not crawl_url.is_seed
+    old_pages_before = crawl_url.discovery_path.old_pages
 
     def filter_reason(link: Link) -> str | None:
         scope_reason = scope.filter_reason(link.url)
@@ -30,8 +35,11 @@ def follow_links(
             _count_if_near(stats, scope, crawl_url, link)
         if scope_reason:
             return scope_reason
-        if context.is_harmful(link):
-            return "harmful"
+        own_reason = context.reason_to_avoid(link)
+        if own_reason:
+            return own_reason
+        if is_in_archive and leads_into_archive(link, crawl_url.url, old_pages_before, since):
+            return "on-old-page"
         if is_pruned:
             return "pruned"
         return traps.filter_reason(link.url)
@@ -42,18 +50,42 @@ def follow_links(
         depth=crawl_url.depth + 1,
         referrer=referrer,
         meta=crawl_url.meta,
-        discovery_path=DiscoveryPath(copies=traps.copies_in_a_row),
+        discovery_path=DiscoveryPath(
+            copies=traps.copies_in_a_row, old_pages=old_pages_before + 1 if is_in_archive else 0
+        ),
         found_on=context.verdict.request.url,
+        linked_from=context.linked_from,
     )
     batch = filter_links(context.tx, stats, batch, filter_reason)
 
     # A list may offer a next page for ever, so once its pages say nothing new, --max-depth applies again.
     may_be_endless = bool(traps.look_alike) or traps.differs_only_in_dates or bool(checked.page.junk_kind)
     level_roles = ("redirect",) if may_be_endless else ("redirect", "next")
+    if since:
+        depth = batch.depth if may_be_endless else crawl_url.depth
+        batch = _without_pager(context, crawl_url, checked, batch, depth)
     deeper = replace(batch, links=[link for link in batch.links if link.role not in level_roles])
     level = replace(batch, links=[link for link in batch.links if link.role in level_roles])
     level.depth = crawl_url.depth
     return send_links(context.tx, context.queue, deeper) + send_links(context.tx, context.queue, level)
+
+
+def _without_pager(
+    context: VerdictContext, crawl_url: CrawlUrl, checked: CheckedPage, batch: Urls, depth: int
+) -> Urls:
+    """Hands the links to a list's other pages to paging.py, and returns the rest."""
+    page = checked.page
+    queue = context.queue
+    note_date(context.tx, queue, crawl_url, page)
+    further = []
+    others = []
+    for link in batch.links:
+        if link.role == "next" and split(link.url).site == queue.site:
+            further.append(link)
+        else:
+            others.append(link)
+    follow_pager(context.tx, queue, crawl_url, page, replace(batch, links=further, depth=depth))
+    return replace(batch, links=others)
 
 
 def _without_seeds_refresh(context: VerdictContext, crawl_url: CrawlUrl, links: list[Link]) -> list[Link]:

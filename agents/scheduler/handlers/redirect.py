@@ -9,9 +9,7 @@ from trotline.agents.scheduler.handlers.links import send_links
 from trotline.agents.scheduler.handlers.moved_seeds import moved_root
 from trotline.agents.scheduler.scoring.focus import is_example, redirect_hop
 from trotline.agents.web.sign_in import is_sign_in_url
-from trotline.schemas.links import DiscoveryPath, Link, Urls
-
-MAX_REDIRECTS = 10
+from trotline.schemas.links import MAX_REDIRECTS, DiscoveryPath, Link, Urls
 
 
 def handle_redirect(context: VerdictContext, crawl_url: CrawlUrl, target: str) -> None:
@@ -37,6 +35,7 @@ def handle_redirect(context: VerdictContext, crawl_url: CrawlUrl, target: str) -
 
     batch = _batch_for(context, crawl_url, link, path)
     batch.again = earlier_visits > 0
+    queue.frontier.seeds.note_redirect(crawl_url.id, target)
     queue.finish_without_page(tx, crawl_url, "skipped", "redirect", detail)
     send_links(tx, queue, batch)
 
@@ -91,4 +90,6 @@ def _batch_for(context: VerdictContext, crawl_url: CrawlUrl, link: Link, path: D
         sitemaps=crawl_url.is_sitemap,
         run=crawl_url.run,
         found_on=context.verdict.request.url,
+        linked_from=crawl_url.found_on,
+        requested_url=crawl_url.requested_url or context.linked_from,
     )

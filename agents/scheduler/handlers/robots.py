@@ -3,8 +3,7 @@
 from trotline.agents.scheduler.handlers.context import VerdictContext
 from trotline.agents.scheduler.handlers.links import send_links
 from trotline.agents.scheduler.handlers.throttle import update_throttle
-from trotline.agents.scheduler.state.site_queue import InFlightRequest, SiteQueue
-from trotline.agents.transaction import Transaction
+from trotline.agents.scheduler.state.site_queue import InFlightRequest
 from trotline.schemas.links import Link, Urls
 
 # Retries back off from the site's interval. With a floor of 0, they back off from at least this.
@@ -49,10 +48,11 @@ def update_robots(context: VerdictContext, origin: str) -> None:
     status = verdict.exchange.status
     if status in (401, 403):
         queue.notify_once("robots", f"{origin}/robots.txt gave HTTP {status}, which sets no rules")
-    _queue_sitemaps(context.tx, queue, verdict.robots.sitemaps, found_on=verdict.request.url)
+    _queue_sitemaps(context, verdict.robots.sitemaps)
 
 
-def _queue_sitemaps(tx: Transaction, queue: SiteQueue, sitemaps: list[str], found_on: str) -> None:
+def _queue_sitemaps(context: VerdictContext, sitemaps: list[str]) -> None:
+    queue = context.queue
     options = queue.crawl.definition.options
     if not sitemaps or not options.sitemaps or options.scope == "seeds":
         return
@@ -69,6 +69,7 @@ def _queue_sitemaps(tx: Transaction, queue: SiteQueue, sitemaps: list[str], foun
         links=[Link(url) for url in sitemaps],
         meta=best.crawl_url.meta if best else {},
         sitemaps=True,
-        found_on=found_on,
+        found_on=context.verdict.request.url,
+        linked_from=context.linked_from,
     )
-    send_links(tx, queue, batch)
+    send_links(context.tx, queue, batch)

@@ -89,8 +89,9 @@ def _take_back_redirect(queue: SiteQueue) -> None:
     source = login.last_redirect.source
     login.sign_in_url = login.last_redirect.target
     login.last_redirect = None
-    if queue.frontier.require(source.id).reason == "redirect":
-        count_reason(queue.frontier.stats.skipped, "redirect", source.url, count=-1)
+    finished = queue.frontier.require(source.id)
+    if finished.reason == "redirect":
+        queue.frontier.unfinish(finished)
         source.met_sign_in = True
         login.count_first_sign_in()
         queue.frontier.reopen(source, behind=_BEHIND_ALL)

@@ -22,7 +22,7 @@ def handle_sitemap(context: VerdictContext, crawl_url: CrawlUrl, sitemap: Sitema
         crawl_url.sitemap_number = queue.frontier.next_sitemap_number()
     listed = len(sitemap.pages) + len(sitemap.sitemaps)
     queue.finish_without_page(tx, crawl_url, "skipped", "sitemap", f"{listed:,} URLs listed")
-    queue.stored.listed_urls += len(sitemap.pages)
+    queue.stored.listed_urls += sum(not context.is_known_too_old(link) for link in sitemap.pages)
 
     extend_scope(context, crawl_url, page=None)
     scope = context.scope
@@ -32,15 +32,19 @@ def handle_sitemap(context: VerdictContext, crawl_url: CrawlUrl, sitemap: Sitema
         depth=crawl_url.depth,
         meta=crawl_url.meta,
         found_on=context.verdict.request.url,
+        linked_from=context.linked_from,
     )
     sitemaps = [
         link for link in sitemap.sitemaps if split(link.url).site == queue.site or scope.reaches(link.url)
     ]
+    if context.crawl.definition.since:
+        # The limit on sitemaps must not be spent on the archive.
+        sitemaps.sort(key=lambda link: link.date, reverse=True)
     send_links(tx, queue, replace(batch, links=sitemaps, sitemaps=True))
 
     def filter_reason(link: Link) -> str | None:
         reason = scope.filtered(link.url) if scope.kind == "seeds" else scope.filter_reason(link.url)
-        return "harmful" if not reason and context.is_harmful(link) else reason
+        return reason or context.reason_to_avoid(link)
 
     # If the crawl follows no links, a list that was given as a seed gives its URLs as seeds.
     pages = replace(batch, links=sitemap.pages)

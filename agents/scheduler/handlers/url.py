@@ -29,6 +29,7 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
     queue = context.queue
     crawl_url = queue.frontier.require(request.url_id)
 
+    queue.frontier.failures.count_try(crawl_url, verdict.exchange.status)
     is_retry = crawl_url.failed_attempts > 0
     is_wrong = is_wrong_guess(queue, crawl_url, verdict)
     # An error that our own guess has caused says nothing about the site's load.

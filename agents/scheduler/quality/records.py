@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from trotline.agents.control.approvals import ActiveLabel, Approvals, ProposalState
 from trotline.agents.control.view import Crawl
-from trotline.agents.scheduler.frontier.crawl_url import record_id
+from trotline.agents.scheduler.frontier.crawl_url import page_id, record_id
+from trotline.agents.scheduler.quality.age import is_too_old
 from trotline.agents.scheduler.quality.duplicates import (
     DuplicateIndex,
     Original,
@@ -19,13 +20,15 @@ from trotline.agents.scheduler.quality.duplicates import (
 )
 from trotline.agents.scheduler.scoring.focus import example_terms_of
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT
+from trotline.agents.web.formats import media_type_as_read
+from trotline.agents.web.scope import matches
 from trotline.schemas.proposals import Thresholds
 from trotline.schemas.public import Record
 from trotline.schemas.verdicts import Page, Verdict
 from trotline.schemas.wire import timestamp
 from trotline.streams.state.store import State
 
-NoRecordReason = Literal["noindex", "withheld"]
+NoRecordReason = Literal["noindex", "not-kept", "too-old", "withheld"]
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,17 @@ class CheckedPage:
 
 
 def check_page(
-    state: State, approvals: Approvals, verdict: Verdict, page: Page, *, is_example: bool = False
+    state: State, crawl: Crawl, verdict: Verdict, page: Page, *, is_example: bool = False
 ) -> CheckedPage:
     """Checks the page against its site's earlier pages and the labels, and remembers its text.
 
     `is_example` says that the page was given with --like. Such a page is fully relevant by definition.
     """
     request = verdict.request
-    label = approvals.label_of(request.url)
+    label = crawl.approvals.label_of(request.url)
 
     # A page without a record is compared only with others like it, so that no record points to it.
-    has_record = reason_for_no_record(with_label(page, label), approvals.thresholds) is None
+    has_record = reason_for_no_record(crawl, request.url, with_label(page, label)) is None
     index = DuplicateIndex(state, request.crawl_id, request.site, has_record=has_record)
     original, look_alike = index.find_or_add(record_id(request.crawl_id, request.url), request.url, page)
 
@@ -95,7 +98,17 @@ def reaches_junk_threshold(page: Page, threshold: float | None) -> bool:
     return threshold is not None and page.probabilities["junk"] >= threshold
 
 
-def reason_for_no_record(page: Page, thresholds: Thresholds) -> NoRecordReason | None:
+def reason_for_no_record(crawl: Crawl, url: str, page: Page) -> NoRecordReason | None:
+    keep = crawl.definition.options.keep
+    if keep and not any(matches(glob, url) for glob in keep):
+        return "not-kept"
+    if is_too_old(page, crawl.definition.since):
+        return "too-old"
+    return reason_to_withhold(page, crawl.approvals.thresholds)
+
+
+def reason_to_withhold(page: Page, thresholds: Thresholds) -> NoRecordReason | None:
+    """Returns the reason that holds in any crawl, whatever its options."""
     if page.noindex:
         return "noindex"
     if reaches_junk_threshold(page, thresholds.withhold):
@@ -142,9 +155,14 @@ def build_record(crawl: Crawl, verdict: Verdict, checked: CheckedPage, depth: in
         truncated=page.truncated,
         meta=request.meta,
     )
-    # The first release's records lack this field, and a replay must give them again byte for byte.
+    # The first release's records lack these fields, and a replay must give them again byte for byte.
     if not verdict.is_from_first_release:
         record.selected = page.selected
+        record.page_id = page_id(request.url)
+        record.requested_url = request.requested_url or request.url
+        record.found_on = request.found_on or None
+        record.content_type = media_type_as_read(verdict.media_type, request.url)
+        record.extra = page.extra
     schema = approved_schema(crawl.approvals, verdict)
     if schema and page.extracted:
         record.schema = schema.version

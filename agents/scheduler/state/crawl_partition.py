@@ -12,12 +12,17 @@ import msgspec
 from msgspec import field
 
 from trotline.agents.control.view import Crawl
+from trotline.agents.scheduler.frontier.failures import FailureList
+from trotline.agents.scheduler.frontier.frontier import Accounts
 from trotline.agents.scheduler.frontier.queues import SitePriorityQueue
+from trotline.agents.scheduler.frontier.seeds import SeedLedger
 from trotline.agents.scheduler.state.notices import Notices
 from trotline.agents.scheduler.state.preview import preview_frontier
 from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import SentOffsets, Transaction
+from trotline.agents.web.urls import split
+from trotline.schemas.control import Worker
 from trotline.schemas.progress import NEAR_BEST, BudgetGrant, PartitionReport
 from trotline.schemas.stats import CrawlCounts
 from trotline.schemas.status import MAX_WAITS, site_caused_first
@@ -47,6 +52,9 @@ class PartitionBudget(msgspec.Struct, kw_only=True):
     # How often the user has been told that queued URLs moved up.
     moved_up_notices: int = field(default=0, name="rises_noted")
     last_tries_done: int = 0  # The grant's `last_tries` when all failed URLs had last been queued again.
+    releases_done: int = 0  # The grant's `releases` when all held failures had last been published.
+    retries_done: int = 0  # The grant's `retries` when --retry-failed had last gone through all URLs.
+    retried_to: str = ""  # While it goes through them, the id of the last.
 
 
 PARTITION_BUDGETS = Table("partition budgets", "crawl/{crawl}/account", as_json(PartitionBudget))
@@ -55,7 +63,7 @@ ACTIVE_CRAWLS = Table("active crawls", "awake/{crawl}", AS_FLAG)
 
 
 class CrawlPartition:
-    def __init__(self, state: State, crawl: Crawl) -> None:
+    def __init__(self, state: State, crawl: Crawl, worker: Worker) -> None:
         self._state = state
         self.crawl = crawl
         self.crawl_id = crawl.definition.crawl_id
@@ -65,6 +73,8 @@ class CrawlPartition:
         self.stats = self.budget.saved_counts.stats()
         self._url_counts = self.budget.saved_counts.url_counts()
         self._notices = Notices()
+        self.failures = FailureList(state, crawl, self.stats, is_kept=not worker.is_from_first_release)
+        self._seeds = SeedLedger(state, self.crawl_id, self.failures)
 
         self.queues: dict[str, SiteQueue] = {}  # By site. Only those that have work stay here.
         self.in_flight = 0
@@ -82,10 +92,8 @@ class CrawlPartition:
         self._reported_urgent_state: tuple[float, ...] | None = None
 
     def load_queue(self, site: str) -> SiteQueue:
-        sent_offsets = self.budget.sent_offsets
-        queue = SiteQueue(
-            self._state, self.crawl, site, self._url_counts, self.stats, sent_offsets, self._notices
-        )
+        accounts = Accounts(self._url_counts, self.stats, self.failures, self._seeds)
+        queue = SiteQueue(self._state, self.crawl, site, accounts, self.budget.sent_offsets, self._notices)
         self.queues[site] = queue
         self.in_flight += len(queue.in_flight)
         return queue
@@ -98,6 +106,14 @@ class CrawlPartition:
         self.budget.saved_counts = CrawlCounts.of(self._url_counts, self.stats)
         self._state[PARTITION_BUDGETS].put(self.crawl_id, value=self.budget)
 
+    def send_unsent(self, tx: Transaction) -> None:
+        """The frontiers have no transaction to write to, so their messages wait for this call."""
+        for message_id, entry in self.failures.take_unsent():
+            tx.publish_failure(message_id, entry)
+        for alias in self._seeds.take_unsent():
+            site = split(alias.links[0].url).site
+            tx.send_urls(partition_of(site, tx.partitions), site, alias, self.budget.sent_offsets)
+
     # The budget
 
     @property
@@ -108,6 +124,14 @@ class CrawlPartition:
     @property
     def owes_last_tries(self) -> bool:
         return self.budget.grant.last_tries > self.budget.last_tries_done and not self.is_closed
+
+    @property
+    def owes_release(self) -> bool:
+        return self.budget.grant.releases > self.budget.releases_done
+
+    @property
+    def owes_retries(self) -> bool:
+        return self.budget.grant.retries > self.budget.retries_done and not self.is_closed
 
     @property
     def has_outdated_grant(self) -> bool:
@@ -172,7 +196,8 @@ class CrawlPartition:
 
     def report_at(self) -> float:
         """Returns when the next report is due."""
-        if not self.has_unreported_changes:
+        # A report says that the grant has been acted on, so the crawl could end on it.
+        if not self.has_unreported_changes or self.owes_release or self.owes_retries:
             return math.inf
         urgent_state = self._urgent_state()
         if urgent_state is not None and urgent_state != self._reported_urgent_state:

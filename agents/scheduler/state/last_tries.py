@@ -9,7 +9,6 @@ from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
-from trotline.schemas.stats import count_reason
 from trotline.streams.state.tables import Table, as_json
 
 # Each URL is as it was before it failed.
@@ -24,12 +23,18 @@ def keep_for_last_try(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) ->
     if not rows.has(crawl_url.id):
         queue.frontier.stats.last_tries += 1
     rows.put(crawl_url.id, value=replace(crawl_url, rank="", is_last_try=True))
+    queue.frontier.failures.hold(crawl_url.id)
+
+
+def forget_last_try(tx: Transaction, queue: SiteQueue, url_id: str) -> None:
+    if tx[LAST_TRIES].has(queue.crawl_id, url_id):
+        tx[LAST_TRIES].delete(queue.crawl_id, url_id)
+        queue.frontier.stats.last_tries -= 1
 
 
 def start_last_try(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> None:
     frontier = queue.frontier
-    tx[LAST_TRIES].delete(queue.crawl_id, crawl_url.id)
-    frontier.stats.last_tries -= 1
+    forget_last_try(tx, queue, crawl_url.id)
 
     finished = frontier.require(crawl_url.id)
     if finished.state != "failed" and finished.reason != "bad-sitemap":
@@ -39,10 +44,5 @@ def start_last_try(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> No
     if robots.failure:
         queue.robots.put(origin, robots.for_one_more_attempt())
 
-    counts = frontier.stats.failed if finished.state == "failed" else frontier.stats.skipped
-    count_reason(counts, finished.reason, finished.url, count=-1)
-    # The budget has paid for a URL that was requested, unless it is a sitemap, whose page was given back.
-    if crawl_url.state == "pending" and not crawl_url.is_sitemap:
-        frontier.reopen(crawl_url)
-    else:
-        frontier.enqueue(crawl_url, queue.crawl.definition.options.max_depth)
+    frontier.unfinish(finished)
+    frontier.put_back(crawl_url)

@@ -9,6 +9,7 @@ from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Rejection
 from trotline.agents.scheduler.frontier.guesses import STOPPED_GUESSING
 from trotline.agents.scheduler.frontier.sitemaps import max_listed_urls
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
+from trotline.agents.scheduler.state.paging import settle_pager_if_idle
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.sitemap_guesses import queue_guess_if_idle
 from trotline.agents.transaction import Transaction
@@ -41,7 +42,7 @@ def reject_disallowed(
             continue
         if queue.frontier.admit_one_too_deep(max_depth):
             continue
-        if not site_rejection and queue_guess_if_idle(tx, queue):
+        if not site_rejection and (settle_pager_if_idle(tx, queue) or queue_guess_if_idle(tx, queue)):
             continue
         front = _load_front(queue, tx.now)
         if not _reject_one(tx, queue, front, options, site_rejection):
@@ -93,6 +94,9 @@ def _reject_one(
     for crawl_url in front:
         rejection = site_rejection or _check_url(queue, crawl_url, options, tx.now)
         if rejection:
+            if not site_rejection and rejection.disposition == "failed":
+                # Its robots.txt could not be read, which is as far as a try at this URL can get.
+                queue.frontier.failures.count_try(crawl_url, status=0)
             if not site_rejection and queue.robots.get(split(crawl_url.url).origin).may_pass:
                 keep_for_last_try(tx, queue, crawl_url)
             queue.finish(tx, crawl_url, rejection.disposition, rejection.reason, rejection.detail)

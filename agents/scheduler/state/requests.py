@@ -21,6 +21,8 @@ def request_url(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, score: S
     request.may_list = crawl_url.is_seed_or_sitemap
     request.depth = crawl_url.depth
     request.meta = crawl_url.meta
+    request.found_on = crawl_url.found_on
+    request.requested_url = crawl_url.requested_url
     in_flight = InFlightRequest(tx.now, url_id=crawl_url.id)
     _send(tx, queue, request, in_flight, attempt=crawl_url.failed_attempts + 1, score=score)
 

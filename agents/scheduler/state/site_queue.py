@@ -8,7 +8,7 @@ from msgspec import field
 from trotline.agents.control.view import Crawl
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Disposition, ScoredUrl
 from trotline.agents.scheduler.frontier.discovery import add_link
-from trotline.agents.scheduler.frontier.frontier import Frontier, FrontierState
+from trotline.agents.scheduler.frontier.frontier import Accounts, Frontier, FrontierState
 from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP, GuessScore
 from trotline.agents.scheduler.frontier.queues import DiskQueue
 from trotline.agents.scheduler.state.login import LoginState
@@ -20,7 +20,6 @@ from trotline.schemas.journal import DiscoveredUrl, UrlFinished
 from trotline.schemas.links import Link, Urls
 from trotline.schemas.proposals import Thresholds
 from trotline.schemas.public import AlertKind
-from trotline.schemas.stats import CrawlStats, UrlCounts
 from trotline.schemas.verdicts import RobotsRequest
 from trotline.streams.state.store import State
 from trotline.streams.state.tables import AS_FLAG, Table, as_json
@@ -61,6 +60,7 @@ class SiteQueueState(msgspec.Struct, kw_only=True, omit_defaults=True):
     guesses: dict[str, GuessScore] = field(default_factory=dict)  # By the way of guessing.
     sitemap_guesses: list[SitemapGuess] = field(default_factory=list)  # Those that have not been tried.
     login: LoginState = field(default_factory=LoginState)
+    pagers: int = 0  # The lists whose further pages are waiting. See paging.py.
     new_roots: list[str] = field(default_factory=list)  # What seeds that moved here have added to the scope.
 
 
@@ -75,12 +75,11 @@ class SiteQueue:
         state: State,
         crawl: Crawl,
         site: str,
-        url_counts: UrlCounts,
-        stats: CrawlStats,
+        accounts: Accounts,
         sent_offsets: SentOffsets,
         notices: Notices,
     ) -> None:
-        """The last four arguments are shared by all the crawl's site queues in this partition."""
+        """The last three arguments are shared by all the crawl's site queues in this partition."""
         self._state = state
         self._notices = notices
         self.crawl = crawl
@@ -92,7 +91,7 @@ class SiteQueue:
         self.is_new = stored is None
         self.stored = stored or SiteQueueState()
         self.in_flight = self.stored.in_flight
-        self.frontier = Frontier(state, crawl, site, self.stored.frontier, url_counts, stats)
+        self.frontier = Frontier(state, crawl, site, self.stored.frontier, accounts)
         self.robots = RobotsCache(state, self.crawl_id)
         self.robots_requests = RobotsRequestQueue(self.frontier, self.stored.robots_requests, sent_offsets)
         self._saved_as_busy = self._is_busy
@@ -113,7 +112,7 @@ class SiteQueue:
     @property
     def _is_busy(self) -> bool:
         # URLs that are too deep become work if the depth limit is raised.
-        return self.has_work or self.stored.frontier.too_deep.size > 0
+        return self.has_work or self.stored.frontier.too_deep.size > 0 or self.stored.pagers > 0
 
     @property
     def has_prepaid_request(self) -> bool:

@@ -10,7 +10,7 @@ from trotline.agents.scheduler.frontier.queues import rank_by_order
 from trotline.agents.scheduler.state.site_queue import SITE_QUEUES, SiteQueue
 from trotline.agents.transaction import Transaction
 from trotline.schemas.journal import UrlRequeued
-from trotline.schemas.stats import SITE_STOPPED, count_reason
+from trotline.schemas.stats import SITE_STOPPED
 from trotline.streams.state.tables import Table, as_json
 
 STOPPED_BY_COMMAND = Rejection("skipped", SITE_STOPPED, "`trotline resume --site` lifts this")
@@ -50,7 +50,7 @@ def requeue_stopped(tx: Transaction, queue: SiteQueue) -> bool:
 
 def _requeue(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> None:
     frontier = queue.frontier
-    count_reason(frontier.stats.skipped, SITE_STOPPED, crawl_url.url, count=-1)
+    frontier.unfinish(frontier.require(crawl_url.id))
     if crawl_url.state == "pending":
         frontier.reopen(crawl_url)
     else:

@@ -9,17 +9,17 @@ from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import BUSY_SITES, SiteQueue
 from trotline.agents.scheduler.state.site_status import SiteStatusPublisher
 from trotline.agents.transaction import Transaction
+from trotline.schemas.control import Worker
 from trotline.schemas.errors import BadMessage
 from trotline.schemas.journal import SiteFirstSeen
-from trotline.schemas.options import OperatorOptions
 
 _SHOWN_ID_LENGTH = 100
 
 
 class WorkingSet:
-    def __init__(self, control_view: ControlView, options: OperatorOptions) -> None:
+    def __init__(self, control_view: ControlView, worker: Worker) -> None:
         self._control_view = control_view
-        self._options = options
+        self._worker = worker
         self._status_publisher = SiteStatusPublisher()
         self.took_over_at = 0.0
         self.crawls: dict[str, CrawlPartition] = {}  # By crawl id.
@@ -51,7 +51,7 @@ class WorkingSet:
 
     def load_crawl(self, tx: Transaction, crawl_id: str) -> CrawlPartition:
         if crawl_id not in self.crawls:
-            self.crawls[crawl_id] = CrawlPartition(tx.state, self.require_crawl(crawl_id))
+            self.crawls[crawl_id] = CrawlPartition(tx.state, self.require_crawl(crawl_id), self._worker)
             tx[ACTIVE_CRAWLS].put(crawl_id, value=True)
             self.load_busy_queues(tx, crawl_id)
         return self.crawls[crawl_id]
@@ -72,7 +72,7 @@ class WorkingSet:
             return crawl_partition.queues[name]
 
         if name not in self.sites:
-            self.sites[name] = Site(tx.state, name, self._options, self.took_over_at)
+            self.sites[name] = Site(tx.state, name, self._worker.operator_options, self.took_over_at)
         site = self.sites[name]
         queue = crawl_partition.load_queue(name)
         site.queues[queue.crawl_id] = queue

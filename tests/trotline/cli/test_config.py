@@ -162,7 +162,7 @@ def test_a_bad_site_table_names_the_fix_and_no_secret(load, config, explanation)
     # It is refused only when it is used.
     operator = Operator(load(config))
     with pytest.raises(UsageError, match=explanation) as error:
-        operator.check()
+        operator.check(print)
     assert "secret" not in str(error.value)
 
 

@@ -1,8 +1,12 @@
 """Seed lists as people save them, and the ranges in seeds."""
 
+import datetime
+
 import openpyxl
+import orjson
 import pytest
 
+from trotline.agents.intake.seeds import parse_seed
 from trotline.files.seeds import MAX_SEEDS_FROM_RANGES, SeedList, read_seed_file
 from trotline.schemas.errors import UsageError
 
@@ -14,7 +18,7 @@ SEED_FILES = {
     "no scheme": b"a.example.org\nb.example.org/?ids=1,2",
     "CSV": f'name,URL\nfirst,{A}\n"second, too","{B}"\n'.encode("utf-8-sig"),
     "semicolons and a title": f"Sites;\n;\nname;link\nfirst;{A}\nsecond;{B}\n".encode(),
-    "formulas that failed": f"n;url\n#N/A;{A}\n#DIV/0!;{B}\n#3;{A}\n".encode(),
+    "formulas that failed": f"n;url\n#N/A;{A}\n#DIV/0!;{B}\n#{A}\n".encode(),
     "a tab in a cell": f'name,url\nfirst\tone,{A}\nsecond,"{B}"\n'.encode(),
     "Chinese Excel": f"名称\t网址\n电池\t{A}\n能源\t{B}\n".encode("gbk"),
     "two columns of URLs": f"found on\turl\nhttps://x.example.org/\t{A}\nhttps://y.example.org/\t{B}".encode(),
@@ -167,3 +171,41 @@ def test_a_bad_range_is_left_out_with_the_way_to_escape_it(path):
 def test_too_many_seeds_are_refused(paths):
     with pytest.raises(UsageError, match="limit of 100,000 seeds"):
         seeds_of(*(A + path for path in paths))
+
+
+def read_table(tmp_path, text):
+    path = tmp_path / "seeds.csv"
+    path.write_text(text)
+    return read_seed_file(str(path))
+
+
+def test_the_other_columns_become_meta(tmp_path):
+    seeds = read_table(tmp_path, f"Suppliers\n\n编号,url,note,note,\n007,{A},a,b,c\n8,{A}\n9,no good,,,\n")
+    assert seeds.metas == [
+        {"编号": "007", "note": "a", "note_4": "b", "column_5": "c"},
+        {"编号": "8", "note": "", "note_4": ""},
+    ]
+    assert [(bad.text, bad.meta["编号"]) for bad in seeds.bad_seeds] == [("no good", "9")]
+
+
+def test_a_workbook_gives_the_same_meta_as_its_csv(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["id", "url", "due"])
+    workbook.active.append([7, A, datetime.date(2026, 12, 1)])
+    workbook.save(tmp_path / "seeds.xlsx")
+    from_csv = read_table(tmp_path, f"id,url,due\n7,{A},2026-12-01\n")
+    assert read_seed_file(str(tmp_path / "seeds.xlsx")).metas == from_csv.metas
+
+
+def test_a_row_too_large_for_meta_is_cut_and_still_crawled(tmp_path):
+    seeds = read_table(tmp_path, f"id,url,note\n7,{A},{'电' * 50_000}\n")
+    (meta,) = seeds.metas
+    assert meta["id"] == "7"
+    assert parse_seed(orjson.dumps({"url": seeds.urls[0], "meta": meta})).meta["note"].endswith("电…")
+    assert "cut short in 1 row, from line 2" in seeds.warnings[0]
+
+
+def test_a_row_whose_id_looks_like_a_comment_is_reported(tmp_path):
+    seeds = read_table(tmp_path, f"id,url\n#12,{A}x\n13,{A}\n")
+    assert seeds.urls == [A]
+    assert "line 2: it starts with #" in seeds.problems[0]

@@ -53,7 +53,12 @@ class _LiveRecord(msgspec.Struct):
 _SEEN_URLS = Table("seen URLs", "seen/{id}", AS_FLAG)
 _LIVE_RECORDS = Table("live records", "record/{id}", as_json(_LiveRecord))
 
-_LEFT_OUT: dict[NoRecordReason, str] = {"noindex": "said noindex", "withheld": "withheld as junk"}
+_LEFT_OUT: dict[NoRecordReason, str] = {
+    "noindex": "said noindex",
+    "not-kept": "outside --keep",
+    "too-old": "older than --published-since",
+    "withheld": "withheld as junk",
+}
 
 
 @dataclass
@@ -137,8 +142,8 @@ def _record_of(
     counts.stats.fetched += 1
     count_selectors(counts.stats, verdict.page.selected, verdict.page.selector_matches)
 
-    checked = check_page(state, crawl.approvals, verdict, verdict.page, is_example=stored.is_example)
-    reason = reason_for_no_record(checked.page, crawl.approvals.thresholds)
+    checked = check_page(state, crawl, verdict, verdict.page, is_example=stored.is_example)
+    reason = reason_for_no_record(crawl, request.url, checked.page)
     if reason:
         counts.left_out[_LEFT_OUT[reason]] += 1
         return None

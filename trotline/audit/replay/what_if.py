@@ -1,6 +1,7 @@
 """What approving a proposal would change among the recorded pages, given all that is approved today."""
 
 import contextlib
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from trotline.agents.extraction.testing import extract_with_fill_rates, shown
 from trotline.agents.scheduler.quality.records import (
     check_page,
     reaches_junk_threshold,
-    reason_for_no_record,
+    reason_to_withhold,
     with_label,
 )
 from trotline.audit.journal_reader import JournalReader
@@ -98,7 +99,7 @@ class _Scenario:
         page = with_label(unlabelled, self._approvals.label_of(request.url))
         site = self._sites[request.crawl_id, request.site]
         is_abandoned = thresholds.should_abandon(site.pages, site.junk)
-        has_record = not is_abandoned and reason_for_no_record(page, thresholds) is None
+        has_record = not is_abandoned and reason_to_withhold(page, thresholds) is None
         is_junk = not is_abandoned and page.page_class == "junk"
         pruned_links = len(page.links) if reaches_junk_threshold(page, thresholds.prune) else 0
 
@@ -192,7 +193,11 @@ async def _compare_classes(
         if crawl_id not in (None, request.crawl_id) or seen_before(state, request.crawl_id, request.url):
             continue
         # Soft 404s are found once, with nothing approved. Each scenario then applies its own labels.
-        page = check_page(state, Approvals(), verdict, verdict.page).unlabelled
+        crawl = journal.control_view.crawls.get(request.crawl_id)
+        if crawl is None:
+            continue  # It began after the control topic was read.
+        unapproved = dataclasses.replace(crawl, approvals=Approvals())
+        page = check_page(state, unapproved, verdict, verdict.page).unlabelled
         store.apply(state.take_writes())
         effect.add(request.url, before.classify(request, page), after.classify(request, page))
 

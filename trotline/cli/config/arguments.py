@@ -27,13 +27,14 @@ class Heading(msgspec.Struct, frozen=True):
 
 
 LLM = Heading("the LLM")
+RESULTS = Heading("getting results out")
 CRAWL = Heading("crawl options")
 OPERATOR = Heading("operator options")
 MONITORING = Heading("watching it")
 LOCATION = Heading("where things are")
 SECURITY = Heading("a secured cluster (each also as TROTLINE_BROKER_...)")
 # In the order of the help.
-HEADINGS = (LLM, CRAWL, OPERATOR, MONITORING, LOCATION, SECURITY)
+HEADINGS = (LLM, RESULTS, CRAWL, OPERATOR, MONITORING, LOCATION, SECURITY)
 
 
 class OptionsOf(msgspec.Struct, frozen=True):

@@ -39,7 +39,9 @@ def read_config(name: str, keys: dict[str, Setting]) -> ConfigFile:
         values = _checked_values(table, keys)
         for key, value in values.items():
             if _is_path(keys[key], value):
-                values[key] = str(Path(name).parent / _expand_user(key, value))
+                # A final slash says that an output is a folder.
+                slash = "/" if value.endswith("/") else ""
+                values[key] = str(Path(name).parent / _expand_user(key, value)) + slash
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{name} is not valid TOML: {error}") from None
     except UsageError as error:
@@ -65,7 +67,7 @@ def _checked_values(table: dict[str, Any], keys: dict[str, Setting]) -> dict[str
             raise UsageError(_unknown_key(spelling, value, keys))
         if key in values:
             raise UsageError(f"{key} is given twice; remove one")
-        values[key] = _checked_value(keys[key], value)
+        values[key] = checked_value(keys[key], value)
     return values
 
 
@@ -78,11 +80,13 @@ def _unknown_key(spelling: str, value: object, keys: Iterable[str]) -> str:
     return f"unknown key {spelling!r}{did_you_mean(key, keys)}"
 
 
-def _checked_value(setting: Setting, value: object) -> Any:
+def checked_value(setting: Setting, value: object) -> Any:
     """A list of one may be written as its item, a number in quotes, and a choice in any case or width."""
     value_type = setting.value_type
     if setting.option.is_duration:
         value_type = float | str
+    elif setting.option.is_date:
+        value = str(value)
     elif setting.is_repeatable and isinstance(value, str):
         value = [value]
     elif setting.choices and isinstance(value, str):

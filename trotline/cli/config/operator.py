@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -84,12 +85,15 @@ class Operator:
         name = min(names)
         return f'{name} is set, but Trotline connects directly. To use it, add --proxy "${name}".'
 
-    def check(self) -> None:
+    def check(self, warn: Callable[[str], None]) -> None:
         """Refuses bad options, and a plug-in that cannot be loaded, before anything starts."""
-        plugin = self.options.plugin
-        if plugin:
-            with contextlib.redirect_stdout(sys.stderr):
-                Plugin.load(plugin)
+        name = self.options.plugin
+        if not name:
+            return
+        with contextlib.redirect_stdout(sys.stderr):
+            plugin = Plugin.load(name)
+        for warning in plugin.warnings:
+            warn(warning)
 
     def take_login(self, text: str) -> str:
         """Returns a URL without its user and password, and keeps those to send to its origin alone."""

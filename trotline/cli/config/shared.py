@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from trotline.cli.config.arguments import LLM, MONITORING, OPERATOR
-from trotline.schemas.public import DEFAULT_CRAWL, Grade
+from trotline.cli.config.arguments import LLM, MONITORING, OPERATOR, RESULTS
+from trotline.schemas.public import DEFAULT_CRAWL, Grade, PageClass
 from trotline.schemas.settings import Option, between, operand
 
 _CRAWL_NAME_HELP = "the crawl's name or id"
@@ -28,9 +28,22 @@ def output_option(help: str, *, in_config: bool = False) -> Option:
     return Option(help, "FILE", flags=("-o", "--output"), is_path=True, in_config=in_config)
 
 
-_RECORDS_HELP = "write records to a .jsonl, .csv or .parquet file (standard output)"
-RecordsOutput = Annotated[str | None, output_option(_RECORDS_HELP)]
-CrawlOutput = Annotated[str | None, output_option(_RECORDS_HELP, in_config=True)]
+_RECORDS_HELP = "a .jsonl, .csv, .xlsx or .parquet file, or DIR/ for Markdown files (standard output)"
+RecordsOutput = Annotated[str | None, output_option(_RECORDS_HELP), RESULTS]
+CrawlOutput = Annotated[str | None, output_option(_RECORDS_HELP, in_config=True), RESULTS]
+# In the config file, `only` is for `records`.
+OnlyClass = Annotated[PageClass | None, Option("write only pages of this class", in_config=False), RESULTS]
+RetryFailed = Annotated[bool, Option("queue the crawl's failed URLs again; it needs no URL")]
+
+
+class TableSettings(msgspec.Struct, kw_only=True):
+    items: Annotated[bool, Option("write a row for each item that a schema has extracted")] = False
+    fields: Annotated[
+        tuple[str, ...], Option("write these columns, such as url,title,meta.sku", "NAME,...")
+    ] = ()
+
+
+Table = Annotated[TableSettings, RESULTS]
 
 
 class LlmSettings(msgspec.Struct, kw_only=True):

@@ -3,7 +3,16 @@
 from typing import Annotated, Any, Literal
 
 from trotline.cli.config.arguments import CRAWL, OPERATOR, Arguments, Command, OptionsOf
-from trotline.cli.config.shared import PAGE_URL, CrawlName, Json, RecordsOutput, SiteFilter, output_option
+from trotline.cli.config.shared import (
+    PAGE_URL,
+    CrawlName,
+    Json,
+    OnlyClass,
+    RecordsOutput,
+    SiteFilter,
+    Table,
+    output_option,
+)
 from trotline.schemas.options import OperatorOptions, TextMode
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.schemas.settings import Option
@@ -48,6 +57,8 @@ class ReplayArguments(Arguments, kw_only=True):
 class ReprocessArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     output: RecordsOutput = None
+    only: OnlyClass = None
+    table: Table
     text: Annotated[
         TextMode | None,
         Option("what a record's text holds", default_text="as in the crawl", in_config=False),

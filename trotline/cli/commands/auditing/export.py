@@ -17,7 +17,7 @@ from trotline.audit.journal_reader import JournalReader, commits
 from trotline.cli.commands.auditing.declarations import ExportArguments
 from trotline.cli.commands.auditing.writing import say_written, warn_if_expired
 from trotline.cli.runtime.connection import Connection, run_connected
-from trotline.files.outputs import check_output
+from trotline.files.output_paths import check_output
 from trotline.formatting import counted
 from trotline.schemas.control import CrawlDefinition
 from trotline.schemas.errors import UsageError

@@ -12,10 +12,13 @@ from trotline.cli.commands.auditing.declarations import ReprocessArguments
 from trotline.cli.commands.auditing.writing import say_written, warn_if_expired
 from trotline.cli.config.operator import Operator
 from trotline.cli.runtime.connection import Connection, run_connected
-from trotline.files.outputs import check_output, open_output
-from trotline.formatting import counted, one_line
+from trotline.cli.runtime.results import check_selection, refuse_to_destroy, selection_of
+from trotline.cli.terminal.output import Terminal
+from trotline.files.output_paths import check_destination
+from trotline.files.outputs import open_records
+from trotline.formatting import one_line
 from trotline.schemas.wire import encode
-from trotline.streams.topics import Incoming, Topic
+from trotline.streams.topics import Topic
 from trotline.summary import selector_lines
 
 
@@ -28,34 +31,37 @@ def _overrides(arguments: ReprocessArguments) -> dict[str, Any]:
 
 
 def reprocess(arguments: ReprocessArguments) -> int:
-    output = check_output(arguments.output)
+    terminal = Terminal()
+    destination = check_destination(arguments.output)
+    refuse_to_destroy({"-o": destination.path}, arguments)
+    selection = selection_of(arguments.table, arguments.only, destination)
     overrides = _overrides(arguments)
+    if destination.is_folder:
+        overrides.setdefault("text", "markdown")
     operator = Operator(arguments)
-    operator.check()
+    operator.check(terminal.warn)
 
     async def write_records(connection: Connection) -> int:
-        terminal = connection.terminal
         crawl = await connection.pipeline.crawl(arguments.name)
+        options = replace(crawl.options, **overrides)
+        await check_selection(selection, connection)
         journal = await JournalReader.of(connection.cluster)
         await warn_if_expired(terminal, journal, Topic.FETCHES, crawl.crawl_id)
 
-        written = 0
         counts = ReprocessCounts()
         readers = Readers(operator.options)
         records = reprocess_crawl(journal, crawl.crawl_id, readers.read_all, overrides, counts)
         try:
-            with open_output(output, terminal.warn) as write:
+            with open_records(destination, selection, terminal, options.text) as output:
                 async for record in records:
-                    written += 1
-                    # The writers take records as they come from Kafka.
-                    write([Incoming(Topic.RECORDS, 0, written, encode(record), id=record.id)])
-                    if output:
-                        terminal.show(f"Reading pages again: {written} of the crawl's")
+                    output.write([encode(record)])
+                    if destination.path:
+                        terminal.show(f"Reading pages again: {output.record_count} of the crawl's")
         finally:
             await readers.stop()
-        say_written(terminal, counted(written, "record"), arguments.output, counts.left_out)
-        for line in selector_lines(replace(crawl.options, **overrides), counts.stats):
+        say_written(terminal, output.written, arguments.output, counts.left_out)
+        for line in selector_lines(options, counts.stats):
             terminal.say(one_line(line))
         return 0
 
-    return run_connected(arguments, write_records, creates_nothing=True)
+    return run_connected(arguments, write_records, terminal, creates_nothing=True)

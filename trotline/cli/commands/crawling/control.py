@@ -9,8 +9,8 @@ from trotline.agents.web.urls import site_named, split
 from trotline.approval.service import login_name
 from trotline.cli.commands.crawling.declarations import ControlArguments, SeedArguments
 from trotline.cli.commands.crawling.includes import include_warnings
-from trotline.cli.commands.crawling.plan import records_stay
-from trotline.cli.commands.crawling.seeds import gather_seeds
+from trotline.cli.commands.crawling.plan import check_retry, records_stay, retry_notice
+from trotline.cli.commands.crawling.seeds import gather_seeds, names_no_seed
 from trotline.cli.config.arguments import ConfigFile
 from trotline.cli.config.seed_login import seed_login_keys
 from trotline.cli.config.site_tables import login_places
@@ -33,7 +33,11 @@ def seed(arguments: SeedArguments) -> int:
     terminal = Terminal()
     name = check_crawl_name(arguments.name)
     options = check_options(arguments.crawl.options)
-    urls = gather_seeds(arguments.crawl, terminal)
+    check_retry(arguments.retry_failed, arguments.fresh)
+    if arguments.retry_failed and names_no_seed(arguments.crawl):
+        return run_connected(arguments, partial(_retry_failed, name), terminal, creates_nothing=True)
+    seeds = gather_seeds(arguments.crawl, terminal)
+    urls = seeds.urls
     for warning in include_warnings(options, urls):
         terminal.warn(warning)
     places = _places_with_login(arguments, urls)
@@ -41,9 +45,19 @@ def seed(arguments: SeedArguments) -> int:
     async def publish(connection: Connection) -> int:
         await _check_workers_have_logins(connection, places, arguments.config_file)
         last = await _last_status(connection.pipeline, name)
-        await connection.pipeline.seed(urls, name, arguments.crawl.options, meta={}, fresh=arguments.fresh)
+        await connection.pipeline.seed(
+            urls,
+            name,
+            arguments.crawl.options,
+            meta={},
+            metas=seeds.metas,
+            fresh=arguments.fresh,
+            retry_failed=arguments.retry_failed,
+        )
         terminal.say(f"Published {counted(len(urls), 'seed')} for the crawl {name!r}.")
-        if last and arguments.fresh:
+        if last and arguments.retry_failed:
+            terminal.say(retry_notice(last))
+        elif last and arguments.fresh:
             terminal.say(f"They start a new crawl. {records_stay(last.id)}")
         elif last and last.state == "finished":
             terminal.say(_what_follows_the_end(last, arguments))
@@ -55,6 +69,19 @@ def seed(arguments: SeedArguments) -> int:
         return 0
 
     return run_connected(arguments, publish, terminal, topics=arguments.topics)
+
+
+async def _retry_failed(name: str, connection: Connection) -> int:
+    crawl = await connection.pipeline.crawl(name)
+    last = await _last_status(connection.pipeline, name)
+    if last and not last.counts.failed:
+        connection.terminal.say(f"No URL of the crawl {crawl.name!r} has failed.")
+        return 0
+    await connection.pipeline.retry_failed(crawl)
+    connection.terminal.say(retry_notice(last) if last else "Asked for the failed URLs to be queued again.")
+    if all(worker.worker_group is not None for worker in await connection.workers()):
+        connection.terminal.warn(NO_WORKER)
+    return 0
 
 
 async def _last_status(pipeline: Pipeline, name: str) -> CrawlStatus | None:

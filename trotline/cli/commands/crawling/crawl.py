@@ -3,36 +3,33 @@
 import asyncio
 import contextlib
 import secrets
-import sys
-from dataclasses import dataclass
 
 import msgspec
 
 from trotline.agents.coordinator.limits import lowers_a_limit
-from trotline.agents.intake.seeds import check_options
-from trotline.agents.web.urls import check_seed_url
 from trotline.approval.service import ApprovalService
+from trotline.cli.commands.crawling.copier import RecordCopier
 from trotline.cli.commands.crawling.declarations import CrawlArguments
-from trotline.cli.commands.crawling.includes import include_warnings
-from trotline.cli.commands.crawling.plan import make_plan
-from trotline.cli.commands.crawling.seeds import gather_seeds
-from trotline.cli.config.operator import Operator
-from trotline.cli.config.seed_login import GivenLogin
+from trotline.cli.commands.crawling.inputs import CrawlInputs
+from trotline.cli.commands.crawling.plan import Plan, make_plan
+from trotline.cli.commands.crawling.seeds import as_failures
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.runtime.results import check_selection, write_failures
 from trotline.cli.runtime.tasks import with_background
 from trotline.cli.runtime.worker_group import WorkerGroup
 from trotline.cli.terminal.output import Terminal
 from trotline.cli.terminal.progress import Progress
-from trotline.files.outputs import Write, check_output, open_output
+from trotline.files.outputs import RecordOutput, open_records
 from trotline.formatting import counted
-from trotline.schemas.control import CrawlCommand, SiteCommand
+from trotline.schemas.control import CrawlCommand, CrawlDefinition, SiteCommand
 from trotline.schemas.errors import UsageError
-from trotline.schemas.public import Seed, check_crawl_name
+from trotline.schemas.options import with_options
+from trotline.schemas.public import Seed
 from trotline.schemas.settings import flag
 from trotline.schemas.status import CrawlStatus
+from trotline.service.failures import check_topic_exists
 from trotline.service.pipeline import Pipeline, seeds_digest
-from trotline.streams.kafka.cluster import Offsets
-from trotline.streams.topics import Incoming, Topic
+from trotline.streams.topics import Topic
 
 # After Ctrl-C: how long to try to publish the pause, how long to wait for the final counts, and how long the
 # last records may then take.
@@ -43,7 +40,10 @@ _LAST_RECORDS_SECONDS = 30
 
 def crawl(arguments: CrawlArguments, terminal: Terminal | None = None) -> int:
     terminal = terminal or Terminal()
-    job = CrawlJob(arguments, terminal)
+    return run_job(CrawlJob(CrawlInputs(arguments, terminal), terminal), arguments, terminal)
+
+
+def run_job(job: "CrawlJob", arguments: CrawlArguments, terminal: Terminal) -> int:
     if arguments.dashboard or arguments.monitoring.alerts.webhook:
         return _run_monitored(arguments, terminal, job)
     for name in ("port", "host"):
@@ -74,89 +74,71 @@ def _run_monitored(arguments: CrawlArguments, terminal: Terminal, job: "CrawlJob
         return run_connected(arguments, run_with_services, terminal, topics=arguments.topics)
 
 
-@dataclass
-class _RecordCopier:
-    """Copies the crawl's records to the output, and shows the new ones on the terminal."""
-
-    pipeline: Pipeline
-    crawl_id: str
-    progress: Progress
-    write: Write
-    # Where the records topic ended before this command. The records after that are new.
-    first_new_offsets: Offsets
-    has_earlier_records: bool
-    has_output_file: bool
-    shows_relevance: bool
-
-    async def copy_until(self, crawling: asyncio.Task[CrawlStatus] | None) -> None:
-        """Without a task, it copies the records that exist now."""
-        is_on_terminal = sys.stdout.isatty()
-        writes_records = self.has_output_file or not is_on_terminal
-        starts = None if self.has_earlier_records and writes_records else self.first_new_offsets
-        async with contextlib.aclosing(self.pipeline.records(self.crawl_id, crawling, starts)) as batches:
-            async for batch in batches:
-                if writes_records:
-                    self.write(batch)
-                if is_on_terminal:
-                    new_records = [message for message in batch if self._is_new(message)]
-                    self.progress.show_pages(new_records, with_relevance=self.shows_relevance)
-
-    def _is_new(self, message: Incoming) -> bool:
-        return message.offset >= self.first_new_offsets[message.partition]
-
-
 class CrawlJob:
-    def __init__(self, arguments: CrawlArguments, terminal: Terminal) -> None:
-        """Refuses wrong use before anything starts."""
-        self._arguments = arguments
+    def __init__(self, inputs: CrawlInputs, terminal: Terminal) -> None:
+        self._arguments = inputs.arguments
+        self._inputs = inputs
+        self._options = inputs.options
         self._terminal = terminal
-        check_crawl_name(arguments.name)
-        self._options = check_options(arguments.crawl.options)
-        self._output = check_output(arguments.output)
-        self._operator = Operator(arguments)
-        self._operator.check()
-        login = GivenLogin(arguments.login)
-        self._urls = gather_seeds(arguments.crawl, terminal, self._check_seed)
-        self._operator.seed_logins = login.for_seeds(self._urls, terminal.say, terminal.warn)
-        terminal.warn(self._operator.proxy_warning)
-        for warning in include_warnings(self._options, self._urls):
-            terminal.warn(warning)
-
         self._progress = Progress(terminal)
         self._is_paused = False
         self.dashboard_url: str | None = None
 
-    def _check_seed(self, text: str) -> str:
-        return check_seed_url(self._operator.take_login(text))
+    @property
+    def status(self) -> CrawlStatus | None:
+        return self._progress.status
 
     def is_ready(self) -> bool:
         return self._progress.status is not None and not self._progress.obstacle
 
-    async def run(self, connection: Connection) -> int:
-        pipeline = connection.pipeline
+    async def _plan(self, pipeline: Pipeline) -> tuple[Plan, CrawlDefinition | None]:
+        """Also returns the last crawl of this name. A retry with no seeds takes its options from that."""
+        arguments = self._arguments
         control_view = await pipeline.control_view()
-        last = control_view.find(self._arguments.name)
+        if self._inputs.seeds.urls:
+            last = control_view.find(arguments.name)
+            digest: str | None = seeds_digest(self._inputs.seeds.urls)
+        else:
+            last = await pipeline.crawl(arguments.name)
+            digest = last.seeds_digest
+            self._options = with_options(last.options, arguments.crawl.options)
+            if last.options.differences(self._options) or last.crawl_id in control_view.deleted:
+                raise UsageError(
+                    "--retry-failed with no seeds takes a crawl as it is, and this one is deleted or has "
+                    "other options; leave those out, or give the crawl's seeds and all its options"
+                )
         if last and last.crawl_id in control_view.deleted:
             last = None
-        last_status = (await pipeline.statuses()).get(last.crawl_id) if last else None
-        digest = seeds_digest(self._urls)
-        has_resumed_sites = bool(last and control_view.resumed_sites(last.crawl_id))
+
+        status = (await pipeline.statuses()).get(last.crawl_id) if last else None
         plan = make_plan(
             last,
-            last_status,
+            status,
             self._options,
             digest,
-            self._arguments.fresh,
-            has_resumed_sites=has_resumed_sites,
+            arguments.fresh,
+            has_resumed_sites=bool(last and control_view.resumed_sites(last.crawl_id)),
+            retry_failed=arguments.retry_failed,
         )
+        if plan.action != "start":
+            self._progress = Progress(self._terminal, status)
+        return plan, last
 
-        if last and plan.action != "start":
-            crawl_id = last.crawl_id
-            self._progress = Progress(self._terminal, last_status)
-        else:
-            crawl_id = secrets.token_hex(8)
+    async def run(self, connection: Connection) -> int:
+        pipeline = connection.pipeline
+        await check_selection(self._inputs.selection, connection)
+        if self._inputs.failures_file:
+            check_topic_exists(connection.cluster)
+        plan, last = await self._plan(pipeline)
+        resumed = last if plan.action != "start" else None
+        crawl_id = resumed.crawl_id if resumed else secrets.token_hex(8)
         workers = WorkerGroup(
-            connection, self._operator, crawl_id, self._progress, self._arguments.workers, self.dashboard_url
+            connection,
+            self._inputs.operator,
+            crawl_id,
+            self._progress,
+            self._arguments.workers,
+            self.dashboard_url,
         )
         if plan.action != "nothing":
             await workers.check(needs_model=bool(self._options.describe))
@@ -164,40 +146,70 @@ class CrawlJob:
                 self._terminal.say(plan.notice)
 
         first_new_offsets = await connection.cluster.ends(Topic.RECORDS)
-        with open_output(self._output, self._terminal.warn, resume_crawl_id=crawl_id) as write:
-            copier = _RecordCopier(
+        with open_records(
+            self._inputs.destination,
+            self._inputs.selection,
+            self._terminal,
+            self._options.text,
+            crawl_id if resumed else None,
+        ) as output:
+            copier = RecordCopier(
                 pipeline,
                 crawl_id,
                 self._progress,
-                write,
+                output,
                 first_new_offsets,
-                has_earlier_records=plan.action != "start",
-                has_output_file=self._output is not None,
+                has_earlier_records=resumed is not None,
                 shows_relevance=self._options.has_topic,
             )
-            if plan.action == "nothing" and last_status:
+            if plan.action == "nothing":
                 await copier.copy_until(None)
-                self._progress.summarise(last_status, control_view.approvals)
-                self._terminal.say(plan.notice or "")
-                return 0
-            # --name may have been the crawl's id.
-            name = last.name if last else self._arguments.name
-            options = msgspec.to_builtins(self._options)
-            template = Seed(url="", crawl=name, crawl_id=crawl_id, seeds_digest=digest, **options)
-            is_lowered = bool(
-                last and plan.action == "resume" and lowers_a_limit(last.options, self._options)
-            )
-            if is_lowered:
-                # A crawl that was killed is not paused, and its workers would go on under the old limits.
-                await pipeline.send_control(CrawlCommand(crawl_id=crawl_id, action="pause"))
-            seeding = self._seed_and_wait(pipeline, crawl_id, template, lowers_limit=is_lowered)
-            crawling = asyncio.create_task(
-                with_background(seeding, workers.keep_running(), self._progress.display())
-            )
-            await self._copy_or_pause(copier, crawling)
-        return await self._finish(pipeline, await crawling)
+                status = (await pipeline.statuses())[crawl_id]
+            else:
+                # --name may have been the crawl's id.
+                name = last.name if last else self._arguments.name
+                status = await self._crawl(pipeline, workers, copier, name, resumed)
+        return await self._finish(connection, plan, status, output)
 
-    async def _copy_or_pause(self, copier: _RecordCopier, crawling: asyncio.Task[CrawlStatus]) -> None:
+    async def _crawl(
+        self,
+        pipeline: Pipeline,
+        workers: WorkerGroup,
+        copier: RecordCopier,
+        name: str,
+        resumed: CrawlDefinition | None,
+    ) -> CrawlStatus:
+        crawl_id = copier.crawl_id
+        is_lowered = bool(resumed and lowers_a_limit(resumed.options, self._options))
+        if is_lowered:
+            # A crawl that was killed is not paused, and its workers would go on under the old limits.
+            await pipeline.send_control(CrawlCommand(crawl_id=crawl_id, action="pause"))
+        seeding = self._seed_and_wait(pipeline, name, crawl_id, resumed, lowers_limit=is_lowered)
+        crawling = asyncio.create_task(
+            with_background(seeding, workers.keep_running(), self._progress.display())
+        )
+        await self._copy_or_pause(copier, crawling)
+        return await crawling
+
+    async def _publish(
+        self, pipeline: Pipeline, name: str, crawl_id: str, resumed: CrawlDefinition | None
+    ) -> None:
+        """A resumed crawl gets its seeds again: some may be unpublished, and they carry the new limits."""
+        urls = self._inputs.seeds.urls
+        if urls:
+            options = msgspec.to_builtins(self._options)
+            template = Seed(
+                crawl=name,
+                crawl_id=crawl_id,
+                seeds_digest=seeds_digest(urls),
+                meta=self._inputs.meta,
+                **options,
+            )
+            await pipeline.publish(urls, template, metas=self._inputs.seeds.metas)
+        if resumed and self._arguments.retry_failed:
+            await pipeline.retry_failed(resumed)
+
+    async def _copy_or_pause(self, copier: RecordCopier, crawling: asyncio.Task[CrawlStatus]) -> None:
         """Copies records until the crawl ends. If that is interrupted, it pauses the crawl."""
         copying = asyncio.create_task(copier.copy_until(crawling))
         try:
@@ -212,12 +224,16 @@ class CrawlJob:
             raise
 
     async def _seed_and_wait(
-        self, pipeline: Pipeline, crawl_id: str, template: Seed, *, lowers_limit: bool
+        self,
+        pipeline: Pipeline,
+        name: str,
+        crawl_id: str,
+        resumed: CrawlDefinition | None,
+        *,
+        lowers_limit: bool,
     ) -> CrawlStatus:
         try:
-            # A resumed crawl gets its seeds again: some may not have been published, and they carry the
-            # new limits.
-            await pipeline.publish(self._urls, template)
+            await self._publish(pipeline, name, crawl_id, resumed)
             if lowers_limit:
                 await pipeline.wait_for_seeds()
             control_view = await pipeline.control_view()
@@ -265,12 +281,27 @@ class CrawlJob:
         how_far = f" after {counted(status.counts.pages, 'page')}" if status else ""
         self._terminal.say(f"Paused{how_far}. Run the same command again to resume.", "bold")
 
-    async def _finish(self, pipeline: Pipeline, status: CrawlStatus) -> int:
-        approval_service = ApprovalService(pipeline)
-        await approval_service.repair_drift()
+    async def _finish(
+        self, connection: Connection, plan: Plan, status: CrawlStatus, output: RecordOutput
+    ) -> int:
+        terminal = self._terminal
+        approval_service = ApprovalService(connection.pipeline)
+        if plan.action != "nothing":
+            await approval_service.repair_drift()
+        self._progress.status = status
         exit_status = self._progress.summarise(status, await approval_service.approvals())
-        if self._output and exit_status == 0:
-            self._terminal.say(f"The records are in {self._output}.")
-        elif self._output and status.state != "finished":
-            self._terminal.say(f"The records so far are in {self._output}.")
+        if plan.action == "nothing":
+            terminal.say(plan.notice or "")
+            exit_status = 0
+
+        if self._inputs.destination.path and output.row_count:
+            what = "items" if self._inputs.selection.items else "records"
+            so_far = "" if status.state == "finished" else " so far"
+            terminal.say(f"The {what}{so_far} are in {self._inputs.destination}.")
+        if self._inputs.failures_file:
+            bad_seeds = as_failures(self._inputs.seeds, status.name, status.id)
+            count = await write_failures(self._inputs.failures_file, status.id, connection, bad_seeds)
+            terminal.say(f"{self._inputs.failures_file} lists {counted(count, 'failed or skipped URL')}.")
+        elif status.counts.failed and plan.action != "nothing":
+            terminal.say("`trotline failures` lists what failed, and --retry-failed tries it again.")
         return exit_status

@@ -4,13 +4,25 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from trotline.cli.config.arguments import CRAWL, MONITORING, OPERATOR, Arguments, Command, OptionsOf, Proxy
+from trotline.cli.config.arguments import (
+    CRAWL,
+    MONITORING,
+    OPERATOR,
+    RESULTS,
+    Arguments,
+    Command,
+    OptionsOf,
+    Proxy,
+)
 from trotline.cli.config.shared import (
     CrawlName,
     CrawlOutput,
     MonitoringSettings,
+    OnlyClass,
+    RetryFailed,
     SeedLogin,
     SiteFilter,
+    Table,
     TopicSettings,
 )
 from trotline.schemas.options import CrawlOptions, OperatorOptions
@@ -48,7 +60,13 @@ class UpArguments(WorkerArguments, kw_only=True):
 class CrawlArguments(WorkerArguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     output: CrawlOutput = None
+    only: OnlyClass = None
+    table: Table
+    failures: Annotated[
+        str | None, Option("list the failed and skipped URLs in this file", "FILE", is_path=True), RESULTS
+    ] = None
     fresh: Annotated[bool, Option("start a new crawl even if this one could be resumed")] = False
+    retry_failed: RetryFailed = False
     crawl: Annotated[SeedSettings, CRAWL]
     login: SeedLogin
     dashboard: Annotated[bool, Option("serve the dashboard and /metrics while it runs"), MONITORING] = False
@@ -62,6 +80,7 @@ class DemoArguments(Arguments, kw_only=True):
 class SeedArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     fresh: Annotated[bool, Option("start a new crawl of this name, which fetches every page again")] = False
+    retry_failed: RetryFailed = False
     crawl: Annotated[SeedSettings, CRAWL]
     topics: Annotated[TopicSettings, OPERATOR]
 

@@ -10,7 +10,7 @@ from trotline.cli.commands.crawling.declarations import CrawlArguments, DemoArgu
 from trotline.cli.config.loading import build
 from trotline.cli.terminal.output import Terminal
 from trotline.demo.server import serve
-from trotline.files.outputs import check_output
+from trotline.files.output_paths import check_destination
 
 ABOUT = ("battery", "固态电池", "电解质")
 MAX_PAGES = 36
@@ -21,7 +21,7 @@ FLOOR = 0.25
 
 def demo(arguments: DemoArguments) -> int:
     terminal = Terminal()
-    check_output(arguments.output)
+    check_destination(arguments.output)
     with contextlib.ExitStack() as stack:
         home = arguments.location.home
         if home is None:

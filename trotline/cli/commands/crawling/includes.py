@@ -1,4 +1,4 @@
-"""Warns of an --include that can match no link of a crawl."""
+"""Warns of an --include or a --keep that can match no link of a crawl."""
 
 import re
 import shlex
@@ -16,19 +16,20 @@ _SIGN_OF_A_REGEX = re.compile(r"\\[dws./]|^\^|\$$|/\.[*+]|^\.[*+]")
 
 
 def include_warnings(options: CrawlOptions, seeds: Sequence[str]) -> list[str]:
-    if not options.include:
+    if not options.include and not options.keep:
         return []
     scope = Scope(options)
     scope.roots.update(filter(None, [root_of(seed, options.scope) for seed in seeds]))
     warnings = []
-    for glob in options.include:
-        problem = _problem_with(glob, scope)
-        if problem:
-            warnings.append(f"--include {shlex.quote(glob)} can never match: {problem}.")
+    for option, globs in (("--include", options.include), ("--keep", options.keep)):
+        for glob in globs:
+            problem = _problem_with(glob, scope, option)
+            if problem:
+                warnings.append(f"{option} {shlex.quote(glob)} can never match: {problem}.")
     return warnings
 
 
-def _problem_with(glob: str, scope: Scope) -> str | None:
+def _problem_with(glob: str, scope: Scope, option: str) -> str | None:
     if _SIGN_OF_A_REGEX.search(glob):
         return "it is a glob, in which * stands for any text, and not a regular expression"
     if "#" in glob:
@@ -43,7 +44,7 @@ def _problem_with(glob: str, scope: Scope) -> str | None:
 
     url = resolve(start, "") if _ORIGIN_AND_PATH.match(start) else None
     if url and scope.kind != "seeds" and not _may_be_in_scope(url, scope):
-        return f"it lies outside --scope {scope.kind}, which --include only narrows; add a seed there"
+        return f"it lies outside --scope {scope.kind}, which {option} only narrows; add a seed there"
     return None
 
 

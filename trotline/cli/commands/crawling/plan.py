@@ -3,10 +3,12 @@
 from typing import Literal, NamedTuple
 
 from trotline.agents.coordinator.limits import is_raised
+from trotline.formatting import counted
 from trotline.schemas.control import CrawlDefinition
+from trotline.schemas.errors import UsageError
 from trotline.schemas.options import LIMITS, CrawlOptions
 from trotline.schemas.settings import flag
-from trotline.schemas.stats import SITE_STOPPED
+from trotline.schemas.stats import SITE_STOPPED, total
 from trotline.schemas.status import CrawlStatus
 
 
@@ -20,14 +22,26 @@ def records_stay(crawl_id: str) -> str:
     return f"The last one's records are still there, with --name {crawl_id}."
 
 
+def check_retry(retry_failed: bool, fresh: bool) -> None:
+    if retry_failed and fresh:
+        raise UsageError("--retry-failed adds to the last crawl, and --fresh starts a new one; give only one")
+
+
+def retry_notice(status: CrawlStatus) -> str:
+    return (
+        f"Trying the {counted(total(status.counts.failed), 'failed URL')} of the crawl {status.name!r} again."
+    )
+
+
 def make_plan(
     last: CrawlDefinition | None,
     status: CrawlStatus | None,
     options: CrawlOptions,
-    seeds_digest: str,
+    seeds_digest: str | None,
     fresh: bool,
     *,
     has_resumed_sites: bool = False,
+    retry_failed: bool = False,
 ) -> Plan:
     """`last` and `status` are those of the newest crawl that has the same name."""
     if last is None:
@@ -40,17 +54,27 @@ def make_plan(
     last_records = records_stay(last.crawl_id)
     if fresh:
         return Plan("start", f"{starting}. {last_records}")
+    if changed and retry_failed:
+        raise UsageError(
+            f"--retry-failed adds to the crawl {last.name!r}, which has other {' and '.join(changed)}; "
+            "give the same as before, or leave out the seeds and the crawl options"
+        )
+    if retry_failed and status and status.counts.failed:
+        return Plan("resume", retry_notice(status))
     if changed:
         return Plan("start", f"{starting}, because of other {' and '.join(changed)}. {last_records}")
     if status is None or status.state != "finished" or _can_go_further(status, options):
         return Plan("resume", f"Resuming the crawl {last.name!r}.")
     if has_resumed_sites and status.reason == "done" and SITE_STOPPED in status.counts.skipped:
         return Plan("resume", f"Resuming the crawl {last.name!r}, for what it skipped on a stopped site.")
+    if retry_failed:
+        return Plan("nothing", "No URL of this crawl has failed, so nothing was fetched.")
     if not status.counts.fetched:
         return Plan("start", f"{starting}, because the last one fetched nothing.")
-    return Plan(
-        "nothing", "This crawl had already finished, so nothing was fetched. Add --fresh to crawl again."
-    )
+    advice = "Add --fresh to crawl again"
+    if status.counts.failed:
+        advice += ", or --retry-failed to try the failed URLs"
+    return Plan("nothing", f"This crawl had already finished, so nothing was fetched. {advice}.")
 
 
 def _can_go_further(status: CrawlStatus, options: CrawlOptions) -> bool:

@@ -37,7 +37,7 @@ def worker(arguments: WorkerArguments) -> int:
 def _serve(arguments: WorkerArguments, services: "MonitoringServices | None") -> int:
     terminal = Terminal()
     operator = Operator(arguments)
-    operator.check()
+    operator.check(terminal.warn)
     terminal.warn(operator.proxy_warning)
     for key in seed_login_keys(arguments.config_file):
         terminal.warn(f'The key {key} is for `crawl` and `inspect`. Workers take logins from [sites."HOST"].')

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from trotline.agents.archive import html_of, latest_pages
 from trotline.agents.extraction.testing import NamedPage
 from trotline.agents.reader.verdict import read_fetch
-from trotline.agents.scheduler.handlers.redirect import MAX_REDIRECTS
 from trotline.agents.scheduler.politeness.responses import describe
 from trotline.agents.web.scope import matches
 from trotline.agents.web.urls import check_seed_url, split
@@ -22,6 +21,7 @@ from trotline.extracting import parse_tree
 from trotline.files.text import read_bytes
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.fetches import Fetch, ReadOptions, Request
+from trotline.schemas.links import MAX_REDIRECTS
 from trotline.schemas.options import MAX_PAGE_BYTES
 from trotline.schemas.verdicts import Page, Verdict
 from trotline.streams.kafka.cluster import Cluster

@@ -135,7 +135,7 @@ async def _check_cluster(address: Address) -> list[CheckResult]:
         async with Cluster(address, TopicLayout(change_nothing=True)) as cluster:
             topic_results = await _check_topics(cluster)
             results = [CheckResult("broker", "ok", f"{address.broker} answers"), *topic_results]
-            has_all_topics = len(cluster.admin.replication_factors) == len(Topic)
+            has_all_topics = all(cluster.admin.has(topic) or topic.spec.is_optional for topic in Topic)
             if has_all_topics:
                 results += [CheckResult(*finding) for finding in check_settings(cluster.admin)]
                 results.append(await _check_clock(cluster))
@@ -152,7 +152,7 @@ async def _check_topics(cluster: Cluster) -> list[CheckResult]:
     if not admin.replication_factors:
         detail = f"none has the prefix {address.prefix}; `trotline up` makes them"
         return [CheckResult("topics", "note", detail)]
-    missing = [address.name(topic) for topic in Topic if topic not in admin.replication_factors]
+    missing = [address.name(topic) for topic in Topic if not admin.has(topic)]
     if missing:
         return [CheckResult("topics", "warning", f"{', '.join(missing)} missing; `trotline up` makes them")]
 

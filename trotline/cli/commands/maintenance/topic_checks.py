@@ -15,7 +15,7 @@ _EXPIRING = [topic for topic in Topic if topic.may_expire]
 
 
 def check_settings(admin: Admin) -> Iterator[Finding]:
-    unknown = [topic for topic in Topic if topic not in admin.settings]
+    unknown = [topic for topic in Topic if admin.has(topic) and topic not in admin.settings]
     if unknown:
         detail = (
             f"unknown for {topic_names(unknown)}, which may expire; ask for the permission DescribeConfigs"

@@ -42,7 +42,8 @@ def topics(arguments: TopicsArguments) -> int:
 
     async def change_and_list(connection: Connection) -> int:
         admin = connection.cluster.admin
-        for topic, milliseconds in changes.items():
+        for topic in filter(admin.has, changes):
+            milliseconds = changes[topic]
             settings = {"retention.ms": str(milliseconds)}
             has_size_limit = admin.number(topic, "retention.bytes") not in (None, _FOREVER)
             if milliseconds == _FOREVER and has_size_limit:
@@ -99,7 +100,7 @@ async def _describe_topics(cluster: Cluster) -> dict[Topic, TopicFacts]:
     admin = cluster.admin
     sizes = await with_retries(admin.sizes)
     facts = {}
-    for topic in Topic:
+    for topic in filter(admin.has, Topic):
         facts[topic] = TopicFacts(
             name=cluster.address.name(topic),
             partitions=topic.partitions(admin.partitions),

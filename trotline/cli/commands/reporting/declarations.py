@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from trotline.cli.config.arguments import Arguments, Command
-from trotline.cli.config.shared import CrawlFilter, CrawlName, Json, RecordsOutput
+from trotline.cli.config.arguments import RESULTS, Arguments, Command
+from trotline.cli.config.shared import CrawlFilter, CrawlName, Json, RecordsOutput, Table, output_option
 from trotline.schemas.public import DEFAULT_CRAWL, PageClass
 from trotline.schemas.settings import Option
 
@@ -21,9 +21,18 @@ class RecordsArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     output: RecordsOutput = None
     follow: Annotated[bool, Option("go on until the crawl has finished")] = False
-    only: Annotated[PageClass | None, Option("only pages of this class")] = None
+    only: Annotated[PageClass | None, Option("write only pages of this class"), RESULTS] = None
+    table: Table
     # Records are always JSON. The flag is here because every command that reports takes it.
     json: Json = False
+
+
+class FailuresArguments(Arguments, kw_only=True):
+    name: CrawlName = DEFAULT_CRAWL
+    output: Annotated[
+        str | None, output_option("a .jsonl, .csv, .xlsx or .parquet file (standard output)")
+    ] = None
+    json: Annotated[bool, Option("print JSON Lines, as a pipe gets")] = False
 
 
 class StatusArguments(Arguments, kw_only=True):
@@ -54,10 +63,17 @@ COMMANDS = [
     ),
     Command(
         name="records",
-        summary="print a crawl's records as JSON Lines",
+        summary="print a crawl's records, or write them to a file or a folder",
         arguments=RecordsArguments,
         function="reporting.records:records",
         example="--name batteries --only content",
+    ),
+    Command(
+        name="failures",
+        summary="list the URLs that a crawl failed on or skipped",
+        arguments=FailuresArguments,
+        function="reporting.failures:failures",
+        example="--name batteries -o failures.csv",
     ),
     Command(
         name="status",

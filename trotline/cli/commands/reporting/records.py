@@ -1,23 +1,24 @@
-"""`trotline records`: copies a crawl's records to a file or to standard output."""
+"""`trotline records`: copies a crawl's records to a file, a folder or standard output."""
 
 import contextlib
-from pathlib import Path
-
-import orjson
 
 from trotline.cli.commands.reporting.declarations import RecordsArguments
 from trotline.cli.commands.reporting.wait import warn_if_stuck
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.runtime.results import check_selection, refuse_to_destroy, selection_of
 from trotline.cli.runtime.tasks import with_background
-from trotline.files.outputs import check_output, open_output
-from trotline.streams.topics import Incoming
+from trotline.files.output_paths import Destination, check_destination
+from trotline.files.outputs import open_records
+from trotline.files.rows import Selection
 
 
 def records(arguments: RecordsArguments) -> int:
-    output = check_output(arguments.output)
+    destination = check_destination(arguments.output)
+    refuse_to_destroy({"-o": destination.path}, arguments)
+    selection = selection_of(arguments.table, arguments.only, destination)
 
     async def copy(connection: Connection) -> int:
-        copying = _copy_records(arguments, output, connection)
+        copying = _copy_records(arguments, destination, selection, connection)
         if arguments.follow:
             await with_background(copying, warn_if_stuck(connection, arguments.name))
         else:
@@ -27,18 +28,25 @@ def records(arguments: RecordsArguments) -> int:
     return run_connected(arguments, copy, creates_nothing=True)
 
 
-async def _copy_records(arguments: RecordsArguments, output: Path | None, connection: Connection) -> None:
+async def _copy_records(
+    arguments: RecordsArguments, destination: Destination, selection: Selection, connection: Connection
+) -> None:
     pipeline = connection.pipeline
+    terminal = connection.terminal
     if arguments.follow:
         await pipeline.wait_for_seeds()
-    # An unknown name must fail before the output file is touched.
     crawl = await pipeline.crawl(arguments.name)
+    await check_selection(selection, connection)
+    if destination.is_folder and crawl.options.text != "markdown":
+        terminal.warn(
+            f"This crawl has --text {crawl.options.text}. For Markdown's headings, lists and links, "
+            f"read its pages again with `trotline reprocess -o {destination}`."
+        )
+
     source = pipeline.follow(crawl.crawl_id) if arguments.follow else pipeline.records(crawl.crawl_id)
-    with open_output(output, connection.terminal.warn) as write:
+    with open_records(destination, selection, terminal, crawl.options.text) as output:
         async with contextlib.aclosing(source) as batches:
             async for batch in batches:
-                write([message for message in batch if _is_wanted(message, arguments.only)])
-
-
-def _is_wanted(message: Incoming, page_class: str | None) -> bool:
-    return page_class is None or orjson.loads(message.value)["page_class"] == page_class
+                output.write(message.value for message in batch)
+    if destination.path and output.row_count:
+        terminal.say(f"Wrote {output.written} to {destination}.")
