@@ -75,6 +75,7 @@ class RunStart(msgspec.Struct, frozen=True):
 
     pages: int
     fetched: int
+    is_retry: bool = False  # The run tries the failed URLs again.
 
 
 class CrawlStatus(Message, kw_only=True, tag="status"):

@@ -72,7 +72,8 @@ def _fetched_lines(status: CrawlStatus) -> list[str]:
     run_start = status.run_start
     if run_start is None or not run_start.fetched:
         return [f"Fetched {fetched}"]
-    if status.reason == "done" and status.counts.pages == run_start.pages and not status.fetched_in_run:
+    has_requested_nothing = status.counts.pages == run_start.pages and not run_start.is_retry
+    if status.reason == "done" and has_requested_nothing and not status.fetched_in_run:
         this_run = (
             f"Run {status.run} fetched nothing: the crawl had already dealt with its seeds. To fetch them "
             "again, add --fresh, which starts a new crawl."

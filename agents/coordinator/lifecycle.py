@@ -107,6 +107,8 @@ class CrawlLifecycle:
             state.seconds_before = state.seconds
         if state.ended:
             self.open(tx, fresh_budget=False)
+        if state.run_start:
+            state.run_start = replace(state.run_start, is_retry=True)
         # A partition that has not reported yet can have only failures that are newer than this call.
         for progress in state.partitions.values():
             progress.grant = replace(progress.grant, retries=progress.grant.retries + 1)

@@ -64,6 +64,24 @@ def test_only_the_refused_settings_are_given_up(hosted):
     assert found["message size"] == ("ok", "8.0 MiB for every topic")
 
 
+def test_the_topics_that_an_administrator_made_for_the_first_release_are_enough(hosted):
+    hosted.prefix = hosted.environment["TROTLINE_PREFIX"] = "first-release"
+    topics = [
+        NewTopic(
+            f"{hosted.prefix}.{topic}", topic.partitions(PARTITIONS), 1, topic_configs=topic.required_settings
+        )
+        for topic in Topic
+        if topic != Topic.FAILURES
+    ]
+    hosted.as_administrator(lambda admin: admin.create_topics(topics))
+    with Site({"/": article("/gone")}) as site:
+        crawl = hosted("crawl", site.url, *FAST)
+    assert len(crawl.records) == 1
+    assert "Going on without the topic failures" in crawl.err
+    assert "first-release.failures is missing" in hosted("failures", status=1).err
+    assert len(hosted.report("topics")) == len(topics)
+
+
 def test_a_retention_that_nobody_chose_is_a_warning(hosted):
     hosted.environment["TROTLINE_PREFIX"] = "expiring"
     said = hosted("seed", "https://never-fetched.example/").err

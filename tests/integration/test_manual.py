@@ -75,7 +75,7 @@ def replace_all(line, replacements):
 @pytest.mark.skipif(not shutil.which("kcat"), reason="needs kcat")
 def test_the_docs(trotline, shell, shop):
     pages = {page.name: page for page in PAGES if commands_in(page)}
-    assert pages.keys() == {*READ_IN_ORDER, "README.zh.md"}
+    assert pages.keys() == {*READ_IN_ORDER, "README.zh.md", "recipes.md"}  # See test_recipes.py.
     with Site(star("", 3)) as site:
         replacements = {
             r"https://docs\.python\.org/3|https://example\.org|example\.org": site.url,

@@ -20,6 +20,9 @@ public class HostedPolicy implements CreateTopicPolicy {
         if (settings.containsKey("flush.messages")) {
             throw new PolicyViolationException("not editable");
         }
+        if (topic.equals("first-release.failures")) {
+            throw new PolicyViolationException("only the administrator creates topics");
+        }
         boolean mustExpire = topic.startsWith("never-forever") || topic.startsWith("expiring") && !topic.endsWith(".control");
         if (mustExpire && "-1".equals(settings.get("retention.ms"))) {
             throw new PolicyViolationException("data must expire");

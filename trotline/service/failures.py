@@ -1,7 +1,7 @@
-"""Reads a crawl's list of failed and skipped URLs from the failures topic."""
+"""A crawl's list of failed and skipped URLs, as the failures topic has it."""
 
 import sqlite3
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing
 from typing import Any
 
@@ -9,9 +9,9 @@ import orjson
 
 from trotline.schemas.errors import BadMessage, TrotlineError
 from trotline.schemas.public import FailedUrl
-from trotline.schemas.wire import Decoder
+from trotline.schemas.wire import Decoder, encode
 from trotline.streams.kafka.cluster import Cluster
-from trotline.streams.topics import Topic
+from trotline.streams.topics import Outgoing, Topic, partition_of
 
 _decode_failure: Decoder[FailedUrl] = Decoder([FailedUrl])
 
@@ -49,6 +49,15 @@ def check_topic_exists(cluster: Cluster) -> None:
             f"failures are not listed, since the topic {cluster.address.name(Topic.FAILURES)} is missing; "
             "ask the cluster's administrator for it, and then restart the workers"
         )
+
+
+async def publish_failures(cluster: Cluster, entries: Iterable[FailedUrl]) -> None:
+    """It is for seeds that are no URL, which no worker ever sees."""
+    messages = []
+    for entry in entries:
+        partition = partition_of(entry.id, cluster.partitions)
+        messages.append(Outgoing(Topic.FAILURES, partition, entry.id, encode(entry), crawl_id=entry.crawl_id))
+    await cluster.send(messages)
 
 
 @asynccontextmanager

@@ -95,7 +95,10 @@ class SeedLedger:
             meta=alias.meta,
             requested_url=alias.requested_url,
         )
-        self._failures.add(as_url, "skipped", "redirect-loop" if target else SAME_PAGE)
+        if target:
+            self._failures.add(as_url, "skipped", "redirect-loop", f"to {target}")
+        else:
+            self._failures.add(as_url, "skipped", SAME_PAGE, "another seed or a link led there first")
 
     def take_unsent(self) -> list[Urls]:
         """Returns the aliases that are to go on to a redirect's target."""

@@ -1,7 +1,5 @@
 """What `crawl`, `records`, `reprocess` and `failures` share in getting results out."""
 
-from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 from trotline.cli.config.arguments import Arguments
@@ -10,7 +8,6 @@ from trotline.cli.runtime.connection import Connection
 from trotline.files.output_paths import Destination, check_distinct
 from trotline.files.outputs import write_rows
 from trotline.files.rows import FAILURE_COLUMNS, Selection, parse_fields
-from trotline.files.writers.table import Row
 from trotline.formatting import counted
 from trotline.schemas.errors import UsageError
 from trotline.schemas.stats import total
@@ -59,11 +56,9 @@ async def warn_if_incomplete(failures: Failures, crawl_id: str, connection: Conn
         )
 
 
-async def write_failures(
-    path: Path | None, crawl_id: str, connection: Connection, bad_seeds: Iterable[Row] = ()
-) -> int:
+async def write_failures(path: Path | None, crawl_id: str, connection: Connection) -> int:
     """Returns the number of rows."""
     async with read_failures(connection.cluster, crawl_id) as failures:
-        count = write_rows(path, FAILURE_COLUMNS, chain(bad_seeds, failures), connection.terminal)
+        count = write_rows(path, FAILURE_COLUMNS, failures, connection.terminal)
         await warn_if_incomplete(failures, crawl_id, connection)
     return count

@@ -27,7 +27,7 @@ from trotline.schemas.options import with_options
 from trotline.schemas.public import Seed
 from trotline.schemas.settings import flag
 from trotline.schemas.status import CrawlStatus
-from trotline.service.failures import check_topic_exists
+from trotline.service.failures import check_topic_exists, publish_failures
 from trotline.service.pipeline import Pipeline, seeds_digest
 from trotline.streams.topics import Topic
 
@@ -196,6 +196,7 @@ class CrawlJob:
     ) -> None:
         """A resumed crawl gets its seeds again: some may be unpublished, and they carry the new limits."""
         urls = self._inputs.seeds.urls
+        await publish_failures(pipeline.cluster, as_failures(self._inputs.seeds, name, crawl_id))
         if urls:
             options = msgspec.to_builtins(self._options)
             template = Seed(
@@ -299,8 +300,7 @@ class CrawlJob:
             so_far = "" if status.state == "finished" else " so far"
             terminal.say(f"The {what}{so_far} are in {self._inputs.destination}.")
         if self._inputs.failures_file:
-            bad_seeds = as_failures(self._inputs.seeds, status.name, status.id)
-            count = await write_failures(self._inputs.failures_file, status.id, connection, bad_seeds)
+            count = await write_failures(self._inputs.failures_file, status.id, connection)
             terminal.say(f"{self._inputs.failures_file} lists {counted(count, 'failed or skipped URL')}.")
         elif status.counts.failed and plan.action != "nothing":
             terminal.say("`trotline failures` lists what failed, and --retry-failed tries it again.")

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-import msgspec
-
 from trotline.agents.web.urls import MAX_URL_LENGTH, check_seed_url
 from trotline.cli.commands.crawling.declarations import SeedSettings
 from trotline.cli.terminal.output import Terminal
 from trotline.files.seeds import SeedList, read_seed_file
-from trotline.files.writers.table import Row
 from trotline.formatting import counted, safe
 from trotline.schemas.access import redacted
 from trotline.schemas.errors import UsageError
@@ -57,10 +54,10 @@ def names_no_seed(settings: SeedSettings) -> bool:
     return not settings.urls and settings.seeds is None and not settings.options.get("like")
 
 
-def as_failures(seeds: SeedList, crawl_name: str, crawl_id: str) -> Iterator[Row]:
-    """Yields a row of the list of failures for each seed that was left out."""
+def as_failures(seeds: SeedList, crawl_name: str, crawl_id: str) -> Iterator[FailedUrl]:
+    """Yields an entry of the list of failures for each seed that was left out."""
     for bad_seed in seeds.bad_seeds:
-        entry = FailedUrl(
+        yield FailedUrl(
             id=digest(crawl_id, bad_seed.problem),
             crawl=crawl_name,
             crawl_id=crawl_id,
@@ -75,7 +72,6 @@ def as_failures(seeds: SeedList, crawl_name: str, crawl_id: str) -> Iterator[Row
             page_id="",
             meta=bad_seed.meta,
         )
-        yield msgspec.to_builtins(entry)
 
 
 def _report_ranges(ranges: list[tuple[str, int]], terminal: Terminal) -> None:

@@ -44,14 +44,14 @@ async def _show(crawl_id: str, connection: Connection) -> None:
         if failed + skipped > len(rows):
             line += f" These are the first {len(rows):,}; -o FILE writes all."
         if failed:
-            line += " `trotline crawl --retry-failed` tries the failed ones again."
+            line += " --retry-failed, of `crawl` or `seed`, tries the failed ones again."
         connection.terminal.say(line)
         await warn_if_incomplete(entries, crawl_id, connection)
 
 
 def _cells_of(entry: dict[str, Any]) -> list[str]:
     notes = [] if entry["reason"].startswith("http-") else [entry["detail"]]
-    if entry["final_url"] != entry["url"]:
+    if entry["final_url"] not in ("", entry["url"]):
         notes.append(f"at {readable(entry['final_url'])}")
     detail = ", ".join(filter(None, notes))
     return [entry["state"], entry["reason"], str(entry["tries"]), readable(entry["url"]), detail]
