@@ -22,6 +22,7 @@ from trotline.schemas.errors import TrotlineError
 from trotline.schemas.options import TextMode
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+_ID_CACHE_KIB = 16_000
 # The module that writes a whole table in each format. Each is imported only if it is used.
 _TABLE_WRITERS = {".csv": "csv_file", ".xlsx": "workbook", ".parquet": "parquet"}
 
@@ -124,6 +125,7 @@ class RecordOutput:
         )
         # A database with no name is a temporary file. The ids of a million records would take much memory.
         self._seen = stack.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+        self._seen.execute(f"PRAGMA cache_size = -{_ID_CACHE_KIB}")
         self._seen.execute("CREATE TABLE seen (id TEXT PRIMARY KEY) WITHOUT ROWID")
         self.record_count = 0
         self.row_count = 0

@@ -32,6 +32,7 @@ class _Sheet:
         self._sheet = workbook.add_worksheet()
         self._sheet.set_default_row(_ROW_HEIGHT)
         self._sheet.freeze_panes(1, 0)
+        self._wrapped = workbook.add_format({"text_wrap": True})
         bold = workbook.add_format({"bold": True})
         for column, name in enumerate(names):
             self._sheet.write_string(0, column, name, bold)
@@ -53,7 +54,9 @@ class _Sheet:
         elif isinstance(value, float) or (isinstance(value, int) and abs(value) <= _MAX_EXACT_INTEGER):
             self._sheet.write_number(self.row_count, column, value)
         else:
-            self._sheet.write_string(self.row_count, column, str(value))
+            text = str(value)
+            # Unless it is wrapped, a text of several lines spills over the rows below.
+            self._sheet.write_string(self.row_count, column, text, self._wrapped if "\n" in text else None)
 
     def finish(self) -> None:
         self._sheet.autofilter(0, 0, self.row_count - 1, len(self._widths) - 1)
@@ -70,7 +73,13 @@ def write_table(file: IO[bytes], spool: Spool, warn: Callable[[str], None]) -> N
         )
     fitter = CellFitter(names, defuses=False)
     with tempfile.TemporaryDirectory(prefix=".trotline-", dir=Path(file.name).parent) as scratch:
-        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
+        options = {
+            "constant_memory": True,
+            "use_zip64": True,
+            "tmpdir": scratch,
+            # A text of many lines then shows its first, and not its last.
+            "default_format_properties": {"valign": "top"},
+        }
         workbook = xlsxwriter.Workbook(file, options)
         sheets = [_Sheet(workbook, names)]
         for row in spool.rows():
