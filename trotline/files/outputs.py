@@ -207,7 +207,7 @@ class RecordOutput:
         if self.selection.items and self.record_count and not self.row_count:
             self._messages.warn(
                 f"No items: none of the {counted(self.record_count, 'record')} has any. Compare their URLs "
-                "with the schema's --match, which `trotline proposals` shows."
+                "with the schema's --match. If it was approved after the crawl, use `trotline reprocess`."
             )
         for name in self.selection.unfilled_fields() if self.row_count else []:
             self._messages.warn(f"--fields: no record has {name}, so that column is empty.")
