@@ -184,3 +184,12 @@ def test_a_service(standalone):
         f"{site.url}/gone http-404",
         "started True",
     ]
+
+
+def test_a_table_whose_other_columns_were_edited_starts_a_new_crawl(service):
+    with Site({"/": article()}) as site:
+        for sku, notice in [("1", ""), ("1", "already finished"), ("2", "because of other seeds")]:
+            (service.folder / "edited.csv").write_text(f"url,sku\n{site.url},{sku}\n")
+            crawl = service("crawl", "--seeds", "edited.csv", "--name", "edited")
+            assert notice in crawl.err
+            assert [record["meta"] for record in crawl.records] == [{"sku": sku}]

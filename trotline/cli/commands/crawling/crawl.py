@@ -28,7 +28,7 @@ from trotline.schemas.public import Seed
 from trotline.schemas.settings import flag
 from trotline.schemas.status import CrawlStatus
 from trotline.service.failures import check_topic_exists, publish_failures
-from trotline.service.pipeline import Pipeline, seeds_digest
+from trotline.service.pipeline import Pipeline
 from trotline.streams.topics import Topic
 
 # After Ctrl-C: how long to try to publish the pause, how long to wait for the final counts, and how long the
@@ -97,7 +97,7 @@ class CrawlJob:
         control_view = await pipeline.control_view()
         if self._inputs.seeds.urls:
             last = control_view.find(arguments.name)
-            digest: str | None = seeds_digest(self._inputs.seeds.urls)
+            digest: str | None = self._inputs.seeds_digest(last)
         else:
             last = await pipeline.crawl(arguments.name)
             digest = last.seeds_digest
@@ -202,7 +202,7 @@ class CrawlJob:
             template = Seed(
                 crawl=name,
                 crawl_id=crawl_id,
-                seeds_digest=seeds_digest(urls),
+                seeds_digest=self._inputs.seeds_digest(resumed),
                 meta=self._inputs.meta,
                 **options,
             )

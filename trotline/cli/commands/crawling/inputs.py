@@ -16,8 +16,11 @@ from trotline.cli.runtime.results import refuse_to_destroy, selection_of
 from trotline.cli.terminal.output import Terminal
 from trotline.files.output_paths import check_destination, check_output
 from trotline.files.seeds import SeedList
+from trotline.schemas.control import CrawlDefinition
 from trotline.schemas.errors import UsageError
 from trotline.schemas.public import check_crawl_name
+from trotline.schemas.wire import digest
+from trotline.service.pipeline import seeds_digest
 
 
 class CrawlInputs:
@@ -50,6 +53,15 @@ class CrawlInputs:
         elif arguments.login.header or arguments.login.cookies:
             raise UsageError("--header and --cookies are for the seeds' hosts; give the crawl's seeds again")
         terminal.warn(self.operator.proxy_warning)
+
+    def seeds_digest(self, last: CrawlDefinition | None) -> str:
+        """Returns what tells these seeds from others. A table whose other columns were edited is another."""
+        of_urls = seeds_digest(self.seeds.urls)
+        # The first release, and `trotline seed`, go by the URLs alone.
+        if not any(self.seeds.metas) or (last and last.seeds_digest == of_urls):
+            return of_urls
+        rows = zip(self.seeds.urls, self.seeds.metas, strict=True)
+        return digest(*sorted(digest(url, sorted(meta.items())) for url, meta in rows), size=8)
 
     def _read_seeds(self, terminal: Terminal) -> None:
         settings = self.arguments.crawl
