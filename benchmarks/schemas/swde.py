@@ -49,8 +49,12 @@ def score_fields(schema: dict[str, Any], pages: Pages) -> dict[str, FieldScore]:
         records.append(items[0] if items else {})
     scores = {}
     for name in pages[0]["fields"]:
-        extracted = [_value_set(record.get(name)) for record in records]
+        # A name such as "price:number" has a type, which is no part of its key in an item.
+        item_key, _, value_type = name.partition(":")
+        extracted = [_value_set(record.get(item_key)) for record in records]
         true = [_value_set(page["fields"][name]) for page in pages]
+        if value_type == "number":
+            true = [{repr(float(text)) for text in texts} for texts in true]
         if any(extracted) or any(true):
             scores[name] = _score(extracted, true)
     return scores
@@ -71,8 +75,10 @@ def _score(extracted: list[set[str]], true: list[set[str]]) -> FieldScore:
     return FieldScore(lenient_f1=2 * lenient_hits / total, strict_f1=2 * strict_hits / total)
 
 
-def _value_set(value: str | list[str] | None) -> set[str]:
+def _value_set(value: str | float | list[str] | None) -> set[str]:
     if value is None:
         return set()
+    if isinstance(value, int | float):
+        return {repr(float(value))}
     values = [value] if isinstance(value, str) else value
     return {normalize(text).strip(":") for text in values} - {""}
