@@ -46,6 +46,12 @@ def lines_of(element: LexborNode) -> str:
     return "\n".join([line for line in lines if line])
 
 
+def text_nodes_of(element: LexborNode) -> str:
+    """Returns the text with a line for each text node, so that every tag ends a line."""
+    lines = [_collapse_whitespace(piece) for piece in _text_pieces(element) if piece != _BREAK]
+    return "\n".join([line for line in lines if line])
+
+
 def own_text_of(element: LexborNode) -> str:
     """Returns the text without that of the child elements."""
     return _collapse_whitespace(element.text(deep=False, separator=" "))

@@ -29,16 +29,21 @@ MAX_PATTERN_LENGTH = 2000
 LIST_TYPES = ("nested_list", "list")
 CONTAINER_TYPES = ("nested", *LIST_TYPES)
 # The type of any other field is a step, or a list of steps. Only the first step can read the element.
-READING_STEPS = ("text", "lines", "own-text", "html", "attribute")
+READING_STEPS = ("text", "lines", "text-nodes", "own-text", "html", "attribute", "json-ld")
+# With "all", these give a value for each line.
+LINE_STEPS = ("lines", "text-nodes")
 CONVERSION_STEPS = ("number", "date", "url")
-_STEPS = (*READING_STEPS, "regex", *CONVERSION_STEPS)
+_STEPS = (*READING_STEPS, "regex", "split", *CONVERSION_STEPS)
 
 TRANSFORMS: dict[str, Callable[[str], str]] = {
     "lowercase": str.lower,
     "uppercase": str.upper,
     "strip": str.strip,
 }
-_KEYS = "name type selector attribute pattern group transform default fields source all required".split()
+_KEYS = (
+    "name type selector attribute pattern group transform default fields source "
+    "all required path separator fallback"
+).split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,12 +56,15 @@ class Field:
     attribute: str = ""
     pattern: regex.Pattern[str] | None = None
     group: int | str = 1
+    separator: regex.Pattern[str] | None = None
+    path: str = ""  # Into JSON-LD.
     transform: str = ""
     default: Any = None
     source: str | None = None  # Names a later sibling of the item's element, to search in its place.
     computed: bool = False  # A computed field always has its default.
     all: bool = False
     required: bool = False
+    fallback: "Field | None" = None  # Gives the value where this field finds none.
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,7 @@ class Schema:
     base_selector: Selector
     base_fields: tuple[Field, ...]
     fields: tuple[Field, ...]
-    glue: bool  # Whether text is read as Crawl4AI reads it, with no spaces between the text nodes.
+    glue: bool  # Whether to give what Crawl4AI gives, which has no spaces between text nodes.
     warnings: list[str] = dataclasses.field(default_factory=list)
 
     @property
@@ -158,11 +166,32 @@ def _compile_field(spec: Spec, warnings: list[str], *, depth: int, use_source: b
         common["source"] = _get_text(spec, "source")
 
     if field_type not in CONTAINER_TYPES:
+        common["fallback"] = _compile_fallback(spec, warnings, depth=depth, use_source=use_source)
         return _compile_scalar_field(spec, types, common, warnings)
-    if depth >= MAX_DEPTH:
-        raise UsageError(f"fields may be nested {MAX_DEPTH} deep")
+    _check_depth(depth)
     fields = _compile_fields(spec, "fields", warnings, depth=depth + 1, use_source=field_type != "list")
     return Field(**common, container=field_type, fields=fields)
+
+
+def _compile_fallback(spec: Spec, warnings: list[str], *, depth: int, use_source: bool) -> Field | None:
+    if "fallback" not in spec:
+        return None
+    fallback = spec["fallback"]
+    # This is no error, because schemas that were stored before the key had a meaning may have it.
+    if not isinstance(fallback, dict) or "type" not in fallback:
+        warnings.append('"fallback" does nothing; write it like {"selector": ".sale", "type": "text"}')
+        return None
+    _check_depth(depth)
+    try:
+        named = fallback | {"name": spec["name"]}
+        return _compile_field(named, warnings, depth=depth + 1, use_source=use_source)
+    except UsageError as error:
+        raise UsageError(f"fallback: {error}") from None
+
+
+def _check_depth(depth: int) -> None:
+    if depth >= MAX_DEPTH:
+        raise UsageError(f"fields may be nested {MAX_DEPTH} deep")
 
 
 def _warn_of_unknown_keys(spec: Spec, warnings: list[str]) -> None:
@@ -193,6 +222,13 @@ def _compile_scalar_field(spec: Spec, types: list[str], common: dict[str, Any], 
     else:
         steps = [step for step in steps if step != "regex"]
 
+    separator = None
+    if "split" in steps and "separator" in spec:
+        separator = _compile_pattern(_get_text(spec, "separator"))
+    elif "split" in steps:
+        warnings.append('the type "split" does nothing without a "separator", such as ","')
+        steps = [step for step in steps if step != "split"]
+
     attribute = _get_text(spec, "attribute") if "attribute" in steps else ""
     return Field(
         **common,
@@ -200,6 +236,8 @@ def _compile_scalar_field(spec: Spec, types: list[str], common: dict[str, Any], 
         attribute=attribute,
         pattern=pattern,
         group=group,
+        separator=separator,
+        path=_get_path(spec) if "json-ld" in steps else "",
         transform=transform,
         all=_get_flag(spec, "all"),
     )
@@ -243,6 +281,15 @@ def _get_group(spec: Spec, pattern: regex.Pattern[str]) -> int | str:
     if group not in known_groups:
         raise UsageError(f'the pattern {pattern.pattern!r} has no group {group!r}; correct "group"')
     return group if isinstance(group, str) else int(group)
+
+
+def _get_path(spec: Spec) -> str:
+    path = spec.get("path")
+    if not isinstance(path, str) or "." not in path or not all(path.split(".")):
+        raise UsageError(
+            'the type "json-ld" needs a "path" with a type and keys, like "Product.offers.price"'
+        )
+    return path
 
 
 def _get_transform(spec: Spec, warnings: list[str]) -> str:

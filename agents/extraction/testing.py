@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.agents.extraction.elements import text_of
 from trotline.agents.extraction.finder import Finder
+from trotline.agents.extraction.json_ld import JsonLd
 from trotline.agents.extraction.run import Extractor, Item, TooCostly, is_filled, items_of, source_sibling
 from trotline.agents.extraction.schema import Field, Schema, compile_schema
 from trotline.agents.extraction.selectors import Selector, compile_selector, prefixes_of
@@ -129,6 +130,12 @@ def _why_empty_in_item(finder: Finder, field: Field, item_element: LexborNode) -
 
     if field.container:
         return "it matches, but its own fields are empty"
+    if field.path:
+        json_ld = JsonLd(element)
+        if not json_ld.values(field.path):
+            present = ", ".join(json_ld.types) or "none"
+            return f"the JSON-LD in <{element.tag}> has no {field.path}; its types are: {present}"
+        return f"its {field.steps[-1]} step finds nothing in {shown(json_ld.values(field.path)[0])}"
     attribute_value = element.attributes.get(field.attribute)
     if field.attribute and not attribute_value:
         present = ", ".join(element.attributes) or "no attributes"

@@ -42,17 +42,23 @@ def _field(random: Random, name: str, scope: LexborNode, depth: int, *, in_list:
         field["fields"] = [
             _field(random, f"{name}{number}", element, depth + 1, in_list=is_list) for number in range(2)
         ]
+        if random.random() < 0.2:
+            field["default"] = "none"
         return field
 
     if roll < 0.45:
         field["type"] = "attribute"
-        field["attribute"] = random.choice([*element.attributes, "href"]).lower()
+        field["attribute"] = random.choice([*element.attributes, "href", "class", "rel"]).lower()
     elif roll < 0.55:
         field["type"] = "html"
-    elif roll < 0.7:
-        field["type"] = random.choice(("regex", ["text", "regex"]))
+
+    # A pattern or a transform may follow any way of reading, such as an attribute with several values.
+    if random.random() < 0.25:
+        field["type"] = [field["type"], "regex"]
+        if field["type"][0] == "text" and random.random() < 0.5:
+            field["type"] = "regex"
         field["pattern"] = random.choice(_PATTERNS)
-    elif roll < 0.8:
+    if random.random() < 0.2:
         field["transform"] = random.choice(("lowercase", "uppercase", "strip"))
 
     if random.random() < 0.2:
