@@ -51,9 +51,8 @@ def _score_draft(name: str, pages: Pages, *, verbose: bool) -> FieldScore:
         if score.strict_f1 < 1:
             imperfect.append(f"{field} {score.lenient_f1:.2f}/{score.strict_f1:.2f}")
     if verbose:
-        print(
-            f"  {name:22}{mean.lenient_f1:.3f}  {mean.strict_f1:.3f}  {seconds:4.1f} s  {', '.join(imperfect)}"
-        )
+        figures = f"{mean.lenient_f1:.3f}  {mean.strict_f1:.3f}  {seconds:4.1f} s"
+        print(f"  {name:22}{figures}  {', '.join(imperfect)}")
     return mean
 
 

@@ -7,6 +7,7 @@ so an item from another of them is not counted as wrong; one whose link has a di
 """
 
 import argparse
+import warnings
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 import trotline
 from training.pages import load
+from trotline.agents.extraction.conversions import Converter
 from trotline.agents.extraction.elements import text_of
 from trotline.agents.extraction.induction.locations import self_and_ancestors
 from trotline.extracting import parse_tree
@@ -46,8 +48,13 @@ def _longest_list(html: str) -> _LinkList:
     # For each tag path and list element, the first link in each of the list's children. Elements are mem_ids.
     lists: defaultdict[tuple[_TagPath, int], dict[int, _Row]] = defaultdict(dict)
     rows_by_tag_path: defaultdict[_TagPath, set[_Row]] = defaultdict(set)
-    for link in parse_tree(html).css("a[href]"):
-        row = _Row(title=text_of(link), link=link.attributes["href"] or "")
+    tree = parse_tree(html)
+    assert tree.root
+    # A draft makes its links absolute, which a page's <base> allows even without the page's own address.
+    converter = Converter(tree.root, url="")
+    for link in tree.css("a[href]"):
+        address = converter.convert("url", link.attributes["href"] or "")
+        row = _Row(title=text_of(link), link=str(address or ""))
         ancestors = list(self_and_ancestors(link))
         tag_path = tuple(ancestor.tag for ancestor in ancestors)
         rows_by_tag_path[tag_path].add(row)
@@ -86,6 +93,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     args = parser.parse_args()
 
+    warnings.simplefilter("ignore")
     scores_by_language = defaultdict(list)
     for page in load(args.data):
         if page.label != "nav-shell":

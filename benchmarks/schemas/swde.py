@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 import trotline
-from trotline.agents.extraction.induction.locations import normalize
+from trotline.agents.extraction.induction.values import normalize
 from trotline.agents.extraction.testing import NamedPage
 from trotline.extracting import parse_tree
 

@@ -9,15 +9,16 @@ from functools import partial
 from typing import NamedTuple
 
 from trotline.agents.extraction.elements import text_of
-from trotline.agents.extraction.induction.fitting import FieldExample, fit_field
+from trotline.agents.extraction.induction.fitting import fit_field
 from trotline.agents.extraction.induction.induce import NoSchema, induce
 from trotline.agents.extraction.induction.locations import (
     Region,
     SamplePage,
     is_on_every_page,
-    normalize,
     sample_pages,
 )
+from trotline.agents.extraction.induction.readings import FieldExample
+from trotline.agents.extraction.induction.values import ExampleValue, normalize
 from trotline.agents.extraction.run import Item, TooCostly, items_of
 from trotline.agents.extraction.schema import Schema, Spec, schema_of
 from trotline.agents.extraction.selectors import compile_selector
@@ -74,10 +75,10 @@ def _values_on_page(answer: Answer, page: SamplePage) -> dict[str, str]:
     """Returns those of the model's values that the page has. A long one is completed from the page."""
     values = {}
     for name, value in answer.values.items():
-        locations = page.places(value)
+        locations = page.places(ExampleValue(value))
         if not locations:
             continue
-        if len(value) >= _LONG_VALUE_LENGTH and not locations[0].attribute:
+        if len(value) >= _LONG_VALUE_LENGTH and not (locations[0].attribute or locations[0].path):
             value = text_of(locations[0].element)
         if value:
             values[name] = value
@@ -88,12 +89,16 @@ def _induce_whole_schema(
     values: dict[str, str], answer: Answer, samples: Sequence[NamedPage]
 ) -> Draft | None:
     """Induces a schema from the values alone. This also finds the rows, if the page is a list."""
-    examples = [values] + [{} for _ in samples[1:]]
+    # The model's values are compared with what the fields give, so a link must stay as it is written.
+    as_texts = {f"{name}:text": value for name, value in values.items()}
+    examples = [as_texts] + [{} for _ in samples[1:]]
     try:
-        schema = induce([sample.tree for sample in samples], examples)
+        schema, _problems = induce([sample.tree for sample in samples], examples)
     except NoSchema:
         return None
     fields = {field["name"]: field for field in schema["fields"]}
+    if fields.keys() != values.keys():
+        return None
     draft = _evaluate(schema["baseSelector"], fields, answer, samples)
     return draft._replace(induced=tuple(fields))
 
@@ -127,7 +132,7 @@ def _fit_fields(
                 continue
             examples = []
             for row in rows:
-                row_values = [value] if row is labelled_row else None
+                row_values = [ExampleValue(value)] if row is labelled_row else None
                 examples.append(FieldExample(row.page, row.element, row_values))
             rule = fit_field(name, examples, is_label)
             if rule:
@@ -137,7 +142,7 @@ def _fit_fields(
 
 def _first_row_with(value: str, page: SamplePage, rows: list[Region]) -> Region | None:
     for row in rows:
-        if row.page is page and page.places(value, row.element):
+        if row.page is page and page.places(ExampleValue(value), row.element):
             return row
     return None
 

@@ -2,13 +2,16 @@
 
 Induction starts in `induce.py`, with sample pages of one template and some values that a person wants:
 
-1. `locations.py` locates each example value in its page's DOM tree.
-2. `rows.py` finds the repeated element that holds each data record, if the page is a list.
-3. `candidates.py` generates selectors that lead to a value's element: by names, by position, or by a nearby
-   label that serves as a landmark. Each has a cost, which is higher if it is less likely to generalise.
-4. `fitting.py` picks each field's cheapest extraction rule that gives all its examples back. If no single
-   selector does well, it tries a disjunction of several.
-5. `patterns.py` learns left and right delimiters, if a value is only a part of its element's text.
+1. `examples.py` checks the examples and settles their types. `values.py` recognises a value of each type.
+2. `locations.py` locates each example value in its page's DOM tree, attributes or JSON-LD.
+3. `rows.py` finds the repeated element that holds each data record, if the page is a list.
+4. `targets.py` lists the places to read a value from, with the selectors that `candidates.py` generates: by
+   names, by position, or by a nearby label that serves as a landmark. Each has a cost, which is higher if it
+   is less likely to generalise.
+5. `readings.py` finds how to read the value there. If it is only a part of the text, `patterns.py` builds
+   patterns from `delimiters.py` and `formats.py`.
+6. `fitting.py` picks each field's cheapest extraction rule that gives all its examples back. If no single
+   selector does well, it tries a disjunction of several, and `layouts.py` tries a fallback.
 
 Repair, or wrapper maintenance, starts in `repair.py`. It has no examples for the new layout, so the values
 that the schema extracts from the old pages (`field_values.py`) stand in for them:

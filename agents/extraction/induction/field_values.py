@@ -21,9 +21,11 @@ def matched_elements(spec: Spec, region: Region) -> list[LexborNode]:
     """Returns the element that the field reads in the region, or the first few if it reads every match."""
     field = compile_field(spec)
     scope = region.element if field.source is None else source_sibling(region.element, field.source)
-    if scope is None:
-        return []
-    matches = region.page.finder.all(field.selector, scope) if field.selector else [scope]
+    matches = []
+    if scope is not None:
+        matches = region.page.finder.all(field.selector, scope) if field.selector else [scope]
+    if field.fallback and not matches:
+        return matched_elements(spec["fallback"] | {"name": field.name}, region)
     if field.all or field.container in LIST_TYPES:
         return matches[:MAX_SAMPLED_ROWS]
     return matches[:1]
@@ -43,6 +45,15 @@ def extracted_values(spec: Spec, regions: Sequence[Region]) -> list[FieldValue]:
         element = matched_elements(spec, region)[0]
         values.append(FieldValue(region.page, element, str(value)))
     return values
+
+
+def all_values(spec: Spec, region: Region) -> list[str]:
+    """Returns all that the field gives in a region, as texts."""
+    schema = _schema_with(spec)
+    extractor = Extractor(schema, region.page.finder, region.page.url)
+    value = extractor.field_value(schema.fields[0], region.element)
+    values = value if isinstance(value, list) else [value]
+    return [str(member) for member in values if is_filled(member)]
 
 
 def _schema_with(field_spec: Spec) -> Schema:

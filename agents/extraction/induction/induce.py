@@ -3,105 +3,94 @@
 It first tries to read the examples as the rows of a list. If they are not, each page is one record.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
 from trotline.agents.extraction.induction.candidates import LabelTest
-from trotline.agents.extraction.induction.fitting import FieldExample, fit_field
-from trotline.agents.extraction.induction.locations import SamplePage, normalize, sample_pages
-from trotline.agents.extraction.induction.rows import Row, field_names, schema_for_rows
+from trotline.agents.extraction.induction.examples import Row, parse_examples
+from trotline.agents.extraction.induction.layouts import fit_layouts, missed_values
+from trotline.agents.extraction.induction.locations import SamplePage, sample_pages
+from trotline.agents.extraction.induction.readings import FieldExample
+from trotline.agents.extraction.induction.rows import field_names, schema_for_rows
+from trotline.agents.extraction.induction.values import normalize
 from trotline.agents.extraction.run import Extractor, Item
 from trotline.agents.extraction.schema import Schema, Spec, schema_of
 from trotline.agents.extraction.testing import filled_fields
 from trotline.schemas.errors import TrotlineError, UsageError
 
 MAX_PAGES = 50
-MAX_FIELDS = 100
 
 # How many similar rows make a page a list: if the examples have several rows, and if they have only one.
 _MIN_ROWS_IF_SEVERAL_GIVEN = 2
 _MIN_ROWS_IF_ONE_GIVEN = 3
 # A shorter value may well be a part of a label by chance.
 _MIN_DISTINCTIVE_VALUE_LENGTH = 4
+_SAME_TEMPLATE = "check that the pages share a template"
 
 
 class NoSchema(TrotlineError, ValueError):
-    """No schema gives the examples back."""
+    """No field can be drafted from the examples."""
 
 
-def induce(trees: Sequence[LexborHTMLParser], examples: Sequence[Any]) -> Spec:
+class Induced(NamedTuple):
+    schema: Spec
+    problems: list[str]  # A sentence for each example or field that the schema does not give back.
+
+
+def induce(trees: Sequence[LexborHTMLParser], examples: Sequence[Any], urls: Sequence[str] = ()) -> Induced:
     """For each page, `examples` has {field: value or [values]}, or a list of those for its rows."""
     if len(trees) > MAX_PAGES:
         raise UsageError(f"a draft takes up to {MAX_PAGES} pages; three that differ are usually enough")
-    with sample_pages(trees) as pages:
-        rows_by_page = {page: _parse_rows(given) for page, given in zip(pages, examples, strict=True)}
-        values = _example_values(rows_by_page)
-        if not values:
+    with sample_pages(trees, urls) as pages:
+        rows_by_page, problems, names = parse_examples(dict(zip(pages, examples, strict=True)))
+        if not names:
             raise UsageError('there is no example; give at least one, like {"price": "¥199"}')
-        is_label = _label_test(pages, values)
-        return _induce_list(rows_by_page, is_label) or _induce_single_record(rows_by_page, is_label)
+        rows = [row for page_rows in rows_by_page.values() for row in page_rows]
+        found_names = field_names(rows)
+        if not found_names:
+            raise NoSchema(problems[-1])
+        is_label = _label_test(pages, rows)
+        induced = _induce_list(rows_by_page, is_label) or _induce_single_record(rows_by_page, is_label)
+
+    drafted = {field["name"] for field in induced.schema["fields"]}
+    problems += induced.problems
+    for name in names:
+        if name not in found_names:
+            problems.append(f"{name!r} is left out, because none of its examples is on its page")
+        elif name not in drafted:
+            problems.append(f"{name!r} is left out, because no selector gives its examples; {_SAME_TEMPLATE}")
+    if not drafted:
+        raise NoSchema(f"no selector gives the examples of {found_names[0]!r}; {_SAME_TEMPLATE}")
+    return Induced(induced.schema, problems)
 
 
-def _parse_rows(given: object) -> list[Row]:
-    """Checks one page's examples."""
-    if isinstance(given, list | tuple):
-        return [_parse_row(row) for row in given]
-    return [_parse_row(given or {})]
-
-
-def _parse_row(given: object) -> Row:
-    if (
-        not isinstance(given, Mapping)
-        or len(given) > MAX_FIELDS
-        or not all(isinstance(name, str) for name in given)
-    ):
-        raise UsageError(f'an example is a dict of up to {MAX_FIELDS} fields, like {{"price": "¥199"}}')
-    row = {}
-    for name, example in given.items():
-        if example is None:
-            continue
-        values = example if isinstance(example, list | tuple) else [example]
-        if not all(isinstance(value, str | int | float) for value in values):
-            raise UsageError(f"the example for {name!r} must be a text, or a list of texts")
-        texts = [str(value) for value in values]
-        row[name] = [text for text in texts if normalize(text)]
-    return row
-
-
-def _example_values(rows_by_page: dict[SamplePage, list[Row]]) -> set[str]:
-    """Returns all the values, normalised. Raises NoSchema if one is not on its page."""
-    all_values = set()
-    for page_number, (page, rows) in enumerate(rows_by_page.items(), 1):
-        for name, values in _merge_rows(rows).items():
-            for value in values:
-                if not page.places(value):
-                    raise NoSchema(
-                        f"page {page_number} does not have {value[:80]!r}, the example for {name!r}; "
-                        "copy it from the page's source, since what scripts add is not seen"
-                    )
-                all_values.add(normalize(value))
-    return all_values
-
-
-def _label_test(pages: list[SamplePage], example_values: set[str]) -> LabelTest:
+def _label_test(pages: list[SamplePage], rows: list[Row]) -> LabelTest:
     """A text can be a label if most pages have it, and it does not overlap with an example value."""
+    values = {normalize(value.text) for row in rows for field in row.values() for value in field}
 
+    @cache
     def is_label(text: str) -> bool:
         label = normalize(text)
-        for value in example_values:
+        stem = label.removesuffix(":")
+        # Before a colon, a text is a label even if few pages state that fact, or a value includes it.
+        pages_with_colon = sum(f"{stem}:" in page.text(page.root) for page in pages)
+        is_in_value = any(stem in value for value in values)
+        if stem not in values and pages_with_colon > (len(pages) / 2 if is_in_value else 0):
+            return True
+        for value in values:
             if label in value:
                 return False
             if len(value) >= _MIN_DISTINCTIVE_VALUE_LENGTH and value in label:
                 return False
-        pages_with_label = sum(label in page.text(page.root) for page in pages)
-        return pages_with_label > len(pages) / 2
+        return sum(label in page.text(page.root) for page in pages) > len(pages) / 2
 
     return is_label
 
 
-def _induce_list(given_rows: dict[SamplePage, list[Row]], is_label: LabelTest) -> Spec | None:
+def _induce_list(given_rows: dict[SamplePage, list[Row]], is_label: LabelTest) -> Induced | None:
     """Returns a schema with an item for each row, or None if the examples are not the rows of a list."""
     rows_by_page = {}
     for page, given in given_rows.items():
@@ -116,19 +105,33 @@ def _induce_list(given_rows: dict[SamplePage, list[Row]], is_label: LabelTest) -
     if not several_given and column_count <= 1:
         return None
     min_rows = _MIN_ROWS_IF_SEVERAL_GIVEN if several_given else _MIN_ROWS_IF_ONE_GIVEN
-    spec = schema_for_rows(rows_by_page, is_label, min_rows)
+    spec = schema_for_rows(rows_by_page, is_label, min_rows, allow_missing=several_given)
     if spec is None:
         return None
 
     schema = schema_of(spec)
     for page, rows in rows_by_page.items():
-        items = Extractor(schema, page.finder, url="").items()
+        items = Extractor(schema, page.finder, page.url).items()
         if not several_given and not _has_enough_complete_items(schema, items):
             return None
-        # One column may as well be a field with several values, unless those values start the list.
-        if column_count == 1 and not _starts_with_rows(items, rows):
+        if not several_given and _is_about(page, rows[0], items):
             return None
-    return spec
+        # One column may as well be a field with several values, unless those values start the list.
+        if column_count == 1 and not _starts_with_rows(page, items, rows):
+            return None
+    return Induced(spec, problems=[])
+
+
+def _is_about(page: SamplePage, row: Row, items: list[Item]) -> bool:
+    """A page whose heading names the example is about that alone, even if a menu lists it among others."""
+    heading = page.root.css_first("h1")
+    headings = page.title + (page.text(heading) if heading else "")
+    for name, values in row.items():
+        key = normalize(values[0].text) if values else ""
+        count = sum(normalize(str(item.get(name))) == key for item in items)
+        if len(key) >= _MIN_DISTINCTIVE_VALUE_LENGTH and key in headings and count == 1:
+            return True
+    return False
 
 
 def _has_enough_complete_items(schema: Schema, items: list[Item]) -> bool:
@@ -136,29 +139,34 @@ def _has_enough_complete_items(schema: Schema, items: list[Item]) -> bool:
     return len(complete) >= max(_MIN_ROWS_IF_ONE_GIVEN, len(items) / 2)
 
 
-def _starts_with_rows(items: list[Item], rows: list[Row]) -> bool:
+def _starts_with_rows(page: SamplePage, items: list[Item], rows: list[Row]) -> bool:
     extracted = []
     for item in items[: len(rows)]:
         extracted += [normalize(str(value)) for value in item.values()]
     wanted = []
     for values in _merge_rows(rows).values():
-        wanted += [normalize(value) for value in values]
+        wanted += [normalize(value.key(page.converter)) for value in values]
     return extracted == wanted
 
 
-def _induce_single_record(rows_by_page: dict[SamplePage, list[Row]], is_label: LabelTest) -> Spec:
-    """Returns a schema with one item for each page."""
+def _induce_single_record(rows_by_page: dict[SamplePage, list[Row]], is_label: LabelTest) -> Induced:
+    """Returns a schema with one item for each page. It lacks the fields that no rule fits."""
     records = {page: _merge_rows(rows) for page, rows in rows_by_page.items()}
     fields = []
+    problems = []
     for name in field_names(list(records.values())):
         examples = [FieldExample(page, page.root, record.get(name)) for page, record in records.items()]
-        rule = fit_field(name, examples, is_label)
+        rule = fit_layouts(name, examples, is_label)
         if rule is None:
-            raise NoSchema(
-                f"no selector gives the examples of {name!r}; check that the pages share a template"
-            )
+            continue
         fields.append(rule.spec)
-    return {"baseSelector": "html", "fields": fields}
+        for page_number, example in enumerate(examples, 1):
+            for value in missed_values(rule, example)[:1]:
+                problems.append(
+                    f"{name!r} does not give {value.text[:80]!r}, its example on page {page_number}; "
+                    f"{_SAME_TEMPLATE}"
+                )
+    return Induced({"baseSelector": "html", "fields": fields}, problems)
 
 
 def _merge_rows(rows: list[Row]) -> Row:

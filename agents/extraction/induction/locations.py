@@ -1,28 +1,35 @@
 """Sample pages, and how an example value is located in one."""
 
-import unicodedata
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from itertools import chain, repeat
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.agents.extraction.elements import text_of
+from trotline.agents.extraction.conversions import Converter
+from trotline.agents.extraction.elements import text_nodes_of, text_of
 from trotline.agents.extraction.finder import Finder
-from trotline.agents.extraction.selectors import MARKER_PREFIX
+from trotline.agents.extraction.induction.values import ExampleValue, is_whole_words, key_of, normalize
+from trotline.agents.extraction.json_ld import JsonLd
+from trotline.agents.extraction.selectors import MARKER_PREFIX, compile_selector
 
 _INVISIBLE_TAGS = ("script", "style", "template")
 # These attributes name or style an element, so they never hold a value. Nor do event handlers or markers.
 _NON_DATA_ATTRIBUTES = frozenset("class id style type rel target width height name property itemprop".split())
 _NON_DATA_PREFIXES = ("on", MARKER_PREFIX)
+_LINK_ATTRIBUTE = re.compile(r"(?:.*[-_:])?(?:href|src|url|poster|original)")
+_ABSOLUTE_URL = re.compile(r"(?:https?:)?//\S+")
 _MAX_LOCATIONS = 12
-
-
-def normalize(text: str) -> str:
-    """Returns the form in which values are compared: NFKC, without any whitespace."""
-    return "".join(unicodedata.normalize("NFKC", text).split())
+_MAX_RANKED_ELEMENTS = 400
+# A number or a date may be spread over the children of an element, or fill an attribute, of this length.
+_MAX_CONVERTED_LENGTH = 60
+_MAX_PARTLY_READ_LENGTH = 300
+_MIN_PARTIAL_VALUE_LENGTH = 3
 
 
 def self_and_ancestors(element: LexborNode) -> Iterator[LexborNode]:
@@ -38,16 +45,41 @@ def visible_children(element: LexborNode) -> list[LexborNode]:
 
 class ValueLocation(NamedTuple):
     element: LexborNode
-    attribute: str = ""  # Empty if the value is in the element's text.
+    # With neither of these, the value is in the element's text.
+    attribute: str = ""
+    path: str = ""  # Into the element's JSON-LD.
 
 
 class SamplePage:
     """A parsed page, with caches for the many searches that induction makes in it."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: LexborHTMLParser, url: str = "") -> None:
         self.finder = Finder(tree)
         self.root = self.finder.root
+        self.url = url
+        self.converter = Converter(self.root, url)
         self._texts: dict[int, str] = {}
+        self._read_texts: dict[tuple[object, int], str] = {}
+        self._matches: dict[tuple[str, int], list[LexborNode]] = {}
+        self._json_ld: dict[int, JsonLd] = {}
+        self._locations_by_type: dict[str, dict[str, list[ValueLocation]]] = {}
+
+    def read(self, read: Callable[[LexborNode], str], element: LexborNode) -> str:
+        key = (read, element.mem_id)
+        if key not in self._read_texts:
+            self._read_texts[key] = read(element)
+        return self._read_texts[key]
+
+    def matches(self, selector: str, within: LexborNode) -> list[LexborNode]:
+        key = (selector, within.mem_id)
+        if key not in self._matches:
+            self._matches[key] = self.finder.all(compile_selector(selector), within)
+        return self._matches[key]
+
+    def json_ld(self, element: LexborNode) -> JsonLd:
+        if element.mem_id not in self._json_ld:
+            self._json_ld[element.mem_id] = JsonLd(element)
+        return self._json_ld[element.mem_id]
 
     def text(self, element: LexborNode) -> str:
         """Returns the element's normalised text."""
@@ -62,16 +94,93 @@ class SamplePage:
         return self.text(element) if element else ""
 
     def places(
-        self, value: str, within: LexborNode | None = None, limit: int = _MAX_LOCATIONS
+        self, value: ExampleValue, within: LexborNode | None = None, limit: int = _MAX_LOCATIONS
     ) -> list[ValueLocation]:
-        """Locates a value: first in up to `limit` elements' text, and then in up to `limit` attributes."""
-        value = normalize(value)
-        elements = self._innermost_elements_with(value, within or self.root)
-        in_text = [ValueLocation(element) for element in elements[:limit]]
-        in_attributes = self._attributes_by_value.get(value, [])
-        if within:
-            in_attributes = [location for location in in_attributes if _is_within(location.element, within)]
-        return in_text + in_attributes[:limit]
+        """Locates a value in up to `limit` elements' text, and then in up to `limit` attributes or paths."""
+        scope = within or self.root
+        if value.type in ("text", "url"):
+            elements = self._innermost_elements_with(normalize(value.text), scope)
+        else:
+            elements = self._elements_with_converted(value, scope)
+        ranked = sorted(elements[:_MAX_RANKED_ELEMENTS], key=lambda element: self._rank(value, element))
+        in_text = [ValueLocation(element) for element in ranked[:limit]]
+        in_data = self._data_locations(value.type).get(value.key(self.converter), [])
+        return in_text + [location for location in in_data if _is_within(location.element, scope)][:limit]
+
+    def locate(self, value: ExampleValue, within: LexborNode | None = None) -> list[ValueLocation]:
+        """As a last resort, also finds a value that is only a part of an attribute or a JSON-LD value."""
+        locations = self.places(value, within)
+        if locations or len(value.text) < _MIN_PARTIAL_VALUE_LENGTH:
+            return locations
+        for text, location in self._data:
+            if len(text) > _MAX_PARTLY_READ_LENGTH:
+                continue
+            is_found = any(is_whole_words(text, span) for span in value.spans_in(text, self.converter))
+            if is_found and _is_within(location.element, within or self.root):
+                locations.append(location)
+        return locations[:_MAX_LOCATIONS]
+
+    def text_before(self, location: ValueLocation, value: ExampleValue) -> str:
+        """Returns what a reader meets last before the value, which may be its label."""
+        if location.attribute:
+            return ""
+        text = self.read(text_nodes_of, location.element)
+        spans = value.spans_in(text, self.converter)
+        before = text[: spans[0][0]] if spans else ""
+        for ancestor in self_and_ancestors(location.element):
+            node = ancestor.prev
+            while node is not None and not any(map(str.isalnum, before)):
+                if node.is_text_node:
+                    before = f"{node.text_content}\n{before}"
+                elif node.is_element_node and node.tag not in _INVISIBLE_TAGS:
+                    before = f"{self.read(text_nodes_of, node)}\n{before}"
+                node = node.prev
+        return before[-_MAX_PARTLY_READ_LENGTH:]
+
+    def link_as_written(self, url: str) -> str | None:
+        """Returns the address of the page's link or picture that leads to the URL, if there is one."""
+        key = unquote(key_of(url, "url", self.converter))
+        for address in self._link_addresses:
+            if unquote(key_of(address, "url", self.converter)) == key:
+                return address
+        if not _ABSOLUTE_URL.fullmatch(url):
+            is_in_data = url.startswith("/") and normalize(url) in self._data_locations("text")
+            return url if is_in_data else None
+
+        # A saved page has no address, so its relative links can only be compared with the URL's end.
+        endings = [address for address in self._link_addresses if _is_end_of(key, unquote(address))]
+        if endings:
+            return max(endings, key=lambda address: len(address.lstrip("./")))
+        return url if key_of(url, "url", self.converter) in self._data_locations("url") else None
+
+    def _rank(self, value: ExampleValue, element: LexborNode) -> int:
+        """A value that fills a text node is the likeliest, and one inside a longer word the least likely."""
+        text = self.read(text_nodes_of, element)
+        spans = value.spans_in(text, self.converter)
+        if not spans or any(text[start:end] in text.split("\n") for start, end in spans[:_MAX_LOCATIONS]):
+            return 0
+        return 1 if is_whole_words(text, spans[0]) else 2
+
+    def _elements_with_converted(self, value: ExampleValue, scope: LexborNode) -> list[LexborNode]:
+        """Returns the elements whose own text has a number or a date, or whose children spell it out."""
+        found = []
+        stack = [scope]
+        while stack:
+            element = stack.pop()
+            text = self.text(element)
+            if not any(map(str.isdigit, text)):
+                continue
+            children = visible_children(element)
+            stack.extend(reversed(children))
+            if value.spans_in(element.text(deep=False, separator="\n"), self.converter):
+                found.append(element)
+            elif len(text) <= _MAX_CONVERTED_LENGTH and self._shows(value, element):
+                if not any(self._shows(value, child) for child in children):
+                    found.append(element)
+        return sorted(found, key=lambda element: len(self.text(element)))
+
+    def _shows(self, value: ExampleValue, element: LexborNode) -> bool:
+        return bool(value.spans_in(self.read(text_of, element), self.converter))
 
     def _innermost_elements_with(self, value: str, scope: LexborNode) -> list[LexborNode]:
         """Returns the elements that have the value more often than their children do, the shortest first."""
@@ -88,14 +197,35 @@ class SamplePage:
                 innermost.append(element)
         return sorted(innermost, key=lambda element: len(self.text(element)))
 
+    def _data_locations(self, value_type: str) -> dict[str, list[ValueLocation]]:
+        """Returns the attributes and JSON-LD paths by the key of their whole value."""
+        if value_type not in self._locations_by_type:
+            locations = defaultdict(list)
+            for text, location in self._data:
+                if _may_be_whole_value(text, value_type):
+                    locations[key_of(text, value_type, self.converter)].append(location)
+            self._locations_by_type[value_type] = locations
+        return self._locations_by_type[value_type]
+
     @cached_property
-    def _attributes_by_value(self) -> dict[str, list[ValueLocation]]:
-        locations = defaultdict(list)
+    def _data(self) -> list[tuple[str, ValueLocation]]:
+        """The texts that the page has but does not show."""
+        data = []
+        json_ld = self.json_ld(self.root)
+        for path in json_ld.paths():
+            data += [(text, ValueLocation(self.root, path=path)) for text in json_ld.values(path)]
         for element in self.root.css("*"):
-            for name, value in element.attributes.items():
-                if value and name not in _NON_DATA_ATTRIBUTES and not name.startswith(_NON_DATA_PREFIXES):
-                    locations[normalize(value)].append(ValueLocation(element, name))
-        return locations
+            for name, text in element.attributes.items():
+                if text and name not in _NON_DATA_ATTRIBUTES and not name.startswith(_NON_DATA_PREFIXES):
+                    data.append((text, ValueLocation(element, name)))
+        return data
+
+    @cached_property
+    def _link_addresses(self) -> list[str]:
+        addresses = [
+            text.strip() for text, location in self._data if _LINK_ATTRIBUTE.fullmatch(location.attribute)
+        ]
+        return list(dict.fromkeys(addresses))
 
 
 class Region(NamedTuple):
@@ -106,9 +236,9 @@ class Region(NamedTuple):
 
 
 @contextmanager
-def sample_pages(trees: Iterable[LexborHTMLParser]) -> Iterator[list[SamplePage]]:
+def sample_pages(trees: Iterable[LexborHTMLParser], urls: Sequence[str] = ()) -> Iterator[list[SamplePage]]:
     """Gives a SamplePage for each tree, and afterwards removes the markers that their finders have set."""
-    pages = [SamplePage(tree) for tree in trees]
+    pages = [SamplePage(tree, url) for tree, url in zip(trees, chain(urls, repeat("")), strict=False)]
     with ExitStack() as stack:
         for page in pages:
             stack.enter_context(page.finder)
@@ -119,6 +249,20 @@ def is_on_every_page(pages: Sequence[SamplePage], text: str) -> bool:
     """A text that every page has is likely to belong to the template, so it can serve as a landmark."""
     text = normalize(text)
     return all(text in page.text(page.root) for page in pages)
+
+
+def _may_be_whole_value(text: str, value_type: str) -> bool:
+    """Almost any attribute has some number in it, but few are one."""
+    if value_type == "number":
+        return len(text) <= _MAX_CONVERTED_LENGTH and not re.search(r"[A-Za-z]\S*\d|/", text)
+    return value_type != "date" or len(text) <= _MAX_CONVERTED_LENGTH
+
+
+def _is_end_of(url: str, address: str) -> bool:
+    ending = address.lstrip("./")
+    if not any(map(str.isalnum, ending)) or ending.startswith("#"):
+        return False
+    return url.endswith(ending if ending.startswith("?") else f"/{ending}")
 
 
 def _is_within(element: LexborNode, scope: LexborNode) -> bool:

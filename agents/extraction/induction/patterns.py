@@ -1,156 +1,223 @@
-"""Learns a regular expression that cuts example values out of longer texts.
+"""Proposes the ways to cut example values out of longer texts.
 
-A pattern is a left delimiter, a group for the value, and a right delimiter. The delimiters come from what
-all the texts have in common around their values. A number can do without them, and is matched by its format.
+A pattern is a left delimiter and a group. The group has either the format of the values, or anything up to a
+right delimiter. Several values in one text are cut out as a block, which a separator then splits.
 """
 
 import re
-from collections.abc import Iterator
-from os.path import commonprefix
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from trotline.agents.extraction.induction.locations import normalize
+from trotline.agents.extraction.induction import formats
+from trotline.agents.extraction.induction.candidates import LabelTest
+from trotline.agents.extraction.induction.delimiters import (
+    Left,
+    Right,
+    block_ends,
+    left_delimiters,
+    right_delimiters,
+    usual_end,
+)
+from trotline.agents.extraction.induction.values import Span
+from trotline.agents.extraction.run import worded_parts
 
-_MAX_TEXT_LENGTH = 2000
-_MAX_DELIMITER_LENGTH = 24
-_MAX_LETTERS_IN_NUMBER = 4
-_NUMBER_FORMAT_COST = 0.15
-_NO_DELIMITER_COST = 0.3
+# In a longer text, a pattern that may start anywhere is too slow, or too likely to go wrong.
+_MAX_UNANCHORED_LENGTH = 2000
+_MAX_OCCURRENCES = 3
+_MAX_GAP_LENGTH = 12
 
-_NUMBER = r"\d+(?:[.,]\d+)*"
-_SPACE = r"\s*"
+_FORMAT_BONUS = 0.2
+_SHAPE_COST = 0.35
+_ONLY_OCCURRENCE_COST = 0.35
+_FIRST_OCCURRENCE_COST = 0.9
+_LAST_LINE_COST = 0.8
+_LINE_COUNT_COST = 0.9
+_SPACE_SEPARATOR_COST = 0.6
+
+_CONJUNCTIONS = ("and", "&", "und", "et", "和")
 
 
-class TextExample(NamedTuple):
+class Occurrences(NamedTuple):
+    """A text, and the places in it that may be the one that an example means."""
+
     text: str
-    value: str  # The part of the text that is wanted.
+    spans: list[Span]
 
 
-class Pattern(NamedTuple):
-    """A regular expression, or a part of one. The higher its cost, the less likely it is to generalise."""
+class Cut(NamedTuple):
+    """The higher its cost, the less likely it is to generalise. With no pattern, it takes the whole text."""
 
     cost: float
-    regex: str
+    pattern: str = ""
+    separator: str = ""
+    has_label: bool = False
+
+    def apply(self, text: str) -> list[str]:
+        if self.pattern:
+            match = _compiled(self.pattern).search(text)
+            if not match:
+                return []
+            text = match[1]
+        if self.separator:
+            return worded_parts(_compiled(self.separator).split(text))
+        return [text]
 
 
-def induce_pattern(examples: list[TextExample]) -> Pattern | None:
-    """Returns the cheapest pattern whose first group gives each example's value from its text."""
-    prefixes = []
-    suffixes = []
-    for text, value in examples:
-        if len(text) > _MAX_TEXT_LENGTH:
-            return None
-        match = _search_ignoring_spaces(value, text)
-        if not match:
-            return None
-        prefixes.append(text[: match.start()])
-        suffixes.append(text[match.end() :])
+class _Context(NamedTuple):
+    before: str
+    value: str
+    after: str
 
-    left_delimiters = list(_left_delimiters(prefixes))
-    right_delimiters = list(_right_delimiters(suffixes))
-    patterns = []
-    for left in left_delimiters:
-        for right in right_delimiters:
-            patterns.append(Pattern(left.cost + right.cost, f"{left.regex}(.+?){right.regex}"))
 
-    _, first_value = examples[0]
-    number_format = _number_format(first_value)
-    if number_format:
-        for left in [*left_delimiters, Pattern(_NO_DELIMITER_COST, "")]:
-            patterns.append(Pattern(left.cost + _NUMBER_FORMAT_COST, f"{left.regex}({number_format})"))
+def value_cuts(examples: Sequence[Occurrences], is_label: LabelTest) -> list[Cut]:
+    """Returns cuts that may give one value from each text. The caller tests them."""
+    cuts = []
+    for left, contexts in _lefts_that_fit(examples, is_label):
+        values = [context.value for context in contexts]
+        bodies = list(_by_format(values, left))
+        rights = right_delimiters([context.after for context in contexts], left.label, is_label)
+        bodies += [(right.cost, _up_to(right, ".")) for right in rights]
+        if any("\n" in value for value in values):
+            ends = block_ends([context.after for context in contexts], is_label)
+            bodies += [(right.cost + 0.3, _up_to(right, r"[\s\S]")) for right in ends]
+        for cost, body in bodies:
+            cuts.append(Cut(left.cost + cost, f"{left.regex}({body})", has_label=bool(left.label)))
 
-    for pattern in sorted(patterns):
-        if all(_extracts(pattern, text, value) for text, value in examples):
-            return pattern
+    if all(len(example.text) <= _MAX_UNANCHORED_LENGTH for example in examples):
+        cuts += _without_left_delimiter(examples)
+    return cuts
+
+
+def list_cuts(texts: Sequence[str], spans_by_text: Sequence[list[Span]], is_label: LabelTest) -> list[Cut]:
+    """Returns cuts that may give several values from each text. Each text's spans are in order."""
+    gaps = []
+    blocks = []
+    for text, spans in zip(texts, spans_by_text, strict=True):
+        gaps += [text[end:start] for (_, end), (start, _) in pairwise(spans)]
+        blocks.append(Occurrences(text, [(spans[0][0], spans[-1][1])]))
+    separators = list(_separators(gaps))
+    if not separators:
+        return []
+
+    block_cuts = [Cut(0.0)]
+    for left, contexts in _lefts_that_fit(blocks, is_label):
+        afters = [context.after for context in contexts]
+        if any("\n" in gap for gap in gaps):
+            bodies = [(right.cost, _up_to(right, r"[\s\S]")) for right in block_ends(afters, is_label)]
+            bodies += _marked_lines(gaps)
+            if len(contexts) > 1:
+                more_lines = max(context.value.count("\n") for context in contexts)
+                bodies.append((_LINE_COUNT_COST, rf".+(?:\n.+){{0,{more_lines}}}"))
+        else:
+            rights = right_delimiters(afters, left.label, is_label)
+            bodies = [(right.cost, _up_to(right, ".")) for right in rights]
+        for cost, body in bodies:
+            block_cuts.append(Cut(left.cost + cost, f"{left.regex}({body})", has_label=bool(left.label)))
+    return [
+        cut._replace(cost=cut.cost + cost, separator=separator)
+        for cut in block_cuts
+        for cost, separator in separators
+    ]
+
+
+def _marked_lines(gaps: list[str]) -> Iterator[tuple[float, str]]:
+    """Links that have a mark between each two, such as a comma, go on for as long as the marks do."""
+    if all(re.fullmatch(r"\n.+\n", gap) for gap in gaps):
+        marks = "|".join(sorted({re.escape(gap.strip()) for gap in gaps}))
+        yield 0.0, rf".+(?:\n(?:{marks})\n.+)*"
+
+
+def _lefts_that_fit(
+    examples: Sequence[Occurrences], is_label: LabelTest
+) -> Iterator[tuple[Left, list[_Context]]]:
+    """Yields each left delimiter that leads to the value in every text, with what surrounds those values."""
+    is_long = any(len(example.text) > _MAX_UNANCHORED_LENGTH for example in examples)
+    lefts: set[Left] = set()
+    for text, spans in examples[:_MAX_OCCURRENCES]:
+        for start, end in likeliest_spans(text, spans):
+            lefts.update(left_delimiters(text[:start], text[start:end], is_label))
+    for left in sorted(lefts):
+        if is_long and left.regex.startswith(".*"):
+            continue
+        contexts = [_context_after(left, example) for example in examples]
+        if all(contexts):
+            yield left, [context for context in contexts if context]
+
+
+def likeliest_spans(text: str, spans: list[Span]) -> list[Span]:
+    """A value that follows a colon or fills its line is more likely to be meant than one in a sentence."""
+
+    def is_in_prose(span: Span) -> bool:
+        before = text[max(span[0] - 3, 0) : span[0]].rstrip(" ")
+        return before[-1:] not in ("", "\n", ":", "：")
+
+    return sorted(spans, key=is_in_prose)[: 2 * _MAX_OCCURRENCES]
+
+
+def _context_after(left: Left, example: Occurrences) -> _Context | None:
+    text, spans = example
+    match = _compiled(left.regex).search(text)
+    for start, end in spans:
+        if match and match.end() == start:
+            return _Context(text[:start], text[start:end], text[end:])
     return None
 
 
-def _left_delimiters(prefixes: list[str]) -> Iterator[Pattern]:
-    """Yields the ways to find a value's start, given the text before each example value."""
-    common = _common_ending([prefix.rstrip() for prefix in prefixes])
-    common = common[-_MAX_DELIMITER_LENGTH:]
-
-    # The start of the text.
-    if not any(prefix.strip() for prefix in prefixes):
-        yield Pattern(cost=0.0, regex="^")
-
-    # The word before the value, or all the words since a digit or a line break.
-    last_word = re.search(r"[^\W\d]+\W*$", common)
-    if last_word:
-        last_words = re.split(r"\d|\n", common)[-1]
-        yield Pattern(cost=0.0, regex=_literal(last_word[0]) + _SPACE)
-        yield Pattern(cost=0.1, regex=_literal(last_words) + _SPACE)
-
-    # A punctuation mark: the first in the text, the last, or the one with a certain number.
-    if common and not common[-1].isalnum():
-        mark = re.escape(common[-1])
-        count = prefixes[0].count(common[-1])
-        yield Pattern(cost=0.4, regex=rf"{mark}\s*")
-        yield Pattern(cost=0.5, regex=rf".*{mark}\s*")
-        yield Pattern(cost=0.8, regex=rf"^(?:[^{mark}]*{mark}){{{count}}}\s*")
-
-    # The start of the line with a certain number.
-    if prefixes[0].rstrip(" ").endswith("\n"):
-        count = prefixes[0].count("\n")
-        yield Pattern(cost=0.7, regex=rf"^(?:.*\n){{{count}}}")
+def _by_format(values: list[str], left: Left) -> Iterator[tuple[float, str]]:
+    known = formats.known_format(values)
+    if known and left.label:
+        # The label vouches for a value of another form too, such as "Call us" in place of a price.
+        yield -_FORMAT_BONUS, rf"{known}|{_up_to(Right(0.0, usual_end(left.label)), '.')}"
+    elif known:
+        yield -_FORMAT_BONUS, known
+    shape = formats.shape_of(values[0])
+    if shape:
+        yield _SHAPE_COST, shape
 
 
-def _right_delimiters(suffixes: list[str]) -> Iterator[Pattern]:
-    """Yields the ways to find a value's end, given the text after each example value."""
-    # The end of the line, or of the text.
-    if any("\n" in suffix for suffix in suffixes):
-        yield Pattern(cost=0.0, regex=r"(?:\n|$)")
-    else:
-        yield Pattern(cost=0.0, regex="$")
-
-    # The word or punctuation mark after the value, or all that follows it up to a digit.
-    common = _common_start([suffix.lstrip() for suffix in suffixes if suffix.strip()])
-    common = common[:_MAX_DELIMITER_LENGTH]
-    first_token = re.match(r"[^\W\d]+|[^\w\s]", common)
-    if first_token:
-        first_words = re.split("[0-9]", common)[0]
-        yield Pattern(cost=0.2, regex=rf"\s*(?:{_literal(first_token[0])}|\n|$)")
-        yield Pattern(cost=0.3, regex=_SPACE + _literal(first_words))
-
-    # The next space.
-    yield Pattern(cost=0.9, regex=r"(?:\s|$)")
+def _without_left_delimiter(examples: Sequence[Occurrences]) -> Iterator[Cut]:
+    values = [text[slice(*spans[0])] for text, spans in examples]
+    for cost, regex in ((-_FORMAT_BONUS, formats.known_format(values)), (0.1, formats.shape_of(values[0]))):
+        if regex:
+            is_alone = all(len(_compiled(regex).findall(example.text)) == 1 for example in examples)
+            yield Cut(cost + (_ONLY_OCCURRENCE_COST if is_alone else _FIRST_OCCURRENCE_COST), f"({regex})")
+    yield Cut(_LAST_LINE_COST, r"\n(.+)$")
+    yield Cut(_LAST_LINE_COST + 0.1, r"\s(\S+)$")
 
 
-def _number_format(value: str) -> str | None:
-    """For a value of digits and signs, such as "$19.50", returns a regex that allows any other digits."""
-    letters = re.findall(r"[^\W\d]", value)
-    if not re.search(r"\d", value) or len(letters) > _MAX_LETTERS_IN_NUMBER:
-        return None
-    parts = []
-    for token in re.findall(rf"{_NUMBER}|\s+|.", value.strip()):
-        if token[0].isdigit():
-            parts.append(_NUMBER)
-        elif token.isspace():
-            parts.append(_SPACE)
-        else:
-            parts.append(re.escape(token))
-    return "".join(parts)
+def _up_to(right: Right, character: str) -> str:
+    if right.regex == r"\n|$" and character == ".":
+        return r"\S.*"
+    laziness = "" if right.greedy else "?"
+    return rf"\S{character}*{laziness}(?={right.regex})"
 
 
-def _search_ignoring_spaces(value: str, text: str) -> re.Match[str] | None:
-    characters = [re.escape(character) for character in value if not character.isspace()]
-    return re.search(_SPACE.join(characters), text)
+def _separators(gaps: Iterable[str]) -> Iterator[tuple[float, str]]:
+    """Takes what stands between the values, and yields costs and separators."""
+    distinct = set(gaps)
+    if not distinct or any(len(gap) > _MAX_GAP_LENGTH for gap in distinct):
+        return
+    tokens = {token for gap in distinct for token in re.findall(r"\w+|\S", gap)}
+    words = sorted(token for token in tokens if token in _CONJUNCTIONS)
+    marks = sorted(token for token in tokens if not token.isalnum() and token not in words)
+    if len(words) + len(marks) < len(tokens):
+        return
+
+    # Values that have lines of their own stay whole, even if they have a comma in them.
+    if all("\n" in gap for gap in distinct):
+        yield 0.0, "|".join([*(rf"\n\W*{word}\n" for word in words), r"\n"])
+    alternatives = [word if not word.isascii() else rf"\s{word}\s" for word in words]
+    for mark in marks:
+        is_spaced = all(f" {mark} " in gap for gap in distinct if mark in gap)
+        alternatives.append(rf"\s{re.escape(mark)}\s" if is_spaced else re.escape(mark))
+    if alternatives:
+        yield 0.1, "|".join([*alternatives, r"\n"])
+    yield _SPACE_SEPARATOR_COST, "|".join([*alternatives, r"\s\s|\n"])
+    yield _SPACE_SEPARATOR_COST + 0.1, "|".join([*alternatives, r"\s"])
 
 
-def _extracts(pattern: Pattern, text: str, value: str) -> bool:
-    match = re.search(pattern.regex, text)
-    return match is not None and normalize(match[1]) == normalize(value)
-
-
-def _common_start(texts: list[str]) -> str:
-    return commonprefix(texts)  # noqa: RUF071 (these are not paths)
-
-
-def _common_ending(texts: list[str]) -> str:
-    reversed_texts = [text[::-1] for text in texts]
-    return _common_start(reversed_texts)[::-1]
-
-
-def _literal(text: str) -> str:
-    """Returns a regex for the text, with any amount of whitespace between its words."""
-    return _SPACE.join(re.escape(word) for word in text.split())
+@lru_cache(maxsize=5000)
+def _compiled(regex: str) -> re.Pattern[str]:
+    return re.compile(regex)

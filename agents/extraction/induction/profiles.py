@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from trotline.agents.extraction.induction.locations import SamplePage, normalize, self_and_ancestors
+from trotline.agents.extraction.induction.locations import SamplePage, self_and_ancestors
+from trotline.agents.extraction.induction.values import normalize
 
 _MAX_SAMPLED_VALUES = 12
 _SAMPLED_CHARACTERS = 120  # From the start of each value.

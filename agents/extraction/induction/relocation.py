@@ -12,10 +12,12 @@ from trotline.agents.extraction.induction.field_values import (
     compile_field,
     extracted_values,
 )
-from trotline.agents.extraction.induction.fitting import FieldExample, fit_field
+from trotline.agents.extraction.induction.fitting import fit_field
 from trotline.agents.extraction.induction.locations import Region, SamplePage
 from trotline.agents.extraction.induction.profiles import FieldValue, Profile
+from trotline.agents.extraction.induction.readings import FieldExample
 from trotline.agents.extraction.induction.slots import Slot, element_count, value_slots
+from trotline.agents.extraction.induction.values import ExampleValue
 from trotline.agents.extraction.schema import CONVERSION_STEPS, Field, Spec
 
 _MIN_SLOT_SCORE = 0.45
@@ -66,7 +68,7 @@ def move_field(
 ) -> Spec | None:
     """Returns the field with a selector for the slot, or None if that gives nothing like its old values."""
     field = compile_field(spec)
-    rule = fit_field(field.name, _slot_as_examples(field, slot, new), is_label)
+    rule = fit_field(field.name, _slot_as_examples(field, slot, new), is_label, multivalued=field.all)
     if rule is None:
         return None
 
@@ -98,7 +100,9 @@ def _slot_as_examples(field: Field, slot: Slot, regions: Sequence[Region]) -> li
     for index, region in enumerate(regions):
         values = None
         if index in slot:
-            values = [_raw_value(region.page, element, attribute).text for element in slot[index]]
+            values = [
+                ExampleValue(_raw_value(region.page, element, attribute).text) for element in slot[index]
+            ]
         examples.append(FieldExample(region.page, region.element, values))
     return examples
 
@@ -116,7 +120,10 @@ def _with_new_rule(spec: Spec, fitted: Spec) -> Spec:
     fitted_steps = fitted["type"] if isinstance(fitted["type"], list) else [fitted["type"]]
     conversions = [step for step in compile_field(spec).steps if step in CONVERSION_STEPS]
     steps = fitted_steps + conversions
-    moved = _without(spec, "selector", "source", "pattern", "group", "attribute") | fitted
+    moved = (
+        _without(spec, "selector", "source", "pattern", "group", "attribute", "path", "separator", "fallback")
+        | fitted
+    )
     moved["type"] = steps if len(steps) > 1 else steps[0]
     return moved
 

@@ -11,12 +11,14 @@ from trotline.agents.extraction.induction.candidates import (
     row_selectors,
     stable_classes,
 )
-from trotline.agents.extraction.induction.fitting import FieldExample, fit_field
+from trotline.agents.extraction.induction.examples import Row
+from trotline.agents.extraction.induction.fitting import fit_field
 from trotline.agents.extraction.induction.locations import SamplePage, self_and_ancestors
+from trotline.agents.extraction.induction.readings import FieldExample
+from trotline.agents.extraction.induction.values import ExampleValue
 from trotline.agents.extraction.schema import Spec
 from trotline.agents.extraction.selectors import compile_selector
 
-Row = dict[str, list[str]]  # The example values of one data record, by field.
 _TagPath = tuple[str | None, ...]  # The tags from an element up to the root.
 
 _MAX_ALIGNMENTS = 4
@@ -24,6 +26,8 @@ _MAX_LOCATIONS = 200  # Of one value.
 _MAX_FITTED_ROWS = 30  # On one page.
 _MIN_ROW_DEPTH = 3  # This rules out <html> and <body>.
 _COMPARED_ANCESTORS = 3
+_MIN_FIELDS_TO_DROP_ONE = 3
+_MAX_FIELDS_TRIED_WITHOUT = 8
 
 # A base selector should match the elements that look like rows, and no others. If it does not, it pays a
 # fixed penalty, and another in proportion to the Jaccard distance between the two sets.
@@ -42,9 +46,31 @@ class _RowSchema(NamedTuple):
 
 
 def schema_for_rows(
+    rows_by_page: dict[SamplePage, list[Row]], is_label: LabelTest, min_rows: int, *, allow_missing: bool
+) -> Spec | None:
+    """Returns the cheapest schema that fits, if some page has `min_rows` rows like the examples.
+
+    With `allow_missing`, the schema may lack one field that does not fit, such as one outside the rows.
+    """
+    spec = _schema_for_all_fields(rows_by_page, is_label, min_rows)
+    names = field_names([row for rows in rows_by_page.values() for row in rows])
+    if spec or not allow_missing or len(names) < _MIN_FIELDS_TO_DROP_ONE:
+        return spec
+    for name in reversed(names[:_MAX_FIELDS_TRIED_WITHOUT]):
+        fewer = {page: [_without(row, name) for row in rows] for page, rows in rows_by_page.items()}
+        spec = _schema_for_all_fields(fewer, is_label, min_rows)
+        if spec:
+            return spec
+    return None
+
+
+def _without(row: Row, name: str) -> Row:
+    return {other: values for other, values in row.items() if other != name}
+
+
+def _schema_for_all_fields(
     rows_by_page: dict[SamplePage, list[Row]], is_label: LabelTest, min_rows: int
 ) -> Spec | None:
-    """Returns the cheapest schema that fits, if some page has `min_rows` rows like the examples."""
     rows = []
     for page, page_rows in rows_by_page.items():
         for row in page_rows[:_MAX_FITTED_ROWS]:
@@ -75,10 +101,10 @@ def _smallest_enclosing_elements(row: _ExampleRow) -> list[LexborNode]:
     return sorted(innermost, key=lambda element: len(row.page.text(element)))
 
 
-def _enclosing_elements(page: SamplePage, value: str) -> dict[int, LexborNode]:
+def _enclosing_elements(page: SamplePage, value: ExampleValue) -> dict[int, LexborNode]:
     """Returns every element that has the value somewhere inside it, by its mem_id."""
     elements = {}
-    for location in page.places(value, limit=_MAX_LOCATIONS):
+    for location in page.places(value, limit=_MAX_LOCATIONS) or page.locate(value):
         for element in self_and_ancestors(location.element):
             elements[element.mem_id] = element
     return elements

@@ -61,7 +61,7 @@ def test_examples_on_the_command_line_find_their_pages():
         "maker=Tide and Twine",
         "title=Lantern model 11",
     ]
-    assert examples_for(samples(*map(shop.old, range(3))), given) == [
+    assert examples_for(samples(*map(shop.old, range(3))), given).by_page == [
         {},
         {"maker": ["Harbour Supply"], "title": ["Lantern model 11"]},
         {"title": ["Compass model 12"], "maker": ["Tide and Twine"]},

@@ -43,7 +43,12 @@ class InspectArguments(PageArguments, kw_only=True):
 class SchemaDraftArguments(PageArguments, kw_only=True):
     pages: Pages = ()
     example: Annotated[
-        tuple[str, ...], Option("a value on one of the pages", "NAME=VALUE", in_config=False)
+        tuple[str, ...],
+        Option(
+            "a value on one of the pages; NAME:number, :date or :url converts it",
+            "NAME=VALUE",
+            in_config=False,
+        ),
     ] = ()
     field: Annotated[
         tuple[str, ...], Option("a field for the LLM to find", '"NAME[: WHAT]"', in_config=False)

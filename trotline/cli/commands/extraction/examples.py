@@ -1,13 +1,22 @@
 """Works out which page each `--example NAME=VALUE` is from."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from trotline.agents.extraction.induction.examples import declared_types, example_value, name_and_type
 from trotline.agents.extraction.induction.locations import SamplePage
 from trotline.agents.extraction.testing import NamedPage
 from trotline.schemas.errors import UsageError
 
-# For each page, its values by field.
+# For each page, its values by field. A field's name ends with its type, if one was given.
 Examples = list[dict[str, list[str]]]
+
+_IN_SOURCE = "copy it from the page's source, since what scripts add is not seen"
+
+
+class PlacedExamples(NamedTuple):
+    by_page: Examples
+    problems: list[str]  # A sentence for each example that no page has, and each field that this leaves out.
 
 
 def valid_text(argument: str) -> str:
@@ -15,52 +24,83 @@ def valid_text(argument: str) -> str:
     return argument.encode(errors="replace").decode()
 
 
-def examples_for(samples: Sequence[NamedPage], given: Sequence[str]) -> Examples:
+def field_name(example: str) -> str:
+    """Returns "price" for "price:number=1305"."""
+    key, _, _ = valid_text(example).partition("=")
+    name, _ = name_and_type(key.strip())
+    return name
+
+
+def examples_for(samples: Sequence[NamedPage], given: Sequence[str]) -> PlacedExamples:
     """Groups the examples into records, and gives each record to a page that holds it.
 
     A whole record goes to a page that has no example yet, if one holds it. Other records stay with the
     record before them.
     """
     records = _group_into_records(given)
-    pages = [SamplePage(sample.tree) for sample in samples]
+    pages = [SamplePage(sample.tree, sample.url) for sample in samples]
     examples: Examples = [{} for _ in samples]
+    problems = []
     previous_page = 0
     for record in records:
-        fields_by_page = [_fields_found(page, record) for page in pages]
+        fields_by_page = _fields_by_page(pages, record)
         is_whole = len(record) == len(records[0])
         ranking = _rank_pages(fields_by_page, examples, previous_page, wants_unused=is_whole)
-        for name, value in record.items():
-            holders = [index for index in ranking if name in fields_by_page[index]]
-            if not holders:
-                raise UsageError(
-                    f"no sample page has {value!r:.80}, the example for {name!r}; copy it from the "
-                    "page's source, since what scripts add is not seen"
-                )
-            examples[holders[0]].setdefault(name, []).append(value)
+        for key, value in record.items():
+            holders = [index for index in ranking if key in fields_by_page[index]]
+            if holders:
+                examples[holders[0]].setdefault(key, []).append(value)
+            else:
+                name, _ = name_and_type(key)
+                problems.append(f"no sample page has {value!r:.80}, the example for {name!r}; {_IN_SOURCE}")
         previous_page = ranking[0]
-    return examples
+
+    if problems and not any(examples):
+        raise UsageError(problems[0])
+    for key in records[0] if records else ():
+        if not any(key in page_examples for page_examples in examples):
+            name, _ = name_and_type(key)
+            problems.append(f"{name!r} is left out, because none of its examples was found")
+    return PlacedExamples(examples, problems)
 
 
 def _group_into_records(given: Sequence[str]) -> list[dict[str, str]]:
     """The first value of each field makes one record, the second value another, and so on."""
+    pairs = [_key_and_value(text) for text in given]
+    types = declared_types(key for key, _ in pairs)
     records: list[dict[str, str]] = []
-    for text in given:
-        name, _, value = valid_text(text).partition("=")
-        name = name.strip()
-        value = value.strip()
-        if not name or not value:
-            raise UsageError(f'--example {text!r:.80} must be a field and its value, like "price=¥199"')
+    for given_key, value in pairs:
+        name, _ = name_and_type(given_key)
+        key = f"{name}:{types[name]}" if types[name] else name
         for record in records:
-            if name not in record:
-                record[name] = value
+            if key not in record:
+                record[key] = value
                 break
         else:
-            records.append({name: value})
+            records.append({key: value})
     return records
 
 
-def _fields_found(page: SamplePage, record: dict[str, str]) -> set[str]:
-    return {name for name, value in record.items() if page.places(value)}
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, _, value = valid_text(text).partition("=")
+    if not key.strip() or not value.strip():
+        raise UsageError(
+            f'--example {text!r:.80} must be a field and its value, like "title=Compass" or "price:number=199"'
+        )
+    return key.strip(), value.strip()
+
+
+def _fields_by_page(pages: list[SamplePage], record: dict[str, str]) -> list[set[str]]:
+    """Returns the record's fields whose values each page has."""
+    found: list[set[str]] = [set() for _ in pages]
+    for key, text in record.items():
+        name, value_type = name_and_type(key)
+        values = [example_value(page, name, text, value_type) for page in pages]
+        # A part of an attribute counts only if no page has the value in a likelier place.
+        holders = [index for index, page in enumerate(pages) if page.places(values[index])]
+        for index in holders or [index for index, page in enumerate(pages) if page.locate(values[index])]:
+            found[index].add(key)
+    return found
 
 
 def _rank_pages(
