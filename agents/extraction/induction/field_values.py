@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from trotline.agents.extraction.induction.locations import Region
 from trotline.agents.extraction.induction.profiles import FieldValue
+from trotline.agents.extraction.induction.values import ExampleValue
 from trotline.agents.extraction.run import Extractor, is_filled, source_sibling
 from trotline.agents.extraction.schema import LIST_TYPES, Field, Schema, Spec, schema_of
 
@@ -43,6 +44,10 @@ def extracted_values(spec: Spec, regions: Sequence[Region]) -> list[FieldValue]:
         if isinstance(value, list):
             value = value[0]
         element = matched_elements(spec, region)[0]
+        # A pattern may cut the value out of a large block, which says little about the value's own context.
+        if schema.fields[0].pattern:
+            locations = region.page.places(ExampleValue(str(value)), element, limit=1)
+            element = locations[0].element if locations else element
         values.append(FieldValue(region.page, element, str(value)))
     return values
 

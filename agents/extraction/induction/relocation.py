@@ -9,6 +9,7 @@ from trotline.agents.extraction.elements import text_of
 from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.field_values import (
     MAX_SAMPLED_ROWS,
+    all_values,
     compile_field,
     extracted_values,
 )
@@ -26,6 +27,9 @@ _COVERAGE_EXPONENT = 0.7
 # A slot with several elements in each region, but not very many, is slightly preferred.
 _SEVERAL_VALUES_FACTOR = 1.05
 _MAX_PREFERRED_VALUES = 2 * MAX_SAMPLED_ROWS
+
+# The keys that a fitted rule replaces. Others, such as "default" and "transform", stay.
+_RULE_KEYS = "selector source attribute path pattern group separator all fallback".split()
 
 
 class ScoredSlot(NamedTuple):
@@ -68,15 +72,22 @@ def move_field(
 ) -> Spec | None:
     """Returns the field with a selector for the slot, or None if that gives nothing like its old values."""
     field = compile_field(spec)
+    multivalued = field.all or bool(field.separator)
+    variants = []
     rule = fit_field(field.name, _slot_as_examples(field, slot, new), is_label, multivalued=field.all)
-    if rule is None:
-        return None
+    if rule:
+        variants += [_with_new_selector(spec, rule.spec), _with_new_rule(spec, rule.spec)]
+    # The old values may have been a part of their element's text, such as what follows a label.
+    parts = _parts_as_examples(spec, slot, new)
+    rule = fit_field(field.name, parts, is_label, multivalued=multivalued) if parts else None
+    if rule:
+        variants.append(_with_new_rule(spec, rule.spec))
 
-    # Of the two ways to read the slot, take the one whose values are more like the old ones.
+    # Of the ways to read the slot, take the one whose values are most like the old ones.
     old_profile = Profile(extracted_values(spec, old))
     best = None
     best_score = 0.0
-    for variant in (_with_new_selector(spec, rule.spec), _with_new_rule(spec, rule.spec)):
+    for variant in variants:
         values = extracted_values(variant, new)
         if not values:
             continue
@@ -107,6 +118,21 @@ def _slot_as_examples(field: Field, slot: Slot, regions: Sequence[Region]) -> li
     return examples
 
 
+def _parts_as_examples(spec: Spec, slot: Slot, regions: Sequence[Region]) -> list[FieldExample]:
+    """Labels each region with what the field's own steps cut from the slot, or returns [] if that is nothing."""
+    steps = [step for step in compile_field(spec).steps if step not in CONVERSION_STEPS]
+    if not {"own-text", "regex", "split"} & set(steps) or "attribute" in steps:
+        return []
+    reading = _without(spec, "selector", "source", "transform", "fallback") | {"type": steps}
+    examples = []
+    for index, region in enumerate(regions):
+        values = []
+        for element in slot.get(index, ()):
+            values += [ExampleValue(text) for text in all_values(reading, Region(region.page, element))]
+        examples.append(FieldExample(region.page, region.element, values or None))
+    return examples if any(example.values for example in examples) else []
+
+
 def _with_new_selector(spec: Spec, fitted: Spec) -> Spec:
     """Returns the field with the fitted selector. It reads its element as it did before."""
     moved = _without(spec, "selector", "source")
@@ -120,10 +146,7 @@ def _with_new_rule(spec: Spec, fitted: Spec) -> Spec:
     fitted_steps = fitted["type"] if isinstance(fitted["type"], list) else [fitted["type"]]
     conversions = [step for step in compile_field(spec).steps if step in CONVERSION_STEPS]
     steps = fitted_steps + conversions
-    moved = (
-        _without(spec, "selector", "source", "pattern", "group", "attribute", "path", "separator", "fallback")
-        | fitted
-    )
+    moved = _without(spec, *_RULE_KEYS) | fitted
     moved["type"] = steps if len(steps) > 1 else steps[0]
     return moved
 

@@ -77,7 +77,8 @@ def _targets_for(
     page = example.page
     source = Source(attribute=location.attribute)
     clues = Clues(name, is_label, text_before=_with_inner_label(page.text_before(location, value), value))
-    has_label = bool(clues.own_label) and not is_prose(name)
+    # In a list, the text before a link is on every sample page even if it is another row's.
+    has_label = bool(clues.own_label) and example.element.tag == "html" and not is_prose(name)
     is_shown = value.type == "text" and normalize(value.text) in page.text(example.element)
     for level, element in enumerate(self_and_ancestors(location.element)):
         extra_text = len(page.text(element)) - len(page.text(location.element))
