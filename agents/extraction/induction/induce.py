@@ -104,6 +104,11 @@ def _induce_list(given_rows: dict[SamplePage, list[Row]], is_label: LabelTest) -
     column_count = max(len(row) for rows in rows_by_page.values() for row in rows)
     if not several_given and column_count <= 1:
         return None
+    # Whoever gives one field more values on one page than on another has given them all.
+    counts_differ = len({len(rows) for rows in rows_by_page.values()}) > 1
+    given_as_rows = any(len(given) > 1 for given in given_rows.values())
+    if column_count == 1 and counts_differ and not given_as_rows:
+        return None
     min_rows = _MIN_ROWS_IF_SEVERAL_GIVEN if several_given else _MIN_ROWS_IF_ONE_GIVEN
     spec = schema_for_rows(rows_by_page, is_label, min_rows, allow_missing=several_given)
     if spec is None:

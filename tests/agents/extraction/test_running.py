@@ -12,7 +12,8 @@ PAGE = """<html lang="en"><div class="item sale" data-id="7"><h2> Big <b>red</b>
 <a href="../k?x=1#top" rel="next">more</a><span class="price">$1,299.50 <s>was 1,400</s></span>
 <time datetime="2026-03-04T10:00">last spring</time><i>2026年3月5日</i><p>one<br>two</p>
 <ul><li>steel</li><li>red</li></ul><table><tr><th>Maker</th><td>Northwind</td></tr></table>
-<script>var x = 1</script></div><hr><div class="subtext"><u>3 points</u></div>"""
+<script>var x = 1</script><script type="application/ld+json">/* <![CDATA[ */ {"@type": ["Product"],
+"brand": {"name": "Tide &amp; Twine"}, "offers": [{"price": 12.50}, {"price": 9},]}</script></div><hr><div class="subtext"><u>3 points</u></div>"""
 TEXT_FIELD = {"name": "t", "type": "text"}
 
 
@@ -47,6 +48,17 @@ def extract_field(url=None, **field):
         ({"type": "computed", "expression": "1 + 1", "default": "never run"}, "never run"),
         ({"selector": "li", "all": True}, ["steel", "red"]),
         ({"selector": "p", "type": "lines", "all": True}, ["one", "two"]),
+        ({"selector": "h2", "type": "text-nodes"}, "Big\nred\nkettle"),
+        ({"selector": "h2", "type": "split", "separator": " "}, ["Big", "red", "kettle"]),
+        ({"selector": ".price", "type": ["split", "number"], "separator": "(was)"}, [1299.5, 1400]),
+        ({"selector": "li", "type": "split", "separator": "e+", "all": True}, ["st", "l", "r", "d"]),
+        ({"type": "json-ld", "path": "Product.brand"}, "Tide & Twine"),
+        ({"type": "json-ld", "path": "Product.offers.price"}, "12.50"),
+        ({"type": "json-ld", "path": "Product.offers.1.price"}, "9"),
+        ({"type": ["json-ld", "number"], "path": "Product.offers.price", "all": True}, [12.5, 9]),
+        ({"type": "json-ld", "path": "Book.name"}, None),
+        ({"selector": "h3", "fallback": {"selector": "li", "type": "text"}}, "steel"),
+        ({"selector": "b", "fallback": {"selector": "li", "type": "text"}}, "red"),
         ({"selector": ".price", "type": "own-text"}, "$1,299.50"),
         ({"selector": ".price", "type": "number"}, 1299.5),
         ({"selector": "time", "type": "date"}, "2026-03-04"),
@@ -61,6 +73,32 @@ def test_a_field_extracts_its_value(field, expected):
 def test_glue_gives_the_text_as_crawl4ai_does():
     schema = {"baseSelector": "h2", "glue": True, "fields": [TEXT_FIELD]}
     assert trotline.extract(schema, PAGE) == [{"t": "Bigredkettle"}]
+
+
+CLASS_FIELD = {"name": "f", "type": "attribute", "attribute": "class", "default": "none"}
+ABSENT_FIELD = {"name": "t", "type": "attribute", "attribute": "id", "transform": "strip"}
+
+
+@pytest.mark.parametrize(
+    ("field", "own", "in_crawl4ai"),
+    [
+        (CLASS_FIELD | {"transform": "uppercase"}, ["ITEM", "SALE"], "none"),
+        (CLASS_FIELD | {"type": ["attribute", "regex"], "pattern": r"item (\w+)"}, "sale", "none"),
+        (CLASS_FIELD | {"type": "list", "selector": "li", "fields": [ABSENT_FIELD]}, [{}, {}], "none"),
+    ],
+)
+def test_glue_gives_the_default_where_crawl4ai_fails(field, own, in_crawl4ai):
+    schema = {"baseSelector": "div.item", "fields": [field]}
+    assert trotline.extract(schema, PAGE) == [{"f": own}]
+    assert trotline.extract(schema | {"glue": True}, PAGE) == [{"f": in_crawl4ai}]
+
+
+def test_glue_writes_a_source_around_its_siblings_as_crawl4ai_does():
+    html = "<picture><source><img></picture>"
+    schema = {"baseSelector": "picture", "fields": [{"name": "f", "type": "html"}]}
+    assert trotline.extract(schema, html) == [{"f": "<picture><source/><img/></picture>"}]
+    glued = trotline.extract(schema | {"glue": True}, html)
+    assert glued == [{"f": "<picture><source><img/></source></picture>"}]
 
 
 def test_an_item_without_a_required_field_is_dropped():
@@ -80,6 +118,8 @@ def test_an_item_without_a_required_field_is_dropped():
         ({"type": "regex", "pattern": "("}, "not a regular expression"),
         ({"type": "regex", "pattern": "(a{1000}){1000}"}, "repeats"),
         ({"type": "attribute", "atribute": "href"}, "misspelt"),
+        ({"type": "json-ld", "path": "price"}, "Product.offers.price"),
+        ({"fallback": {"type": "text", "selector": "//b"}}, "fallback: .*XPath"),
         ({"type": "list", "selector": "li"}, '"fields" must be a list'),
     ],
 )

@@ -61,6 +61,12 @@ def works(drafted):
     return trotline.extract(drafted["schema"], shop.old(20).replace("Hammock", "Kettle")) == [WANTED]
 
 
+def test_the_type_of_an_example_holds_for_a_model_too(draft):
+    drafted, _, _ = draft(says(answer()), options=["--example", f"price:number={shop.item(0)['price']}"])
+    (item,) = trotline.extract(drafted["schema"], shop.old(20))
+    assert item["price"] == shop.item(20)["price"]
+
+
 def test_a_draft_is_reported_on_a_page_that_the_model_did_not_see(draft):
     drafted, _, llm = draft(says(answer()))
     (request,) = llm.requests
