@@ -163,7 +163,7 @@ class Extractor:
 
     def _all_values(self, field: Field, elements: list[LexborNode]) -> list[Any]:
         """Returns a value for each element, or for each of its lines, parts or values in JSON-LD."""
-        values = []
+        values: list[Any] = []
         for element in elements:
             self._count_value(field)
             for raw_value in self._read_all(field, element):

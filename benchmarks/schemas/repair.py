@@ -9,6 +9,7 @@ of their values. It is scored as a draft is, on the rest in the new layout.
 import argparse
 import hashlib
 import re
+import warnings
 from collections.abc import Callable
 from itertools import permutations
 from pathlib import Path
@@ -86,6 +87,7 @@ def _report(title: str, scores: dict[str, _RepairScore]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
+    warnings.simplefilter("ignore")
     templates = load_templates(parser.parse_args().data)
     old_pages = {name: pages[:_OLD_PAGES] for name, pages in templates.items()}
     schemas = {name: draft_from(pages) for name, pages in old_pages.items()}

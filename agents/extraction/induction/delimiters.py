@@ -29,9 +29,9 @@ _FIRST_LABEL = re.compile(rf"[^\w]*?(?P<label>[^\W\d][^:：\n]{{0,{_MAX_LABEL_LE
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:(?<![siu])s|\(s\))$")
 _END_OF_LINE = r"\n|$"
 # What sites put between the facts on one line.
-_SEPARATORS = r"\s*[|•]|\s\s|[,;]\n"
+_SEPARATORS = r"\s*[|｜•]|\s\s|[,;，；]\n"
 _NEXT_LABEL = r"[,;]? [A-Z][a-z]+:(?!/)"
-_CHINESE_NEXT_FACT = rf"\s*[|｜]|\s\s|[，；]\n|[\s，；]+[{_HAN}]{{2,6}}[:：]"
+_NEXT_CHINESE_LABEL = rf"[\s，；]+[{_HAN}]{{2,6}}[:：]"
 _NEXT_LABELLED_LINE = r"\n.{1,40}\n?[:：]"
 
 
@@ -39,6 +39,16 @@ class Left(NamedTuple):
     cost: float
     regex: str
     label: str = ""  # The label that it looks for, if any.
+    ends_line: bool = False  # Whether the value is on the line after that label.
+
+    @property
+    def usual_end(self) -> str:
+        """Where a value ends if nothing else is known: with its line, or at the next fact on that."""
+        # Where labels have lines of their own, a colon on the value's line is a part of the value.
+        if not self.label or self.ends_line or is_prose(self.label):
+            return f"{_SEPARATORS}|{_END_OF_LINE}"
+        next_label = _NEXT_CHINESE_LABEL if _HAS_HAN.search(self.label) else _NEXT_LABEL
+        return f"{_SEPARATORS}|{next_label}|{_END_OF_LINE}"
 
 
 class Right(NamedTuple):
@@ -94,14 +104,15 @@ def _labels_before(before: str, is_label: LabelTest) -> Iterator[Left]:
         if context.rstrip(" ").endswith("\n") and _can_be_label(line, is_label):
             is_sentence = len(line.split()) > _MAX_LABEL_WORDS or line.endswith("。")
             cost = 0.15 + 1.0 * is_sentence + 2.0 * _has_digit(line)
-            yield Left(cost, rf"(?:^|\n){_label_regex(line)}\n", line)
+            yield Left(cost, rf"(?:^|\n){_label_regex(line)}\n", line, ends_line=True)
         return
 
     colon_regex = "[:：]" if _HAS_HAN.search(context) or "：" in colon[0] else ":"
     if colon[0][0].isspace():
         colon_regex = rf"\s*{colon_regex}"
     # Where a value is missing, the next label must not be taken for it.
-    if "\n" in _COLON.split(colon[0])[-1]:
+    ends_line = "\n" in _COLON.split(colon[0])[-1]
+    if ends_line:
         not_a_label = rf"(?![|;]|[^|\n]*{colon_regex}\n)"
     else:
         not_a_label = rf"(?![|;]|\w+{colon_regex}\s|(?<=\n).{{1,40}}{colon_regex})"
@@ -109,8 +120,8 @@ def _labels_before(before: str, is_label: LabelTest) -> Iterator[Left]:
     for cost, label, guard in _labels_ending(phrase):
         if _can_be_label(label, is_label):
             start = rf"{guard}{_label_regex(label)}{colon_regex}\s*"
-            yield Left(cost, start + not_a_label, label)
-            yield Left(cost + 0.1, start, label)
+            yield Left(cost, start + not_a_label, label, ends_line)
+            yield Left(cost + 0.1, start, label, ends_line)
 
 
 def _labels_ending(phrase: str) -> Iterator[tuple[float, str, str]]:
@@ -169,18 +180,9 @@ def _words_before(before: str, is_label: LabelTest) -> Iterator[Left]:
         yield Left(cost, rf"{boundary}{_literal(phrase)}\s*")
 
 
-def usual_end(label: str) -> str:
-    """Returns where a value ends if nothing else is known: with its line, or at the next fact on that."""
-    if not label or is_prose(label):
-        return f"{_SEPARATORS}|{_END_OF_LINE}"
-    if _HAS_HAN.search(label):
-        return f"{_CHINESE_NEXT_FACT}|{_END_OF_LINE}"
-    return f"{_SEPARATORS}|{_NEXT_LABEL}|{_END_OF_LINE}"
-
-
-def right_delimiters(afters: Sequence[str], label: str, is_label: LabelTest) -> Iterator[Right]:
+def right_delimiters(afters: Sequence[str], left: Left, is_label: LabelTest) -> Iterator[Right]:
     """Takes the text after each example value, for values that are on one line."""
-    end = usual_end(label)
+    end = left.usual_end
     yield Right(0.0, end)
     yield Right(0.1, _END_OF_LINE)
 

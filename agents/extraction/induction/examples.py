@@ -121,7 +121,7 @@ def declared_types(keys: Iterable[str]) -> dict[str, str]:
 def _field_types(keys: list[str], given_rows: dict[SamplePage, list[_GivenRow]]) -> dict[str, str]:
     """A field with no declared type is a URL if more than half of its examples are."""
     types = declared_types(keys)
-    guesses = defaultdict(list)
+    guesses: defaultdict[str, list[str]] = defaultdict(list)
     for page, rows in given_rows.items():
         for row in rows:
             for name, texts in row.items():

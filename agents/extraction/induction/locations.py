@@ -172,11 +172,11 @@ class SamplePage:
                 continue
             children = visible_children(element)
             stack.extend(reversed(children))
-            if value.spans_in(element.text(deep=False, separator="\n"), self.converter):
+            own_text = element.text(deep=False, separator="\n")
+            is_shown = len(text) <= _MAX_CONVERTED_LENGTH and self._shows(value, element)
+            is_spelt_out = is_shown and not any(self._shows(value, child) for child in children)
+            if is_spelt_out or value.spans_in(own_text, self.converter):
                 found.append(element)
-            elif len(text) <= _MAX_CONVERTED_LENGTH and self._shows(value, element):
-                if not any(self._shows(value, child) for child in children):
-                    found.append(element)
         return sorted(found, key=lambda element: len(self.text(element)))
 
     def _shows(self, value: ExampleValue, element: LexborNode) -> bool:

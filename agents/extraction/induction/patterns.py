@@ -18,7 +18,6 @@ from trotline.agents.extraction.induction.delimiters import (
     block_ends,
     left_delimiters,
     right_delimiters,
-    usual_end,
 )
 from trotline.agents.extraction.induction.values import Span
 from trotline.agents.extraction.run import worded_parts
@@ -77,7 +76,7 @@ def value_cuts(examples: Sequence[Occurrences], is_label: LabelTest) -> list[Cut
     for left, contexts in _lefts_that_fit(examples, is_label):
         values = [context.value for context in contexts]
         bodies = list(_by_format(values, left))
-        rights = right_delimiters([context.after for context in contexts], left.label, is_label)
+        rights = right_delimiters([context.after for context in contexts], left, is_label)
         bodies += [(right.cost, _up_to(right, ".")) for right in rights]
         if any("\n" in value for value in values):
             ends = block_ends([context.after for context in contexts], is_label)
@@ -111,7 +110,7 @@ def list_cuts(texts: Sequence[str], spans_by_text: Sequence[list[Span]], is_labe
                 more_lines = max(context.value.count("\n") for context in contexts)
                 bodies.append((_LINE_COUNT_COST, rf".+(?:\n.+){{0,{more_lines}}}"))
         else:
-            rights = right_delimiters(afters, left.label, is_label)
+            rights = right_delimiters(afters, left, is_label)
             bodies = [(right.cost, _up_to(right, ".")) for right in rights]
         for cost, body in bodies:
             block_cuts.append(Cut(left.cost + cost, f"{left.regex}({body})", has_label=bool(left.label)))
@@ -169,7 +168,7 @@ def _by_format(values: list[str], left: Left) -> Iterator[tuple[float, str]]:
     known = formats.known_format(values)
     if known and left.label:
         # The label vouches for a value of another form too, such as "Call us" in place of a price.
-        yield -_FORMAT_BONUS, rf"{known}|{_up_to(Right(0.0, usual_end(left.label)), '.')}"
+        yield -_FORMAT_BONUS, rf"{known}|{_up_to(Right(0.0, left.usual_end), '.')}"
     elif known:
         yield -_FORMAT_BONUS, known
     shape = formats.shape_of(values[0])

@@ -34,6 +34,7 @@ _COSTS_AFTER_LABEL = {"text-nodes": 0.05, "lines": 0.2, "text": 0.35, "own-text"
 _EXTRA_VALUES_PENALTY = 3.0
 # On a single example, a person may well give only the first values of a long list.
 _FURTHER_VALUES_PENALTY = 1.5
+# It is doubled for a single example, where nothing shows that a rule for every value would be unsound.
 _MISSING_VALUES_PENALTY = 2.5
 # Further lines of a block are less likely to be further values than further matches of a selector are.
 _EXTRA_LINES_PENALTY = 2.5
@@ -231,10 +232,11 @@ class ReadingSearch:
                 return None
         if missing_count and cut.pattern and not cut.has_label:
             return None
+        is_single = sum(map(bool, self._wanted)) == 1
         if missing_count:
-            cost += _MISSING_VALUES_PENALTY + missing_count / wanted_count
+            cost += _MISSING_VALUES_PENALTY * (2 if is_single else 1)
+            cost += missing_count / wanted_count
         if found_count > wanted_count:
-            is_single = sum(map(bool, self._wanted)) == 1
             cost += _FURTHER_VALUES_PENALTY if is_single else _EXTRA_VALUES_PENALTY
             cost += math.log(found_count / wanted_count)
             cost += _EXTRA_LINES_PENALTY if by_line or cut.separator == r"\n" else 0

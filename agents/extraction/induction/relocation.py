@@ -119,7 +119,7 @@ def _slot_as_examples(field: Field, slot: Slot, regions: Sequence[Region]) -> li
 
 
 def _parts_as_examples(spec: Spec, slot: Slot, regions: Sequence[Region]) -> list[FieldExample]:
-    """Labels each region with what the field's own steps cut from the slot, or returns [] if that is nothing."""
+    """Labels each region with what the field's own steps cut from the slot, if that is anything."""
     steps = [step for step in compile_field(spec).steps if step not in CONVERSION_STEPS]
     if not {"own-text", "regex", "split"} & set(steps) or "attribute" in steps:
         return []

@@ -18,6 +18,7 @@ _NO_SELECTOR_COST = 0.5  # For a rule that reads the example's element itself.
 _ATTRIBUTE_PENALTY = 0.4
 # An attribute may agree with the text that a person copied on the samples, and differ on other pages.
 _UNSEEN_COPY_PENALTY = 0.6
+_URL_IN_TEXT_PENALTY = 1.0  # A link that shows its address may show it shortened elsewhere.
 _PENALTY_PER_ENCLOSING_LEVEL = 0.1
 # JSON-LD seldom moves. But its texts may differ from those that the page shows, as its numbers may not.
 _JSON_LD_TEXT_COST = 1.3
@@ -29,6 +30,7 @@ _LABELLED_LINK_PENALTY = 1.0
 
 _MAX_SEED_EXAMPLES = 3  # The examples from which candidates are generated.
 _MAX_TARGETS = 1000
+_MAX_LAST_RESORTS = 50
 # An element that is further from the value is read only by a label, so a few selectors for it are enough.
 _MAX_NEAR_LEVELS = 2
 _MAX_NEAR_EXTRA_TEXT = 300
@@ -63,7 +65,9 @@ def candidate_targets(
     for (selector, source), cost in lowest_costs.items():
         if len(selector) < max_length:
             targets.append(Target(cost, selector, source))
-    return sorted(targets)[:_MAX_TARGETS]
+    targets.sort()
+    # The costliest spell out every position, so they fit where nothing else tells elements apart.
+    return targets[:_MAX_TARGETS] + targets[_MAX_TARGETS:][-_MAX_LAST_RESORTS:]
 
 
 def _targets_for(
@@ -86,6 +90,8 @@ def _targets_for(
         penalty = _FAR_PENALTY if is_far else _PENALTY_PER_ENCLOSING_LEVEL * level
         if location.attribute:
             penalty = _ATTRIBUTE_PENALTY + _UNSEEN_COPY_PENALTY * is_shown
+        elif value.type == "url":
+            penalty += _URL_IN_TEXT_PENALTY
         elif element.tag == "a" and has_label and len(example.values or ()) == 1:
             penalty += _LABELLED_LINK_PENALTY
 

@@ -13,7 +13,8 @@ PAGE = """<html lang="en"><div class="item sale" data-id="7"><h2> Big <b>red</b>
 <time datetime="2026-03-04T10:00">last spring</time><i>2026年3月5日</i><p>one<br>two</p>
 <ul><li>steel</li><li>red</li></ul><table><tr><th>Maker</th><td>Northwind</td></tr></table>
 <script>var x = 1</script><script type="application/ld+json">/* <![CDATA[ */ {"@type": ["Product"],
-"brand": {"name": "Tide &amp; Twine"}, "offers": [{"price": 12.50}, {"price": 9},]}</script></div><hr><div class="subtext"><u>3 points</u></div>"""
+"brand": {"name": "Tide &amp; Twine"}, "offers": [{"price": 12.50}, {"price": 9},]}</script>
+</div><hr><div class="subtext"><u>3 points</u></div>"""
 TEXT_FIELD = {"name": "t", "type": "text"}
 
 

@@ -67,6 +67,11 @@ class Drafter:
         induced = induce([sample.tree for sample in samples], examples, [sample.url for sample in samples])
         problems += [_with_page_names(problem, samples) for problem in induced.problems]
         draft = _tested(induced.schema, "examples", seen=with_examples, held_out=without_examples)
+        has_links = any("url" in field.steps for field in schema_of(induced.schema).fields)
+        if has_links and not all(sample.url for sample in samples):
+            draft.evidence.notes.append(
+                "A crawl makes its links absolute. To see that for files, give --url."
+            )
         # A field that further pages lack may be optional. It does not hold back the fields that work.
         if 0 < len(draft.failures) < len(induced.schema["fields"]):
             problems += [f"{failure}; give it an example from that page too" for failure in draft.failures]

@@ -85,7 +85,7 @@ def _key_and_value(text: str) -> tuple[str, str]:
     key, _, value = valid_text(text).partition("=")
     if not key.strip() or not value.strip():
         raise UsageError(
-            f'--example {text!r:.80} must be a field and its value, like "title=Compass" or "price:number=199"'
+            f'--example {text!r:.80} must be a field and its value, like "title=Oar" or "price:number=19"'
         )
     return key.strip(), value.strip()
 
