@@ -10,7 +10,12 @@ from selectolax.lexbor import LexborNode
 
 from trotline.agents.extraction.induction.candidates import LabelTest, mentions_field
 from trotline.agents.extraction.induction.readings import FieldExample, ReadingSearch, Source
-from trotline.agents.extraction.induction.targets import MAX_DISJUNCTS, Target, candidate_targets
+from trotline.agents.extraction.induction.targets import (
+    MAX_DISJUNCTS,
+    Target,
+    candidate_targets,
+    json_ld_targets,
+)
 from trotline.agents.extraction.schema import Spec
 
 # If the best single selector costs more than this, a disjunction is tried too.
@@ -60,6 +65,17 @@ def fit_field(
         if is_multivalued(examples):
             best = search.cheapest(targets, best)
     return best
+
+
+def fit_json_ld(name: str, examples: Sequence[FieldExample], is_label: LabelTest) -> FieldRule | None:
+    """Returns a rule that reads JSON-LD, if that has the examples by more than chance."""
+    are_varied = len({tuple(example.values) for example in examples if example.values}) > 1
+    targets = [
+        target
+        for target in json_ld_targets(examples)
+        if are_varied or mentions_field(target.source.path.partition(".")[2], name)
+    ]
+    return _RuleSearch(name, examples, is_label, multivalued=is_multivalued(examples)).cheapest(targets)
 
 
 class _RuleSearch:

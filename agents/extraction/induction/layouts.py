@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.field_values import all_values
-from trotline.agents.extraction.induction.fitting import FieldRule, fit_field, is_multivalued
+from trotline.agents.extraction.induction.fitting import FieldRule, fit_field, fit_json_ld, is_multivalued
 from trotline.agents.extraction.induction.locations import Region
 from trotline.agents.extraction.induction.readings import FieldExample
 from trotline.agents.extraction.induction.values import ExampleValue, normalize
@@ -18,6 +18,8 @@ _FEWER_EXAMPLES_PENALTY = 0.5
 _FALLBACK_PENALTY = 1.5
 # For each example that a rule does not give. Rather than that, a rule may be costly, but not at any cost.
 _MISSED_EXAMPLE_PENALTY = 5.0
+# A path costs more if it has a position or a pattern, or gives a value where the field is absent.
+_MAX_JSON_LD_COST = 1.5
 _MAX_ODD_EXAMPLES = 4  # So many examples are each tried as the one with another layout.
 
 
@@ -25,7 +27,7 @@ def fit_layouts(name: str, examples: Sequence[FieldExample], is_label: LabelTest
     """Returns a rule for all the examples if there is a sound one, and otherwise one for most of them."""
     rule = fit_field(name, examples, is_label)
     if rule and rule.cost <= _SOUND_COST:
-        return rule
+        return _with_json_ld_fallback(rule, name, examples, is_label)
     options = [rule] if rule else []
     options += _LayoutSearch(name, examples, is_label).options()
     return min(options, key=lambda option: option.cost, default=None)
@@ -82,6 +84,16 @@ class _LayoutSearch:
         return fit_field(
             self._name, examples + absent + self._absent, self._is_label, multivalued=multivalued
         )
+
+
+def _with_json_ld_fallback(
+    rule: FieldRule, name: str, examples: Sequence[FieldExample], is_label: LabelTest
+) -> FieldRule:
+    """A site's JSON-LD is the same in all its layouts, including those that no sample has."""
+    json_ld = None if "path" in rule.spec else fit_json_ld(name, examples, is_label)
+    if json_ld is None or json_ld.cost > _MAX_JSON_LD_COST:
+        return rule
+    return _with_fallback(rule, json_ld)
 
 
 def _with_fallback(primary: FieldRule, fallback: FieldRule) -> FieldRule:

@@ -70,6 +70,13 @@ def candidate_targets(
     return targets[:_MAX_TARGETS] + targets[_MAX_TARGETS:][-_MAX_LAST_RESORTS:]
 
 
+def json_ld_targets(examples: Sequence[FieldExample]) -> list[Target]:
+    """Returns the paths that lead to the first example value, the cheapest first."""
+    example, value = next((example, example.values[0]) for example in examples if example.values)
+    paths = {location.path for location in example.page.places(value, example.element) if location.path}
+    return sorted(Target(_json_ld_cost(path, value), "", Source(path=path)) for path in paths)
+
+
 def _targets_for(
     name: str, example: FieldExample, value: ExampleValue, location: ValueLocation, is_label: LabelTest
 ) -> Iterator[Target]:

@@ -131,6 +131,16 @@ def test_a_draft_holds_on_other_pages(case):
         assert trotline.extract(schema, page(body)) == ([{"f": value}] if value else []), schema
 
 
+def test_json_ld_stands_in_where_a_page_has_another_layout():
+    def offer(price, name):
+        script = f'<script type="application/ld+json">{{"@type": "Offer", "price": "{price}"}}</script>'
+        return page(f'{script}<b class="{name}">${price}</b>')
+
+    schema = trotline.draft_schema([offer(5, "price")], [{"price:number": 5}])
+    assert trotline.extract(schema, offer(7, "price")) == [{"price": 7}]
+    assert trotline.extract(schema, offer(8, "reduced")) == [{"price": 8}]
+
+
 def test_a_page_that_a_menu_lists_is_not_taken_for_a_list():
     names = {"1.1": "Anchors", "1.2": "Buoys", "1.3": "Cleats", "1.4": "Davits"}
     menu = "".join(f"<li><i>{number}</i> <a>{name}</a></li>" for number, name in names.items())
