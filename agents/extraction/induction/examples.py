@@ -21,6 +21,10 @@ _TYPE_EXAMPLES = {"number": "1305", "date": "2026-12-25, from 1980 on", "url": "
 _LINK_FIELD = re.compile(r"link|url|href|src|image|img|photo|picture|链接|图片", re.IGNORECASE)
 
 
+# A field is often named after a meta tag, and what follows one of these is then no type.
+_META_PREFIXES = ("og", "og:image", "og:video", "twitter", "article", "dc", "dcterms")
+
+
 class Examples(NamedTuple):
     rows_by_page: dict[SamplePage, list[Row]]  # Without the values that their pages lack.
     problems: list[str]  # A sentence for each value that is left out, or name that looks mistyped.
@@ -28,9 +32,9 @@ class Examples(NamedTuple):
 
 
 def name_and_type(key: str) -> tuple[str, str]:
-    """Reads "price:number". The type is "" if there is none, as in "price" or "og:title"."""
+    """Reads "price:number". The type is "" if there is none, as in "price" or "og:url"."""
     match = re.fullmatch(r"(.*\S)\s*[:：]\s*(\w+)", key)
-    if match and match[2] in EXAMPLE_TYPES:
+    if match and match[2] in EXAMPLE_TYPES and match[1].lower() not in _META_PREFIXES:
         return match[1], match[2]
     return key, ""
 

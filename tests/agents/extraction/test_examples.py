@@ -141,3 +141,8 @@ def test_the_command_drafts_the_rest_and_names_the_missing_field(standalone, tmp
     assert trotline.extract(json.loads(result.out), product(7), URL) == [
         {"price": 1307, "photo": "https://shop.example/img/7.jpg"}
     ]
+
+
+def test_a_field_that_is_named_after_a_meta_tag_keeps_its_name():
+    schema = trotline.draft_schema([product(5)], [{"og:url": "Lantern 5"}])
+    assert trotline.extract(schema, product(9)) == [{"og:url": "Lantern 9"}]
