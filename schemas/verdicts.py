@@ -108,6 +108,7 @@ class Page(msgspec.Struct, kw_only=True):
     # For each selector of --select and --strip, how many elements it matched.
     selector_matches: dict[str, int] = field(default_factory=dict)
     obstacles: list[Obstacle] = field(default_factory=list)
+    content_hash: str = ""  # It changes only if what the page says does.
     extra: dict[str, Any] = field(default_factory=dict)  # What the operator's plug-in adds to the record.
 
     @property

@@ -27,7 +27,15 @@ _SHOWN_LINKS = 50
 _SHOWN_TYPE_CHARACTERS = 200
 _METADATA_FIELDS = ("title", "author", "published", "language", "canonical")
 # These fields of a page mean something only within a crawl.
-_CRAWL_FIELDS = ("fingerprint", "words", "embedding_input", "similarity", "extracted", "extra")
+_CRAWL_FIELDS = (
+    "fingerprint",
+    "words",
+    "embedding_input",
+    "similarity",
+    "extracted",
+    "extra",
+    "content_hash",
+)
 _ROLES = {"next": "paging", "redirect": "a redirect", "action": "changes something"}
 _GUESSES = {
     "script": "guessed from a script",
