@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from trotline.agents.baselines import supply_baselines
 from trotline.agents.coordinator.coordinator import (
     COORDINATED_CRAWLS,
     CRAWL_IDS,
@@ -30,6 +31,7 @@ from trotline.agents.scheduler.frontier.failures import FAILURES, HELD_FAILURES
 from trotline.agents.scheduler.frontier.frontier import RETRY_QUEUE, TOO_DEEP_QUEUE
 from trotline.agents.scheduler.frontier.outlinks import OUTLINKS
 from trotline.agents.scheduler.frontier.seeds import ARRIVED_SEEDS, REDIRECT_TARGETS
+from trotline.agents.scheduler.frontier.visits import VISITS
 from trotline.agents.scheduler.handlers.labels import LABELS_APPLIED
 from trotline.agents.scheduler.politeness.robots import ROBOTS
 from trotline.agents.scheduler.politeness.throttle import THROTTLES
@@ -43,6 +45,7 @@ from trotline.agents.scheduler.quality.duplicates import (
 )
 from trotline.agents.scheduler.scoring.link_context import CONTEXT_REWARDS, CONTEXT_URLS
 from trotline.agents.scheduler.state.crawl_partition import ACTIVE_CRAWLS, PARTITION_BUDGETS
+from trotline.agents.scheduler.state.departures import DEPARTURES
 from trotline.agents.scheduler.state.last_tries import LAST_TRIES
 from trotline.agents.scheduler.state.paging import PAGERS, PUBLISHED_DATES
 from trotline.agents.scheduler.state.robots_requests import ROBOTS_REQUEST_QUEUE
@@ -135,6 +138,9 @@ SCHEDULER = Stage(
         HELD_FAILURES,
         ARRIVED_SEEDS,
         REDIRECT_TARGETS,
+        # Refreshing
+        VISITS,
+        DEPARTURES,
         # Scoring
         CONTEXT_REWARDS,
         CONTEXT_URLS,
@@ -171,7 +177,13 @@ REPAIRER = Stage(
     driven_by=Topic.CONTROL,
     outputs=(Topic.CONTROL,),
 )
-STAGES = (INTAKE, COORDINATOR, SCHEDULER, FETCHER, READER, REPAIRER)
+BASELINES = Stage(
+    name="baselines",
+    job="Reads a crawl's stored pages again before a refresh, if another version of the reader read them.",
+    driven_by=SCHEDULER,
+    outputs=(Topic.URLS,),
+)
+STAGES = (INTAKE, COORDINATOR, SCHEDULER, FETCHER, READER, REPAIRER, BASELINES)
 
 # The tables of the partition itself, whose commits the coordinator and the scheduler share.
 PARTITION_TABLES: tuple[Table[Any], ...] = (CHECKPOINT, ALREADY_PUBLISHED, PURGES)
@@ -191,4 +203,5 @@ def connect(
     # Every worker reads the whole control topic, outside the consumer group.
     spawn(control.follow(partition_agent.wake))
     spawn(repair_drifts(app.cluster, control, partition_agent.owns))
+    spawn(supply_baselines(app.cluster, readers.read_all, partition_agent.awaited_baselines))
     return partition_agent

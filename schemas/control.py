@@ -81,6 +81,7 @@ class Worker(Message, kw_only=True, tag="worker"):
     dashboard: str | None = None
     # The edition of the logic's rules that it follows, so that a replay can follow the same.
     rules: int = 1
+    reader: str = ""  # The version of its reader.
 
     @property
     def is_from_first_release(self) -> bool:

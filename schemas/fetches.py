@@ -6,6 +6,7 @@ import msgspec
 from msgspec import field
 
 from trotline.schemas.options import TextMode
+from trotline.schemas.visits import Validators
 from trotline.schemas.wire import Decoder, Message
 
 FailureKind = Literal[
@@ -61,6 +62,7 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     meta: dict[str, Any] = field(default_factory=dict)
     found_on: str = ""  # The page that linked to it.
     requested_url: str = ""  # The URL that redirected to it first, if any did.
+    validators: Validators | None = None  # With these, the request is conditional.
 
 
 class Failure(msgspec.Struct, omit_defaults=True):
@@ -87,6 +89,8 @@ class Fetch(Message, kw_only=True, tag="fetch"):
     headers: list[tuple[str, str]] = field(default_factory=list)
     packed: bool = False
     worker: str = ""
+    # The body is the one that the request's validators name, so it is not stored again.
+    has_same_body: bool = False
 
 
 class Barrier(Message, kw_only=True, tag="barrier"):

@@ -12,6 +12,7 @@ from trotline.schemas.public import Origin
 from trotline.schemas.stats import CrawlCounts
 from trotline.schemas.status import Notice, SiteWait
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse
+from trotline.schemas.visits import Baselines
 from trotline.schemas.wire import Decoder, Message
 
 # When the budget is scarce, a site is still fetched from if its best score is this fraction of the crawl's.
@@ -32,6 +33,7 @@ class ValidatedSeed(Message, kw_only=True, tag="offer"):
     seeds_digest: str | None = None
     fresh: bool = False
     retry_failed: bool = False
+    refresh: bool = False
 
 
 class PartitionReport(Message, kw_only=True, tag="report"):
@@ -85,9 +87,12 @@ class BudgetGrant(Message, kw_only=True, tag="grant"):
     releases: int = 0
     # It rises each time that a person asks for the failed URLs to be queued again.
     retries: int = 0
+    # The crawl's present run, and the last run that was a refresh.
+    run: int = 0
+    refresh_run: int = 0
 
 
 decode_progress: Decoder[ValidatedSeed | PartitionReport] = Decoder([ValidatedSeed, PartitionReport])
-decode_urls: Decoder[Urls | BudgetGrant | RobotsRequest | RobotsResponse] = Decoder(
-    [Urls, BudgetGrant, RobotsRequest, RobotsResponse]
+decode_urls: Decoder[Urls | BudgetGrant | RobotsRequest | RobotsResponse | Baselines] = Decoder(
+    [Urls, BudgetGrant, RobotsRequest, RobotsResponse, Baselines]
 )

@@ -12,6 +12,7 @@ from trotline.schemas.access import redacted
 from trotline.schemas.errors import UsageError
 from trotline.schemas.options import SELECTOR_OPTIONS, CrawlOptions
 from trotline.schemas.settings import Setting, settings_of
+from trotline.schemas.stats import Changes
 from trotline.schemas.wire import Decoder, Message, Versioned
 
 PageClass = Literal["content", "nav-shell", "junk"]
@@ -62,7 +63,7 @@ _SHOWN_CHARACTERS = 2000
 
 
 class _SeedTarget(Versioned, kw_only=True):
-    url: str = ""  # Only a seed that says `retry_failed` may leave it out.
+    url: str = ""  # Only a seed that says `retry_failed` or `refresh` may leave it out.
     crawl: str = DEFAULT_CRAWL
 
 
@@ -100,13 +101,15 @@ class Seed(_SeedWithOptions, kw_only=True, forbid_unknown_fields=True, omit_defa
     fresh: bool = False
     # It queues the crawl's failed URLs again.
     retry_failed: bool = False
+    # It begins one more run of a finished crawl, which asks again for every known page.
+    refresh: bool = False
     crawl_id: str | None = None
     # Identifies the whole list of seeds, so that `trotline crawl` can tell whether it has changed.
     seeds_digest: str | None = None
 
 
 class Record(Versioned, kw_only=True):
-    """One page of one crawl."""
+    """One version of one page of one crawl."""
 
     id: str
     crawl: str
@@ -141,6 +144,10 @@ class Record(Versioned, kw_only=True):
     content_type: str | msgspec.UnsetType = msgspec.UNSET
     # What the operator's plug-in has added.
     extra: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
+    change: Literal["new", "changed", "gone"] | msgspec.UnsetType = msgspec.UNSET
+    version: int | msgspec.UnsetType = msgspec.UNSET
+    run: int | msgspec.UnsetType = msgspec.UNSET
+    content_hash: str | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class FailedUrl(Versioned, kw_only=True):
@@ -185,6 +192,8 @@ class Finished(CrawlEvent, kw_only=True, tag="finished"):
     queued: int
     # The part of `fetched` that this run added. It is 0 if the crawl already had all that its seeds led to.
     fetched_in_run: int | None = None
+    # What this run has found, if it was a refresh.
+    changes: Changes | None = None
 
 
 class Alert(CrawlEvent, kw_only=True, tag="alert"):

@@ -23,6 +23,10 @@ TOO_OLD = "too-old"
 PAST_DATE = "past-date"
 # The reason for which a seed has no record of its own: another seed or a link led to its page first.
 SAME_PAGE = "same-page"
+# What a refresh can find of a known page, apart from a change.
+UNCHANGED = "unchanged"
+GONE = "gone"
+UNAVAILABLE = "unavailable"
 
 
 class ReasonCount(msgspec.Struct):
@@ -73,6 +77,10 @@ class CrawlStats(msgspec.Struct, kw_only=True):
     not_kept: int = 0  # The pages that gave no record because of --keep.
     too_old: int = 0  # The pages that gave no record because of --published-since.
     undated: int = 0  # The records of content that --published-since kept for want of a date.
+    changed: int = 0  # The records of changed pages.
+    gone: int = 0  # The records that say that a page is gone.
+    unchanged: int = 0  # The visits that found a page as it was.
+    bytes_saved: int = 0  # The size of the bodies that a 304 has spared.
 
 
 class CrawlCounts(msgspec.Struct, kw_only=True):
@@ -107,6 +115,10 @@ class CrawlCounts(msgspec.Struct, kw_only=True):
     not_kept: int = 0
     too_old: int = 0
     undated: int = 0
+    changed: int = 0
+    gone: int = 0
+    unchanged: int = 0
+    bytes_saved: int = 0
 
     @classmethod
     def of(cls, url_counts: UrlCounts, stats: CrawlStats) -> "CrawlCounts":
@@ -117,6 +129,28 @@ class CrawlCounts(msgspec.Struct, kw_only=True):
 
     def stats(self) -> CrawlStats:
         return msgspec.convert(self, CrawlStats, from_attributes=True)
+
+
+class Changes(msgspec.Struct, kw_only=True):
+    """The pages of one refresh."""
+
+    new: int
+    changed: int
+    gone: int
+    unchanged: int
+    bytes_saved: int
+
+
+def changes_between(before: CrawlCounts, after: CrawlCounts) -> Changes:
+    changed = after.changed - before.changed
+    gone = after.gone - before.gone
+    return Changes(
+        new=after.records - before.records - changed - gone,
+        changed=changed,
+        gone=gone,
+        unchanged=after.unchanged - before.unchanged,
+        bytes_saved=after.bytes_saved - before.bytes_saved,
+    )
 
 
 def increment(counter: dict[str, int], key: str, amount: int = 1) -> None:

@@ -8,7 +8,7 @@ from msgspec import field
 from trotline.schemas.journal import Score
 from trotline.schemas.options import CrawlOptions
 from trotline.schemas.public import AlertKind, EndReason
-from trotline.schemas.stats import CrawlCounts
+from trotline.schemas.stats import Changes, CrawlCounts, changes_between
 from trotline.schemas.wire import Decoder, Message
 
 MAX_WAITS = 6
@@ -76,6 +76,8 @@ class RunStart(msgspec.Struct, frozen=True):
     pages: int
     fetched: int
     is_retry: bool = False  # The run tries the failed URLs again.
+    # For a refresh, all the counts, since its summary is of that run alone.
+    refresh_counts: CrawlCounts | None = None
 
 
 class CrawlStatus(Message, kw_only=True, tag="status"):
@@ -97,6 +99,12 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
     # No request is in flight and every partition has replied, so the counts of a paused crawl are final.
     is_settled: bool = False
     since: str = ""  # The first day that --published-since keeps.
+
+    @property
+    def changes(self) -> Changes | None:
+        """What the present run has found, if it is a refresh."""
+        before = self.run_start.refresh_counts if self.run_start else None
+        return changes_between(before, self.counts) if before else None
 
     @property
     def pages_before(self) -> int:

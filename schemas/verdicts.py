@@ -8,6 +8,7 @@ from msgspec import field
 from trotline.schemas.fetches import Barrier, Exchange, Failure, Fetch, Request
 from trotline.schemas.links import Link
 from trotline.schemas.public import JunkKind, PageClass
+from trotline.schemas.visits import Validators
 from trotline.schemas.wire import Decoder, Message
 
 READER_VERSION = "model-2"
@@ -135,6 +136,8 @@ class Verdict(Message, kw_only=True, tag="verdict"):
     charset_overruled: str | None = None  # A declared charset that the bytes contradicted.
     sitemap: Sitemap | None = None
     robots: RobotsTxt | None = None
+    validators: Validators | None = None  # Those of a page's body.
+    is_not_modified: bool = False  # A conditional request got a 304, or the same body again.
 
     @property
     def is_from_first_release(self) -> bool:

@@ -92,11 +92,13 @@ class Client:
         meta: dict[str, Any] | None = None,
         fresh: bool = False,
         retry_failed: bool = False,
+        refresh: bool = False,
         **options: Any,
     ) -> dict[str, Any]:
         """Returns once the broker has the seeds. `options` are the crawl options, such as `max_pages`.
 
         A crawl fetches each URL once. With `fresh`, a new crawl takes the name and fetches everything again.
+        With `refresh`, a finished crawl asks for its pages again, and records what has changed.
 
         The result has `crawl`, `crawl_id` and `outcome`: "started", "joined" or "reopened". It is a worker
         that gives a new crawl its id, so that is None if no worker is running.
@@ -106,18 +108,18 @@ class Client:
         for name in LISTS:
             if isinstance(given.get(name), str):
                 given[name] = [given[name]]
-        if fresh and retry_failed:
-            raise UsageError("retry_failed adds to the last crawl, and fresh starts a new one; give only one")
+        if fresh and (retry_failed or refresh):
+            raise UsageError("fresh starts a new crawl, so it goes with neither retry_failed nor refresh")
 
         pipeline = self._pipeline
         last = await self._newest(crawl)
         status = (await pipeline.statuses()).get(last.crawl_id) if last else None
         new_id = None
-        if retry_failed and not all_urls:
-            await pipeline.retry_failed(await pipeline.crawl(crawl))
+        if (retry_failed or refresh) and not all_urls:
+            await pipeline.run_again(await pipeline.crawl(crawl), refresh=refresh)
         else:
             new_id = await pipeline.seed(
-                all_urls, crawl, given, meta or {}, fresh=fresh, retry_failed=retry_failed
+                all_urls, crawl, given, meta or {}, fresh=fresh, retry_failed=retry_failed, refresh=refresh
             )
 
         name = last.name if last else crawl

@@ -58,6 +58,8 @@ _URL_REASONS = {
     "sitemap": "read as a sitemap or feed",
     "bad-sitemap": "named as a sitemap but of no use",
     "sitemap-limit": "past the limit on sitemaps, which grows with --max-pages",
+    "gone": "gone since an earlier visit",
+    "unavailable": "unavailable for now, so their last record stands",
     "plug-in": "dropped by the plug-in",
     "dated-earlier": "dated before --published-since by their URL or sitemap",
     "on-old-page": "on articles from before --published-since",

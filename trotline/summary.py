@@ -3,10 +3,10 @@
 import shlex
 from collections import Counter
 
-from trotline.formatting import HTTP_REASON_PREFIX, counted, duration, reason_words
+from trotline.formatting import HTTP_REASON_PREFIX, counted, duration, reason_words, size
 from trotline.out_of_reach import out_of_reach_lines
 from trotline.schemas.options import SELECTOR_OPTIONS, CrawlOptions
-from trotline.schemas.stats import SITE_STOPPED, CrawlCounts, CrawlStats, ReasonCount
+from trotline.schemas.stats import SITE_STOPPED, Changes, CrawlCounts, CrawlStats, ReasonCount
 from trotline.schemas.status import CrawlStatus
 
 # Why a crawl finished.
@@ -68,6 +68,10 @@ def _headline(status: CrawlStatus) -> str:
 
 def _fetched_lines(status: CrawlStatus) -> list[str]:
     """The counts cover all of a crawl's runs, so those of a reopened crawl must not pass for this run's."""
+    if status.changes:
+        unfinished = status.counts.queued + status.counts.pending
+        rest = f" It has not reached {counted(unfinished, 'URL')}." if unfinished else ""
+        return [f"Run {status.run}: {changes_words(status.changes)}.{rest}"]
     fetched = _fetched_words(status.counts)
     run_start = status.run_start
     if run_start is None or not run_start.fetched:
@@ -83,8 +87,17 @@ def _fetched_lines(status: CrawlStatus) -> list[str]:
     return [this_run, f"Its {status.run} runs together fetched {fetched}"]
 
 
+def changes_words(changes: Changes) -> str:
+    words = f"{changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone"
+    words += f", {changes.unchanged:,} unchanged"
+    if changes.bytes_saved:
+        words += f"; conditional requests saved {size(changes.bytes_saved)}"
+    return words
+
+
 def _noindex_pages(counts: CrawlCounts) -> int:
-    return counts.fetched - counts.records - counts.withheld - counts.not_kept - counts.too_old
+    recorded = counts.records - counts.gone
+    return counts.fetched - recorded - counts.unchanged - counts.withheld - counts.not_kept - counts.too_old
 
 
 def _fetched_words(counts: CrawlCounts) -> str:
@@ -97,6 +110,9 @@ def _fetched_words(counts: CrawlCounts) -> str:
     if counts.items:
         line += f" with {counted(counts.items, 'item')}"
     special_cases = {
+        "changed": counts.changed,
+        "gone": counts.gone,
+        "visits found no change": counts.unchanged,
         "said noindex": _noindex_pages(counts),
         "outside --keep": counts.not_kept,
         "older than --published-since": counts.too_old,

@@ -180,7 +180,7 @@ class Coordinator:
         crawl.on_report(tx, report)
 
     def on_seed(self, tx: Transaction, seed: ValidatedSeed) -> None:
-        url = "" if seed.retry_failed and not seed.url else check_seed_url(seed.url)
+        url = "" if not seed.url and (seed.retry_failed or seed.refresh) else check_seed_url(seed.url)
         check_crawl_name(seed.crawl)
 
         # Intake repeats itself after a crash, and a repeated seed must not reopen its crawl.
@@ -189,23 +189,26 @@ class Coordinator:
         _mark_applied(tx, seed)
 
         try:
-            crawl = self._crawl_for(tx, seed) if url else self._crawl_to_retry(tx, seed)
+            crawl = self._crawl_for(tx, seed) if url else self._existing_crawl(tx, seed)
         except UsageError as error:
             as_published = {"url": url, "crawl": seed.crawl, **seed.options}
             tx.outputs.results.append(to_dead_letters(seed.origin, error, dump(as_published)))
             return
-        if seed.retry_failed:
-            self._retry_failed(tx, crawl)
+        if crawl.state.ended and (seed.refresh or seed.retry_failed):
+            self._resume_if_paused(tx, crawl.state)
+        if crawl.state.ended and seed.refresh:
+            crawl.refresh(tx)
+        elif seed.retry_failed:
+            crawl.retry_failed(tx)
         if crawl.state.ended or not url:
             return
 
         crawl.add_seed(tx, url, seed.meta, self._new_root(crawl.state, url))
         crawl.state.awaits_seeds_until = tx.now + MORE_SEEDS_TIMEOUT_SECONDS if seed.more else 0.0
 
-    def _retry_failed(self, tx: Transaction, crawl: CrawlLifecycle) -> None:
-        if crawl.state.ended and crawl.state.crawl_id in self._control_view.paused:
-            tx.send_control(CrawlCommand(crawl_id=crawl.state.crawl_id, action="resume"))
-        crawl.retry_failed(tx)
+    def _resume_if_paused(self, tx: Transaction, state: CrawlState) -> None:
+        if state.crawl_id in self._control_view.paused:
+            tx.send_control(CrawlCommand(crawl_id=state.crawl_id, action="resume"))
 
     def decide(self, tx: Transaction) -> None:
         for crawl in self._active.values():
@@ -223,13 +226,13 @@ class Coordinator:
 
     # Which crawl a seed belongs to
 
-    def _crawl_to_retry(self, tx: Transaction, seed: ValidatedSeed) -> CrawlLifecycle:
+    def _existing_crawl(self, tx: Transaction, seed: ValidatedSeed) -> CrawlLifecycle:
         """Finds the crawl of a seed that has no URL, and so can neither start a crawl nor change one."""
         current_id = tx[CRAWL_IDS].get(seed.crawl)
         current = self._load(tx, current_id) if current_id else None
         if current is None or seed.crawl_id not in (None, current_id):
             raise BadMessage(
-                f"retry_failed needs the newest crawl named {seed.crawl!r}, and there is no such"
+                f"a seed with no URL needs the newest crawl named {seed.crawl!r}, and there is no such"
             )
         return current
 
@@ -267,10 +270,10 @@ class Coordinator:
                 current.recall_budget(state.definition.lowerings + 1)
             tx.send_control(state.definition)
             current.request_reports()
-        if state.ended and (changes_limits or not seed.crawl_id or self._has_resumed_sites(state)):
+        reopens = changes_limits or not seed.crawl_id or self._has_resumed_sites(state)
+        if state.ended and reopens and not seed.refresh:
             current.open(tx, fresh_budget=not seed.crawl_id)
-            if state.crawl_id in self._control_view.paused:
-                tx.send_control(CrawlCommand(crawl_id=state.crawl_id, action="resume"))
+            self._resume_if_paused(tx, state)
         return current
 
     def _has_resumed_sites(self, state: CrawlState) -> bool:

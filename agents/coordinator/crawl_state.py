@@ -38,6 +38,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
     fresh_seed_at: float | None = None
     # How often the partitions have been told to queue again what they skipped on sites that are now resumed.
     requeues: int = 0
+    refresh_run: int = 0  # The last run that was a refresh.
     # How long workers have been running the crawl, and how much of that was before the present budget began.
     seconds: float = 0.0
     seconds_before: float = 0.0
@@ -124,7 +125,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
         return None
 
     def _end_reason_when_frontier_is_empty(self) -> EndReason | None:
-        """A crawl visits each URL once, so it never waits for a finished URL to come due again."""
+        """A run visits each URL once, so it never waits for a finished URL to come due again."""
         return "done"
 
     def status(self, paused: bool) -> CrawlStatus:

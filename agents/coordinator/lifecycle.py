@@ -101,6 +101,14 @@ class CrawlLifecycle:
         self.state.requeues += 1
         self.request_reports()
 
+    def refresh(self, tx: Transaction) -> None:
+        """Takes a crawl that has ended."""
+        state = self.state
+        state.refresh_run = state.run + 1
+        self.open(tx, fresh_budget=True)
+        counts = state.counts()
+        state.run_start = RunStart(counts.pages, counts.fetched, refresh_counts=counts)
+
     def retry_failed(self, tx: Transaction) -> None:
         state = self.state
         if state.ended == "max-time":
@@ -139,6 +147,7 @@ class CrawlLifecycle:
             skipped=total(counts.skipped),
             queued=counts.queued + counts.pending,
             fetched_in_run=counts.fetched - run_start.fetched if run_start else None,
+            changes=self.state.status(paused=False).changes,
         )
         self.state.outbox.append(finished)
         self.request_reports()
@@ -178,6 +187,8 @@ class CrawlLifecycle:
             number=progress.grant.number + 1,
             lowerings=self.state.definition.lowerings,
             requeues=self.state.requeues,
+            run=self.state.run,
+            refresh_run=self.state.refresh_run,
         )
         self._unsent_grants[progress.partition] = None
 

@@ -21,11 +21,12 @@ from trotline.agents.fetcher.framing import BadResponse
 from trotline.agents.fetcher.open_files import open_file_limit, socket_budget
 from trotline.agents.web.formats import accept_header, expected_format
 from trotline.agents.web.http.bodies import too_large
-from trotline.agents.web.http.headers import Headers, media_type, values_of
+from trotline.agents.web.http.headers import Headers, conditions, media_type, values_of
 from trotline.agents.web.urls import Url, split
 from trotline.schemas.access import Access, redacted
 from trotline.schemas.fetches import Exchange, Fetch, Request
 from trotline.schemas.options import MAX_ROBOTS_BYTES, OperatorOptions
+from trotline.schemas.visits import Validators
 
 CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 20  # This outlasts the slow gear, since a TLS handshake costs more than a page.
@@ -200,8 +201,8 @@ class Http:
             return self._old_tls_transport
         return self._transport
 
-    def _build_request(self, url: str, site: str) -> httpx.Request:
-        headers = self._default_headers | self._credentials.headers(site, url)
+    def _build_request(self, url: str, site: str, validators: Validators | None = None) -> httpx.Request:
+        headers = self._default_headers | self._credentials.headers(site, url) | conditions(validators)
         timeouts = {"connect": CONNECT_SECONDS}
         request = httpx.Request("GET", url, headers=headers, extensions={"timeout": timeouts})
         request.headers = _CasePreservingHeaders(request.headers)
@@ -219,7 +220,7 @@ class Http:
         parts = split(url)
         if self._proxy_url and not self._options.allow_private:
             await check_proxy_target(parts.host)
-        request = self._build_request(url, parts.site)
+        request = self._build_request(url, parts.site, fetch.request.validators)
         transport = self._transport_for(parts, request.url.port or _HTTPS_PORT)
         response = await transport.handle_async_request(request)
         try:

@@ -80,9 +80,11 @@ def _check_ids(seed: Seed) -> None:
 def _check_url(seed: Seed) -> None:
     if seed.retry_failed and seed.fresh:
         raise BadMessage("retry_failed adds to the last crawl, and fresh starts a new one; give only one")
+    if seed.refresh and seed.fresh:
+        raise BadMessage("refresh adds to the last crawl, and fresh starts a new one; give only one")
     if seed.url:
         seed.url = check_seed_url(seed.url)
-    elif not seed.retry_failed:
+    elif not seed.retry_failed and not seed.refresh:
         raise BadMessage('the seed has no `url`; write it like {"url": "https://example.org/"}')
     elif options_of(seed):
         raise BadMessage("a seed with no `url` can set no options; give a URL too, or leave them out")
@@ -142,6 +144,7 @@ def validate_seed(message: Incoming, partitions: int) -> Outgoing:
         more=seed.more,
         fresh=seed.fresh,
         retry_failed=seed.retry_failed,
+        refresh=seed.refresh,
         crawl_id=seed.crawl_id,
         seeds_digest=seed.seeds_digest,
     )

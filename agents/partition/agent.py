@@ -60,6 +60,9 @@ class PartitionAgent:
     def owns(self, partition: int) -> bool:
         return partition in self._manager.tasks
 
+    def awaited_baselines(self) -> list[tuple[str, int]]:
+        return self._manager.awaited_baselines()
+
     async def handle(self, batch: list[Incoming]) -> None:
         # A message may refer to anything in the control topic that its sender knew, such as a new crawl.
         await self._control.reach(max(message.control for message in batch))

@@ -34,6 +34,7 @@ from trotline.schemas.progress import (
 )
 from trotline.schemas.public import DeadLetter
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse, Verdict, decode_verdict, unreadable
+from trotline.schemas.visits import Baselines
 from trotline.schemas.wire import Decoder, Versioned, encode
 from trotline.streams.commit import EXACTLY_ONCE_TOPICS
 from trotline.streams.state.store import State, Store, Writes
@@ -227,6 +228,8 @@ class PartitionTask:
                 self.scheduler.on_verdict(tx, message)
             case BudgetGrant():
                 self.scheduler.on_grant(tx, message)
+            case Baselines():
+                self.scheduler.on_baselines(tx, message)
             case Barrier():
                 self.scheduler.on_barrier(tx, message)
             case RobotsRequest():

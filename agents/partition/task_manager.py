@@ -63,6 +63,13 @@ class TaskManager:
     def in_flight(self) -> int:
         return sum(task.scheduler.in_flight for task in self.tasks.values())
 
+    def awaited_baselines(self) -> list[tuple[str, int]]:
+        """Returns each crawl's id with a partition that needs its stored pages read again."""
+        awaited = []
+        for partition, task in self.tasks.items():
+            awaited += [(crawl_id, partition) for crawl_id in task.scheduler.crawls_awaiting_baselines()]
+        return awaited
+
     # Gaining and losing partitions
 
     async def take_over(self, tasks: list[PartitionTask]) -> None:

@@ -13,10 +13,11 @@ from trotline.agents.reader.formats.base import Document
 from trotline.agents.reader.plugin import Plugin
 from trotline.agents.web.formats import expected_format, page_format_of
 from trotline.agents.web.http import charsets, headers, robots_txt
-from trotline.agents.web.http.bodies import Inflated, inflate, too_large, unpack
+from trotline.agents.web.http.bodies import Inflated, body_digest, inflate, too_large, unpack
 from trotline.schemas.fetches import Barrier, Failure, Fetch, ReadOptions, Request, SchemaRef, decode_fetch
 from trotline.schemas.options import MAX_ROBOTS_BYTES
 from trotline.schemas.verdicts import READER_VERSION, RobotsTxt, Sitemap, Verdict
+from trotline.schemas.visits import Validators
 from trotline.schemas.wire import encode
 
 # The pages that are read at once have at most this many characters in all. Compression can hide many more.
@@ -113,9 +114,22 @@ def _read_response(fetch: Fetch, body: bytes) -> _Response:
         _read_redirect(verdict, fetch)
     elif fetch.request.robots_for:
         _read_robots_txt(verdict, fetch, body)
+    elif fetch.has_same_body or (fetch.request.validators and exchange.status == HTTPStatus.NOT_MODIFIED):
+        verdict.is_not_modified = True
     elif exchange.status == HTTPStatus.OK:
+        verdict.validators = _validators_of(fetch, body)
         return _read_body(verdict, fetch, body)
     return _Response(verdict)
+
+
+def _validators_of(fetch: Fetch, body: bytes) -> Validators:
+    return Validators(
+        etag=headers.validator(fetch.headers, "etag"),
+        last_modified=headers.validator(fetch.headers, "last-modified"),
+        body_digest=body_digest(body),
+        sent_at=fetch.exchange.sent_at,
+        size=len(body),
+    )
 
 
 def _without_schema_source(request: Request) -> Request:

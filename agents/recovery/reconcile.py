@@ -131,7 +131,9 @@ def _counts_agree(crawl: CrawlState, budgets: list[PartitionBudget]) -> bool:
 def _restart_budget(budget: PartitionBudget, now: float) -> None:
     number = max(int(now * _NUMBERS_PER_SECOND), budget.reports, budget.grant.number)
     pages = budget.saved_counts.pages
-    budget.grant = BudgetGrant(crawl_id=budget.grant.crawl_id, number=number, granted=pages)
+    budget.grant = BudgetGrant(
+        crawl_id=budget.grant.crawl_id, number=number, granted=pages, run=budget.grant.run
+    )
     budget.returned = 0
     budget.last_tries_done = 0
     budget.releases_done = 0

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from trotline.agents.control.view import ControlView
 from trotline.agents.scheduler.handlers.labels import LabelCorrections
 from trotline.agents.scheduler.handlers.links import handle_urls
+from trotline.agents.scheduler.handlers.refresh import apply_baselines, queue_known_urls
 from trotline.agents.scheduler.handlers.retries import queue_failed_urls, queue_last_tries, release_failures
 from trotline.agents.scheduler.handlers.verdict import check_urls, handle_robots_response, handle_verdict
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
@@ -41,6 +42,7 @@ from trotline.schemas.journal import TaskAssigned
 from trotline.schemas.links import Urls
 from trotline.schemas.progress import BudgetGrant
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse, Verdict
+from trotline.schemas.visits import Baselines
 from trotline.streams.state.store import State
 from trotline.streams.topics import Topic, partition_of
 
@@ -77,6 +79,9 @@ class Scheduler:
             for queue in crawl_partition.queues.values():
                 yield from queue.in_flight
 
+    def crawls_awaiting_baselines(self) -> list[str]:
+        return [crawl_id for crawl_id, each in self._loaded.crawls.items() if each.awaits_baselines]
+
     def wake_at(self) -> float:
         """Returns when a commit is next needed, even if no input arrives."""
         if self._takeover:
@@ -90,6 +95,8 @@ class Scheduler:
                 or crawl_partition.owes_retries
             ):
                 return 0.0
+        if any(crawl_partition.owes_revisits for crawl_partition in self._loaded.crawls.values()):
+            return 0.0
         times = [crawl_partition.report_at() for crawl_partition in self._loaded.crawls.values()]
         if self._loaded.timers:
             times.append(self._loaded.timers.first_priority())
@@ -190,6 +197,15 @@ class Scheduler:
         if self._accept(tx, urls.crawl_id, sites, offset):
             handle_urls(tx, self._loaded, urls)
 
+    def on_baselines(self, tx: Transaction, baselines: Baselines) -> None:
+        for baseline in baselines.pages:
+            split(baseline.url)  # This raises for a malformed one.
+        crawl_partition = self._loaded.crawls.get(baselines.crawl_id)
+        # Those of a former owner may come late.
+        if crawl_partition and crawl_partition.awaits_baselines:
+            apply_baselines(tx, crawl_partition, baselines)
+            crawl_partition.has_unreported_changes = True
+
     def on_robots_request(self, tx: Transaction, robots_request: RobotsRequest, offset: int) -> None:
         site = split(robots_request.url).site
         split(robots_request.origin)  # This raises if the response could not be addressed.
@@ -230,19 +246,27 @@ class Scheduler:
         self._has_more_requests = False
         if not self._takeover:
             self.label_corrections.advance(tx, self._loaded)
-            self._revisit_failures(tx)
+            self._follow_grants(tx)
             self._make_requests(tx)
         for crawl_partition in self._loaded.crawls.values():
             crawl_partition.send_unsent(tx)
 
-    def _revisit_failures(self, tx: Transaction) -> None:
+    def _follow_grants(self, tx: Transaction) -> None:
         for crawl_partition in self._loaded.crawls.values():
+            if crawl_partition.owes_revisits:
+                queue_known_urls(tx, self._loaded, crawl_partition)
+                self._end_refill_if_done(crawl_partition)
             if crawl_partition.owes_retries:
                 queue_failed_urls(tx, self._loaded, crawl_partition)
             if crawl_partition.owes_last_tries:
                 queue_last_tries(tx, self._loaded, crawl_partition)
             if crawl_partition.owes_release:
                 release_failures(tx, crawl_partition)
+
+    def _end_refill_if_done(self, crawl_partition: CrawlPartition) -> None:
+        if not crawl_partition.is_refreshing:
+            for site in crawl_partition.queues:
+                self._loaded.mark_for_rescheduling(site)
 
     def _make_requests(self, tx: Transaction) -> None:
         self._fire_timers(tx.now)
@@ -299,6 +323,7 @@ class Scheduler:
         if crawl_partition.is_closed:
             return True
 
+        queue.is_refilling = crawl_partition.is_refreshing
         sites_to_requeue = crawl_partition.budget.sites_to_requeue
         if site.name in sites_to_requeue and (command == "stop" or requeue_stopped(tx, queue)):
             sites_to_requeue.remove(site.name)
@@ -306,13 +331,15 @@ class Scheduler:
             skip_and_keep(tx, queue)
 
         site_rejection = STOPPED_BY_COMMAND if command == "stop" else site.rejection(tx.now)
+        if site.is_probing and command != "stop" and not self._worker.is_from_first_release:
+            site_rejection = None
         while reject_disallowed(tx, queue, site.options, site_rejection):
             if not _set_aside_next_if_too_deep(queue):
                 return True
         return False
 
     def _is_running(self, crawl_partition: CrawlPartition) -> bool:
-        if crawl_partition.is_closed or crawl_partition.has_outdated_grant:
+        if crawl_partition.is_closed or crawl_partition.has_outdated_grant or crawl_partition.is_refreshing:
             return False
         return self._control_view.is_run_by(crawl_partition.crawl_id, self._worker)
 
@@ -361,14 +388,15 @@ def _make_request(tx: Transaction, crawl_partition: CrawlPartition, site: Site, 
         request_robots_txt_for_other_site(tx, queue)
         return True
 
+    run = crawl_partition.budget.grant.run
     new = queue.next_new
     retry = queue.next_retry
     # While the site is failing, an untried URL is a better probe than one that has already failed.
     retry_goes_first = retry and queue.frontier.is_retry_due(retry) and not site.throttle.failing_for
     if new and not retry_goes_first and crawl_partition.can_afford(new.score.total):
-        request_url(tx, queue, new.crawl_url, new.score)
+        request_url(tx, queue, new.crawl_url, new.score, run)
         return True
     if retry:
-        request_url(tx, queue, retry, score=None)
+        request_url(tx, queue, retry, None, run)
         return True
     return False

@@ -23,6 +23,7 @@ import orjson
 from sortedcontainers import SortedDict
 
 from tests.support.pages import Response, is_vain_guess, response_for
+from trotline.agents.baselines import baseline_messages
 from trotline.agents.intake.seeds import validate_seed
 from trotline.agents.partition.task import PartitionTask
 from trotline.agents.partition.task_manager import TaskManager
@@ -36,6 +37,7 @@ from trotline.schemas.fetches import Exchange, Failure, Fetch, Request
 from trotline.schemas.journal import RequestSent, decode_commit
 from trotline.schemas.options import OperatorOptions
 from trotline.schemas.status import CrawlStatus, decode_status
+from trotline.schemas.verdicts import READER_VERSION
 from trotline.schemas.wire import MAX_MESSAGE_BYTES, encode
 from trotline.streams.commit import CommitIO
 from trotline.streams.kafka.control_log import entry_of
@@ -305,6 +307,12 @@ class Driver:
 
     def start(self, partition, request):
         answer = response_for(self.pages, request.url)
+        if (
+            request.validators
+            and request.validators.etag == answer.headers.get("etag")
+            and answer.status == 200
+        ):
+            answer = Response(status=304)
         hit = Hit(request.url, self.now - START, answer.status, is_vain_guess(request.url, answer))
         self.all_hits.append(hit)
         done_at = self.now + (answer.seconds or 0.01)
@@ -341,6 +349,7 @@ class Driver:
             operator_options=self.operator_options,
             worker_group=self.worker_group,
             rules=self.rules,
+            reader=READER_VERSION if self.rules > 1 else "",
         )
         self._worker_id = worker.id
         self.send_control(worker)
@@ -387,7 +396,7 @@ class Driver:
             if self._manager.wake_at(partition) <= self.now:
                 ready.append((None, partition))
         if not ready:
-            return False
+            return await self._supply_baselines()
 
         topic, partition = self._random.choice(ready) if self._random else ready[0]
         if topic is None:
@@ -395,6 +404,21 @@ class Driver:
         else:
             await self._deliver(topic, partition)
         return True
+
+    async def _supply_baselines(self):
+        async def stored(partition):
+            for message in self.topics[Topic.FETCHES, partition][
+                self._first_kept[Topic.FETCHES, partition] :
+            ]:
+                yield message
+
+        awaited = self._manager.awaited_baselines()
+        for crawl_id, partition in awaited:
+            async for message in baseline_messages(
+                crawl_id, partition, stored(partition), self._read_fetches
+            ):
+                await self._send([message])
+        return bool(awaited)
 
     def _next_event_at(self):
         times = [self._manager.wake_at(partition) for partition in range(self.partitions)]

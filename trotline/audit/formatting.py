@@ -24,6 +24,7 @@ _TRACE_REASONS = {
     "pending": "it is in flight, or waiting for another attempt",
     "noindex": "it gave no record, because it says noindex",
     "withheld": "the approved thresholds withheld its record as junk",
+    "unchanged": "it had not changed, so it gave no further record",
     "not-kept": "it gave no record, because it matches no --keep",
     "too-old": "it gave no record, because it is older than --published-since",
     "not-seen": "it is in scope, but no link to it was found",

@@ -4,18 +4,16 @@ What went over the wire is not kept byte for byte. The request and the status li
 names are in lower case, chunking is undone, and cookies are redacted. A body is as the server encoded it.
 """
 
-import base64
-import hashlib
 import re
 import uuid
 from collections.abc import Iterable
 from http import HTTPStatus
 
 from trotline import __version__
-from trotline.agents.web.http.bodies import inflate
-from trotline.agents.web.http.headers import first, robots_directives
+from trotline.agents.web.http.bodies import body_digest, inflate
+from trotline.agents.web.http.headers import conditions, first, robots_directives
 from trotline.agents.web.urls import split
-from trotline.schemas.fetches import Fetch
+from trotline.schemas.fetches import Fetch, Request
 from trotline.schemas.options import MAX_PAGE_BYTES
 from trotline.schemas.wire import timestamp
 
@@ -31,11 +29,6 @@ _REASON_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _STATUSES_WITHOUT_BODY = (HTTPStatus.NO_CONTENT, HTTPStatus.NOT_MODIFIED)
 _META_TAG = re.compile(rb"<meta\s[^<>]{0,500}", re.IGNORECASE)
 _NAMES_THIS_CRAWLER = re.compile(rb"""name\s*=\s*["']?(?:robots|trotline)\b""", re.IGNORECASE)
-
-
-def _digest(data: bytes) -> str:
-    sha1 = hashlib.sha1(data, usedforsecurity=False).digest()
-    return f"sha1:{base64.b32encode(sha1).decode()}"
 
 
 def _record_id(*identity: object) -> str:
@@ -63,7 +56,7 @@ def _record(warc_type: str, record_id: str, at: float, block: bytes, extra_field
         "WARC-Record-ID": record_id,
         "WARC-Date": timestamp(at),
         **extra_fields,
-        "WARC-Block-Digest": _digest(block),
+        "WARC-Block-Digest": body_digest(block),
         "Content-Length": str(len(block)),
     }
     return _head("WARC/1.1", fields.items()) + block + _CRLF + _CRLF
@@ -104,9 +97,9 @@ def _truncation_reason(fetch: Fetch, body: bytes) -> str | None:
     return None if is_complete else "unspecified"
 
 
-def _http_request(url: str, user_agent: str) -> bytes:
-    parts = split(url)
-    headers = [("Host", parts.authority), ("User-Agent", user_agent)]
+def _http_request(request: Request, user_agent: str) -> bytes:
+    parts = split(request.url)
+    headers = [("Host", parts.authority), ("User-Agent", user_agent), *conditions(request.validators).items()]
     return _head(f"GET {parts.path}{parts.query} HTTP/1.1", headers)
 
 
@@ -125,6 +118,21 @@ def _http_response(fetch: Fetch, body: bytes, *, is_truncated: bool) -> bytes:
     return _head(status_line, headers, "latin-1") + body
 
 
+def _revisit_fields(fetch: Fetch) -> dict[str, str] | None:
+    """Returns what points to the earlier response, if this one has its body."""
+    validators = fetch.request.validators
+    is_not_modified = fetch.exchange.status == HTTPStatus.NOT_MODIFIED
+    if validators is None or not (is_not_modified or fetch.has_same_body):
+        return None
+    profile = "server-not-modified" if is_not_modified else "identical-payload-digest"
+    return {
+        "WARC-Profile": f"http://netpreserve.org/warc/1.1/revisit/{profile}",
+        "WARC-Payload-Digest": validators.body_digest,
+        "WARC-Refers-To-Target-URI": fetch.request.url.replace(" ", "%20"),
+        "WARC-Refers-To-Date": timestamp(validators.sent_at),
+    }
+
+
 def exchange_records(fetch: Fetch, body: bytes, user_agent: str) -> list[bytes]:
     """Returns the record of a request, and the record of its response."""
     request = fetch.request
@@ -140,12 +148,19 @@ def exchange_records(fetch: Fetch, body: bytes, user_agent: str) -> list[bytes]:
         "Content-Type": "application/http;msgtype=request",
         "WARC-Concurrent-To": response_id,
     }
-    request_block = _http_request(request.url, user_agent)
+    request_block = _http_request(request, user_agent)
 
     response_fields = common_fields | {
         "Content-Type": "application/http;msgtype=response",
-        "WARC-Payload-Digest": _digest(body),
+        "WARC-Payload-Digest": body_digest(body),
     }
+    revisit_fields = _revisit_fields(fetch)
+    if revisit_fields:
+        response_block = _http_response(fetch, b"", is_truncated=False)
+        return [
+            _record("request", request_id, sent_at, request_block, request_fields),
+            _record("revisit", response_id, sent_at, response_block, response_fields | revisit_fields),
+        ]
     truncation_reason = _truncation_reason(fetch, body)
     if truncation_reason:
         response_fields["WARC-Truncated"] = truncation_reason

@@ -13,6 +13,7 @@ import orjson
 
 from trotline.files.output_paths import Destination
 from trotline.files.rows import Selection
+from trotline.files.versions import Versions, is_gone
 from trotline.files.writers.csv_file import open_csv
 from trotline.files.writers.json_lines import JsonLinesWriter, length_to_keep
 from trotline.files.writers.markdown_folder import MarkdownFolder, as_markdown
@@ -127,6 +128,10 @@ class RecordOutput:
         self._seen = stack.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
         self._seen.execute(f"PRAGMA cache_size = -{_ID_CACHE_KIB}")
         self._seen.execute("CREATE TABLE seen (id TEXT PRIMARY KEY) WITHOUT ROWID")
+        # While this is set, records only gather there, and `release` writes each page's latest.
+        self._held: Versions | None = None
+        if selection.latest:
+            self.hold()
         self.record_count = 0
         self.row_count = 0
 
@@ -142,11 +147,32 @@ class RecordOutput:
                 self._resume(self._resumed_crawl_id)
             if not self._is_new(record["id"]):
                 continue
-            for row in self.selection.rows_of(record):
-                self._add(record, row)
-                self.row_count += 1
+            if self._held:
+                self._held.add(record, value)
+            else:
+                self._write_record(record)
         if self._writer:
             self._writer.flush()
+
+    def hold(self) -> None:
+        """A folder uses this for the records of earlier runs, so that no file passes through old versions."""
+        if self._held is None:
+            database = self._stack.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+            self._held = Versions(database)
+
+    def release(self) -> None:
+        for record in self._held.latest() if self._held else []:
+            if self._folder or not is_gone(record):
+                self._write_record(record)
+        self._held = None
+
+    def _write_record(self, record: dict[str, Any]) -> None:
+        if self._folder and is_gone(record):
+            self._folder.remove(record["url"])
+            return
+        for row in self.selection.rows_of(record):
+            self._add(record, row)
+            self.row_count += 1
 
     def _is_new(self, record_id: str) -> bool:
         is_new = self._seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (record_id,)).rowcount == 1
@@ -192,6 +218,7 @@ class RecordOutput:
 
     def finish(self) -> None:
         """Makes an empty file if there was no row, unless that would replace an earlier one."""
+        self.release()
         destination = self.destination
         if self._folder and destination.path:
             destination.path.mkdir(parents=True, exist_ok=True)
@@ -199,12 +226,19 @@ class RecordOutput:
             if self._folder.replaced_files:
                 files = counted(self._folder.replaced_files, "file")
                 self._messages.say(f"Replaced {files} that an earlier run wrote in {destination}.")
+            if self._folder.removed_files:
+                files = counted(self._folder.removed_files, "file")
+                self._messages.say(f"Removed {files} from {destination}, for pages that are gone.")
+        elif self._writer is None and _has_contents(destination.path) and self.selection.run:
+            # Whatever reads the file next must not take the last run's changes for this one's.
+            self._messages.say(f"Run {self.selection.run} has no records, so {destination} is now empty.")
+            self._open()
         elif self._writer is None and _has_contents(destination.path):
             self._messages.warn(f"There is nothing to write, so {destination} is left as it was.")
         elif self._writer is None:
             self._open()
 
-        if self.selection.items and self.record_count and not self.row_count:
+        if self.selection.items and self.record_count and not self.row_count and not self.selection.run:
             self._messages.warn(
                 f"No items: none of the {counted(self.record_count, 'record')} has any. Compare their URLs "
                 "with the schema's --match. If it was approved after the crawl, use `trotline reprocess`."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trotline.agents.control.approvals import Approvals, ProposalState
+from trotline.files.versions import run_of
 from trotline.files.writers.table import Columns, ColumnType, Row
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.proposals import SchemaContent
@@ -20,6 +21,8 @@ _RECORD_TYPES: dict[str, ColumnType] = {
     "fetched_at": "timestamp",
     "confidence": "float",
     "relevance": "float",
+    "version": "int32",
+    "run": "int32",
     "truncated": "bool",
     "selected": "bool",
 }
@@ -84,6 +87,8 @@ class Selection:
     only: str | None = None
     items: bool = False
     fields: tuple[str, ...] = ()
+    run: int | None = None
+    latest: bool = False  # Only each page's last record, unless it is gone.
     # The schemas, which name the items' columns. It may gain more while a crawl runs.
     approvals: Approvals = field(default_factory=Approvals)
     _columns_by_version: dict[str, list[str]] = field(default_factory=dict)
@@ -91,7 +96,7 @@ class Selection:
 
     @property
     def is_whole_records(self) -> bool:
-        return not self.only and not self.items and not self.fields
+        return not self.only and not self.items and not self.fields and not self.run and not self.latest
 
     def _schemas(self) -> list[ProposalState]:
         """Returns those that were ever approved, since older records may have their items."""
@@ -127,6 +132,8 @@ class Selection:
 
     def rows_of(self, record: dict[str, Any]) -> Iterator[Row]:
         if self.only and record["page_class"] != self.only:
+            return
+        if self.run and run_of(record) != self.run:
             return
         if not self.items:
             yield self._chosen(record, {}) if self.fields else record

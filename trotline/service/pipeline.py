@@ -53,6 +53,7 @@ def status_json(status: CrawlStatus) -> dict[str, Any]:
         "pages": counts.pages,
         "fetched": counts.fetched,
         "fetched_in_run": status.fetched_in_run,
+        "changes": msgspec.to_builtins(status.changes),
         "queued": counts.queued,
         "pending": counts.pending,
         "records": counts.records,
@@ -187,19 +188,22 @@ class Pipeline:
                 if number == 1:
                     seed.crawl_id = new_crawl_id or seed.crawl_id
                 else:
-                    seed.retry_failed = False  # Once is enough.
+                    # Once is enough for these.
+                    seed.retry_failed = False
+                    seed.refresh = False
                 messages.append(Outgoing(Topic.SEEDS, partition, None, dump(seed)))
             await self.cluster.send(messages)
 
-    async def retry_failed(self, crawl: CrawlDefinition) -> None:
-        """Has the crawl queue its failed URLs again."""
+    async def run_again(self, crawl: CrawlDefinition, *, refresh: bool = False) -> None:
+        """Has the crawl queue its failed URLs again, or with `refresh` all that it knows."""
         newest = (await self.control_view()).find(crawl.name)
         if newest and newest.crawl_id != crawl.crawl_id:
             raise UsageError(
                 f"a newer crawl has taken the name {crawl.name!r}, so {crawl.crawl_id} cannot run again; "
-                "to fetch its failed URLs, write them to a file with `trotline failures`, and seed that"
+                "to fetch its URLs, write them to a file with `trotline records` or `failures`, and seed that"
             )
-        await self.publish([""], Seed(crawl=crawl.name, crawl_id=crawl.crawl_id, retry_failed=True))
+        seed = Seed(crawl=crawl.name, crawl_id=crawl.crawl_id, refresh=refresh, retry_failed=not refresh)
+        await self.publish([""], seed)
 
     async def seed(
         self,
@@ -211,6 +215,7 @@ class Pipeline:
         metas: Sequence[dict[str, Any]] = (),
         fresh: bool = False,
         retry_failed: bool = False,
+        refresh: bool = False,
     ) -> str | None:
         """Like `publish`, but raises at once for seeds that would end in the dead letters.
 
@@ -231,6 +236,7 @@ class Pipeline:
         given_options = {name: checked_options[name] for name in options}
         template = Seed(crawl=crawl, meta=meta, seeds_digest=seeds_digest(urls), **given_options)
         template.retry_failed = retry_failed
+        template.refresh = refresh
         # With an id of its own, the crawl is a new one however soon it follows the last.
         new_crawl_id = secrets.token_hex(8) if fresh else None
         await self.publish(urls, template, new_crawl_id, metas)

@@ -21,6 +21,7 @@ from trotline.schemas.access import Access
 from trotline.schemas.control import CURRENT_RULES, Worker
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.options import OperatorOptions
+from trotline.schemas.verdicts import READER_VERSION
 from trotline.schemas.wire import dump
 from trotline.service.home import Home
 from trotline.streams.kafka.cluster import Cluster
@@ -192,6 +193,7 @@ class Supervisor:
             version=__version__,
             logic=logic_digest(),
             rules=CURRENT_RULES,
+            reader=READER_VERSION,
             operator_options=self._operator_options,
             worker_group=self.worker_group,
             dashboard=self._dashboard,

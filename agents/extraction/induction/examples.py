@@ -138,7 +138,7 @@ def _field_types(keys: list[str], given_rows: dict[SamplePage, list[_GivenRow]])
 
 def _mistyped(key: str) -> str | None:
     _, colon, suffix = key.rpartition(":")
-    if not colon or name_and_type(key)[1]:
+    if not colon or suffix.strip() in EXAMPLE_TYPES:
         return None
     if not did_you_mean(suffix, EXAMPLE_TYPES) and suffix not in (
         "int",

@@ -51,6 +51,8 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
     has_aliases: bool = False  # Further seeds have led here. See seeds.py.
     tries: int = 0  # Unlike `failed_attempts`, this counts on when it is queued again.
     status: int = 0  # That of its last response.
+    last_run: int = 0  # The run in which it was last requested. The first release left it at 0.
+    is_revisit: bool = False  # A refresh has queued it, among the seeds.
 
     @property
     def is_finished(self) -> bool:
@@ -62,12 +64,13 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_seed_or_sitemap(self) -> bool:
-        """Every other URL was found through a link."""
+        """Every other URL is queued by the links that lead to it. A revisit has none, and so counts too."""
         return not self.features.link_weight
 
     @property
     def is_seed(self) -> bool:
-        return self.is_seed_or_sitemap and not self.is_sitemap
+        was_link = self.is_revisit and not self.run
+        return self.is_seed_or_sitemap and not self.is_sitemap and not was_link
 
     @property
     def directory(self) -> str:
@@ -91,12 +94,9 @@ class Rejection(NamedTuple):
     detail: str = ""
 
 
-def as_finished(crawl_url: CrawlUrl, disposition: Disposition, reason: str) -> CrawlUrl:
-    """Returns what is kept of a finished URL.
-
-    A crawl never visits it again, so it only has to be recognised. It loses its depth, meta and features.
-    """
-    return CrawlUrl(
+def as_finished(crawl_url: CrawlUrl, disposition: Disposition, reason: str, *, may_refresh: bool) -> CrawlUrl:
+    """Returns what is kept of a finished URL. The first release kept nothing for a refresh."""
+    finished = CrawlUrl(
         id=crawl_url.id,
         url=crawl_url.url,
         state=disposition,
@@ -105,6 +105,14 @@ def as_finished(crawl_url: CrawlUrl, disposition: Disposition, reason: str) -> C
         reason=reason,
         outcome=crawl_url.outcome,
     )
+    if may_refresh:
+        finished.depth = crawl_url.depth
+        finished.meta = crawl_url.meta
+        finished.found_on = crawl_url.found_on
+        finished.requested_url = crawl_url.requested_url
+        finished.sitemap_number = crawl_url.sitemap_number
+        finished.last_run = crawl_url.last_run
+    return finished
 
 
 @lru_cache(maxsize=20_000)
@@ -119,5 +127,5 @@ def page_id(url: str) -> str:
 
 
 def record_id(crawl_id: str, url: str) -> str:
-    """A crawl visits a URL once, so a URL has one record, which takes the URL's id."""
+    """Returns the id of the URL's first record, which is the URL's own."""
     return url_id_of(crawl_id, url)

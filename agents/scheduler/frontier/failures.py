@@ -13,13 +13,13 @@ from trotline.agents.control.view import Crawl
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS, CrawlUrl, Disposition, page_id
 from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP
 from trotline.schemas.public import FailedUrl
-from trotline.schemas.stats import NOT_KEPT, TOO_DEEP, CrawlStats
+from trotline.schemas.stats import GONE, NOT_KEPT, TOO_DEEP, UNCHANGED, CrawlStats
 from trotline.schemas.wire import digest
 from trotline.streams.state.store import State
 from trotline.streams.state.tables import AS_FLAG, Table, as_json
 
-# A redirect's target stands for it, and most sites have no sitemap.
-_NEVER_LISTED = ("", "redirect", NO_SITEMAP)
+# A record or a redirect's target stands for these, and most sites have no sitemap.
+_NEVER_LISTED = ("", UNCHANGED, GONE, "redirect", NO_SITEMAP)
 # These went as the user asked. They are listed only for a seed, which may be a row that needs an answer.
 _LISTED_FOR_SEEDS = ("sitemap", NOT_KEPT)
 

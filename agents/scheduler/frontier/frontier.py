@@ -271,7 +271,7 @@ class Frontier:
         if crawl_url.state == "pending":
             self._url_counts.pending -= 1
         self._dequeue(crawl_url)
-        finished = as_finished(crawl_url, disposition, reason)
+        finished = as_finished(crawl_url, disposition, reason, may_refresh=self.failures.is_kept)
         self.save(finished)
         self.failures.add(crawl_url, disposition, reason, detail)
         if crawl_url.has_aliases:

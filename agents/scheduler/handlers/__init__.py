@@ -8,8 +8,10 @@ url.py        A response to a request for one of the crawl's URLs. It retries, f
   redirect.py   A redirect.
   sitemap.py    A sitemap or a feed.
   guesses.py    A guessed link that was wrong.
+  revisit.py    A known page that is unchanged, gone or unavailable.
   sign_in.py    A response that asks to sign in.
 retries.py    The coordinator's calls to try failed URLs again, or to publish them.
+refresh.py    The coordinator's call to ask for every known page again.
 labels.py     A label that corrects the class of a page which has already been fetched.
 
 The handlers share these steps, each of which takes only what it needs:

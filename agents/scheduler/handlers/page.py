@@ -2,11 +2,18 @@
 
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.frontier.outlinks import REFERRER_ID_LENGTH
+from trotline.agents.scheduler.frontier.visits import VISITS, Visit
 from trotline.agents.scheduler.handlers.context import VerdictContext
 from trotline.agents.scheduler.handlers.guesses import count_guess
 from trotline.agents.scheduler.handlers.items import track_items
 from trotline.agents.scheduler.handlers.moved_seeds import extend_scope
 from trotline.agents.scheduler.handlers.page_links import follow_links
+from trotline.agents.scheduler.handlers.revisit import (
+    finish_gone,
+    finish_unavailable,
+    finish_unchanged,
+    last_visit,
+)
 from trotline.agents.scheduler.quality.duplicates import SOFT_404_URLS
 from trotline.agents.scheduler.quality.records import (
     CheckedPage,
@@ -15,14 +22,17 @@ from trotline.agents.scheduler.quality.records import (
     check_page,
     reaches_junk_threshold,
     reason_for_no_record,
+    set_version,
 )
 from trotline.agents.scheduler.scoring.focus import is_example
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT, PageOutcome, probabilities_of
 from trotline.agents.scheduler.scoring.link_context import MAX_LEARNED_TERMS
 from trotline.agents.scheduler.state.crawl_partition import PartitionBudget
+from trotline.agents.scheduler.state.departures import STAND_INS
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.sitemap_guesses import plan_guess
 from trotline.agents.transaction import Transaction
+from trotline.agents.web.readings import has_changed, reading_of
 from trotline.agents.web.scope import matches
 from trotline.agents.web.urls import split
 from trotline.schemas.control import ExampleTerms
@@ -41,9 +51,16 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     crawl = context.crawl
     queue = context.queue
 
+    before = last_visit(context, crawl_url)
+    if before and _handle_known_page(context, crawl_url, page, before):
+        return
+
     # 1. Correct the reader's verdict for duplicates, soft 404s and labels.
     is_example_page = is_example(crawl.definition.options, crawl_url.url, crawl_url.discovery_path)
     checked = check_page(tx.state, crawl, context.verdict, page, is_example=is_example_page)
+    if before and before.is_live and checked.is_soft_404:
+        finish_gone(context, crawl_url, before, checked.page.reasons[0])
+        return
     _notify_of_problems(queue, crawl_url, checked, context.verdict.reader_error)
     if is_example_page:
         _publish_example_terms(tx, queue, crawl_url, checked.example_terms)
@@ -54,9 +71,10 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     # 2. Write the record, and finish the URL.
     no_record_reason = reason_for_no_record(crawl, crawl_url.url, checked.page)
     if no_record_reason is None:
-        _write_record(context, crawl_url, checked)
+        _write_record(context, crawl_url, checked, before)
     else:
         _count_without_record(context.crawl_partition.stats, no_record_reason)
+    _remember_visit(context, crawl_url, page, before, has_record=no_record_reason is None)
     detail = f"published {page.published}" if no_record_reason == "too-old" else ""
     outcome = _outcome_of(crawl_url, checked)
     crawl_url.outcome = outcome
@@ -64,7 +82,7 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
 
     # 3. Reorder the queue by how the page turned out.
     reward = queue.frontier.reward_of(checked.page)
-    moved_down = queue.frontier.reorder_after_page(crawl_url, checked.page, outcome, reward)
+    moved_down = 0 if before else queue.frontier.reorder_after_page(crawl_url, checked.page, outcome, reward)
     if moved_down:
         directory = split(crawl_url.url).directory
         queue.notify(f"junk under {directory}: {_count_urls(moved_down)} there moved down the queue")
@@ -77,10 +95,61 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
         crawl_url.is_seed
         and context.scope.reaches(crawl_url.url)
         and not context.verdict.is_from_first_release
+        and not before
     ):
         plan_guess(queue, crawl_url)
     _notify_of_learned_terms(queue)
     _notify_of_moves_up(queue, context.crawl_partition.budget, crawl_url, checked.page, score_changes)
+
+
+def _handle_known_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page, before: Visit) -> bool:
+    """Returns False if the page has changed, and is to be handled like a new one."""
+    reading = reading_of(context.verdict, page)
+    has_become_junk = page.junk_kind != before.reading.junk_kind
+    is_same = not has_changed(before.reading, reading) and (before.is_live or not before.version)
+    if before.is_live and page.noindex:
+        finish_gone(context, crawl_url, before, "it says noindex")
+    elif is_same and (before.is_live or _gives_no_record(context, crawl_url, page)):
+        _remember_visit(context, crawl_url, page, before, has_record=False)
+        finish_unchanged(context, crawl_url, before)
+    elif before.version and has_become_junk and page.junk_kind in STAND_INS:
+        finish_unavailable(context, crawl_url, f"it came as junk: {page.junk_kind}")
+        return True
+    elif before.version and has_become_junk and page.junk_kind in ("not-found", "parked"):
+        finish_gone(context, crawl_url, before, f"it came as junk: {page.junk_kind}")
+        return True
+    else:
+        if reading.title_hash == before.reading.title_hash and not page.junk_kind:
+            context.queue.stored.answered_in_run = crawl_url.last_run
+        return False
+
+    # Its menus may lead to new pages although its text is the same.
+    checked = CheckedPage(page, page, None, None, None, is_soft_404=False, example_terms=())
+    reward = context.queue.frontier.reward_of(page)
+    follow_links(
+        context, crawl_url, checked, _as_referrer(crawl_url, page, _outcome_of(crawl_url, checked), reward)
+    )
+    return True
+
+
+def _gives_no_record(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> bool:
+    return reason_for_no_record(context.crawl, crawl_url.url, page) is not None
+
+
+def _remember_visit(
+    context: VerdictContext, crawl_url: CrawlUrl, page: Page, before: Visit | None, *, has_record: bool
+) -> None:
+    verdict = context.verdict
+    if verdict.is_from_first_release:
+        return
+    before = before or Visit()
+    visit = Visit(
+        validators=verdict.validators,
+        reading=reading_of(verdict, page),
+        version=before.version + int(has_record),
+        is_live=before.is_live or has_record,
+    )
+    context.tx[VISITS].put(context.queue.crawl_id, crawl_url.id, value=visit)
 
 
 def _publish_example_terms(
@@ -130,12 +199,18 @@ def _is_worth_the_guess(context: VerdictContext, checked: CheckedPage) -> bool:
     return any(not queue.frontier.has(url) and not scope.filter_reason(url) for url in urls)
 
 
-def _write_record(context: VerdictContext, crawl_url: CrawlUrl, checked: CheckedPage) -> None:
+def _write_record(
+    context: VerdictContext, crawl_url: CrawlUrl, checked: CheckedPage, before: Visit | None
+) -> None:
     record = build_record(context.crawl, context.verdict, checked, crawl_url.depth)
+    if not context.verdict.is_from_first_release:
+        set_version(record, before, crawl_url.last_run or 1)
     context.tx.publish_record(record)
 
     stats = context.crawl_partition.stats
     stats.records += 1
+    if record.change == "changed":
+        stats.changed += 1
     stats.items += len(record.items)
     if checked.original:
         stats.duplicates += 1

@@ -9,7 +9,7 @@ from trotline.agents.scheduler.handlers.links import send_links
 from trotline.agents.scheduler.handlers.moved_seeds import moved_root
 from trotline.agents.scheduler.scoring.focus import is_example, redirect_hop
 from trotline.agents.web.sign_in import is_sign_in_url
-from trotline.schemas.links import MAX_REDIRECTS, DiscoveryPath, Link, Urls
+from trotline.schemas.links import MAX_REDIRECTS, DiscoveryPath, Link, Referrer, Urls
 
 
 def handle_redirect(context: VerdictContext, crawl_url: CrawlUrl, target: str) -> None:
@@ -80,11 +80,13 @@ def _check_target(
 def _batch_for(context: VerdictContext, crawl_url: CrawlUrl, link: Link, path: DiscoveryPath) -> Urls:
     """The target inherits all that was known about the URL that redirects to it."""
     features = crawl_url.features
+    # A revisit has no features, and must not pass its target off as a seed.
+    was_link = crawl_url.is_revisit and not crawl_url.is_seed and not crawl_url.is_sitemap
     return Urls(
         crawl_id=context.queue.crawl_id,
         links=[replace(link, anchor=features.anchor, similarity=features.similarity, bonus=features.bonus)],
         depth=crawl_url.depth,
-        referrer=features.as_referrer(),
+        referrer=Referrer() if was_link else features.as_referrer(),
         meta=crawl_url.meta,
         discovery_path=path,
         sitemaps=crawl_url.is_sitemap,

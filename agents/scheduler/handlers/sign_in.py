@@ -41,7 +41,7 @@ def handle_sign_in(context: VerdictContext, crawl_url: CrawlUrl) -> bool:
     if crawl_url.met_sign_in:
         login.put_back -= 1
     page = context.verdict.page
-    if page and page.junk_kind != "login":
+    if context.verdict.is_not_modified or (page and page.junk_kind != "login"):
         login.count_page()
     return False
 

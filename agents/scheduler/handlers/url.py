@@ -5,6 +5,7 @@ from trotline.agents.scheduler.handlers.context import VerdictContext
 from trotline.agents.scheduler.handlers.guesses import handle_wrong_guess, is_wrong_guess
 from trotline.agents.scheduler.handlers.page import handle_page
 from trotline.agents.scheduler.handlers.redirect import handle_redirect
+from trotline.agents.scheduler.handlers.revisit import handle_revisit
 from trotline.agents.scheduler.handlers.sign_in import handle_sign_in
 from trotline.agents.scheduler.handlers.sitemap import handle_sitemap
 from trotline.agents.scheduler.handlers.throttle import update_throttle
@@ -45,7 +46,7 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
     elif is_refusal(verdict) and _may_retry(crawl_url):
         crawl_url.failed_attempts += 1
         queue.frontier.retry(crawl_url, behind=_RETRY_BEHIND * crawl_url.failed_attempts)
-    elif handle_sign_in(context, crawl_url):
+    elif handle_sign_in(context, crawl_url) or handle_revisit(context, crawl_url):
         return
     elif verdict.location:
         handle_redirect(context, crawl_url, verdict.location)
@@ -61,7 +62,7 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
 
 
 def is_failure(exchange: Exchange) -> bool:
-    """Only a 2xx status succeeds. A 304 fails too, because a crawl makes no conditional requests."""
+    """Only a 2xx status succeeds. A 304 gets here only if the request was not conditional."""
     return exchange.failure is not None or not 200 <= exchange.status < 300
 
 

@@ -84,6 +84,9 @@ class DuplicateIndex:
 
         page_bands = bands(fingerprint.sketch)
         match = self._find(fingerprint, page_bands)
+        # A page is no copy of its own earlier version.
+        if match and match.seen.record_id == record_id and fingerprint.content:
+            match = None
         is_exact = match is not None and match.text_digest == fingerprint.text
         path_digest = "" if split(url).query else _path_digest(url)
         this_page = SeenText(record_id, fingerprint.title, "", path_digest)
@@ -119,7 +122,7 @@ class DuplicateIndex:
         content_digest = digest(content.text, content.title, content.details, size=12)
         seen = self._texts.get(content_digest)
         if seen:
-            return _Match(content_digest, seen)
+            return None if seen.record_id == this_page.record_id else _Match(content_digest, seen)
 
         if look_alike and _adds_nothing(fingerprint, content, look_alike):
             # The count starts afresh, since the first release counted look-alikes too.

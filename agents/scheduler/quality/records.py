@@ -4,13 +4,14 @@ Call `check_page`, then `reason_for_no_record`, and then `build_record` if there
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec.structs import replace
 
 from trotline.agents.control.approvals import ActiveLabel, Approvals, ProposalState
 from trotline.agents.control.view import Crawl
-from trotline.agents.scheduler.frontier.crawl_url import page_id, record_id
+from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, page_id, record_id
+from trotline.agents.scheduler.frontier.visits import Visit, version_id
 from trotline.agents.scheduler.quality.age import is_too_old
 from trotline.agents.scheduler.quality.duplicates import (
     DuplicateIndex,
@@ -22,8 +23,9 @@ from trotline.agents.scheduler.scoring.focus import example_terms_of
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT
 from trotline.agents.web.formats import media_type_as_read
 from trotline.agents.web.scope import matches
+from trotline.schemas.fetches import Exchange
 from trotline.schemas.proposals import Thresholds
-from trotline.schemas.public import Record
+from trotline.schemas.public import PageClass, Record
 from trotline.schemas.verdicts import Page, Verdict
 from trotline.schemas.wire import timestamp
 from trotline.streams.state.store import State
@@ -127,6 +129,46 @@ def approved_schema(approvals: Approvals, verdict: Verdict) -> ProposalState | N
     return None
 
 
+def set_version(record: Record, before: Visit | None, run: int) -> None:
+    """Marks the record as the version that follows the page's last visit."""
+    record.version = before.version + 1 if before else 1
+    record.change = "changed" if before and before.is_live else "new"
+    record.run = run
+    record.id = version_id(record.id, record.version)
+
+
+def gone_record(crawl: Crawl, crawl_url: CrawlUrl, exchange: Exchange, before: Visit) -> Record:
+    """It has the class that the page had, so that whoever reads only content hears that it is gone."""
+    record = Record(
+        id=crawl_url.id,
+        crawl=crawl.definition.name,
+        crawl_id=crawl.definition.crawl_id,
+        url=crawl_url.url,
+        depth=crawl_url.depth,
+        fetched_at=timestamp(exchange.sent_at),
+        status=exchange.status,
+        page_class=cast(PageClass, before.reading.page_class or "content"),
+        confidence=1.0,
+        relevance=crawl_url.outcome.relevance if crawl_url.outcome else 0.0,
+        title=None,
+        author=None,
+        published=None,
+        language=None,
+        text=None,
+        meta=crawl_url.meta,
+        selected=None,
+        page_id=page_id(crawl_url.url),
+        requested_url=crawl_url.requested_url or crawl_url.url,
+        found_on=crawl_url.found_on or None,
+        content_type="",
+        extra={},
+        content_hash=None,
+    )
+    set_version(record, before, crawl_url.last_run)
+    record.change = "gone"
+    return record
+
+
 def build_record(crawl: Crawl, verdict: Verdict, checked: CheckedPage, depth: int) -> Record:
     """`depth` is less than the request's if a shorter path was found while the request was in flight."""
     request = verdict.request
@@ -163,6 +205,7 @@ def build_record(crawl: Crawl, verdict: Verdict, checked: CheckedPage, depth: in
         record.found_on = request.found_on or None
         record.content_type = media_type_as_read(verdict.media_type, request.url)
         record.extra = page.extra
+        record.content_hash = page.content_hash
     schema = approved_schema(crawl.approvals, verdict)
     if schema and page.extracted:
         record.schema = schema.version

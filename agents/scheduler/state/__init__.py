@@ -11,6 +11,7 @@ preconditions.py     Finds a site queue's next URLs, and rejects those that may 
 stopped_urls.py      Skips a stopped site's URLs, and queues them again when it is resumed.
 requests.py          Makes the request for such a URL.
 paging.py            Pages through a list only as far as --published-since needs.
+departures.py        Publishes that a page is gone, unless its site seems to be down.
 robots_cache.py      A site queue's robots.txt files.
 robots_requests.py   Requests that a site queue makes for the robots.txt of other sites.
 notices.py           Lines for the user's screen.

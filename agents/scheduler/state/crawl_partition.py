@@ -55,6 +55,10 @@ class PartitionBudget(msgspec.Struct, kw_only=True):
     releases_done: int = 0  # The grant's `releases` when all held failures had last been published.
     retries_done: int = 0  # The grant's `retries` when --retry-failed had last gone through all URLs.
     retried_to: str = ""  # While it goes through them, the id of the last.
+    # The same two for a refresh, which goes by the grant's `refresh_run`.
+    refreshed_run: int = 0
+    refreshed_to: str = ""
+    reader: str = ""  # The version of the reader whose hashes all its pages have.
 
 
 PARTITION_BUDGETS = Table("partition budgets", "crawl/{crawl}/account", as_json(PartitionBudget))
@@ -69,7 +73,10 @@ class CrawlPartition:
         self.crawl_id = crawl.definition.crawl_id
 
         stored = state[PARTITION_BUDGETS].get(self.crawl_id)
-        self.budget = stored or PartitionBudget(grant=BudgetGrant(crawl_id=self.crawl_id))
+        self.budget = stored or PartitionBudget(
+            grant=BudgetGrant(crawl_id=self.crawl_id), reader=worker.reader
+        )
+        self._reader = worker.reader
         self.stats = self.budget.saved_counts.stats()
         self._url_counts = self.budget.saved_counts.url_counts()
         self._notices = Notices()
@@ -132,6 +139,19 @@ class CrawlPartition:
     @property
     def owes_retries(self) -> bool:
         return self.budget.grant.retries > self.budget.retries_done and not self.is_closed
+
+    @property
+    def is_refreshing(self) -> bool:
+        """Whether a refresh has yet to queue some of its known URLs."""
+        return self.budget.grant.refresh_run > self.budget.refreshed_run and not self.is_closed
+
+    @property
+    def awaits_baselines(self) -> bool:
+        return self.is_refreshing and self.budget.reader != self._reader
+
+    @property
+    def owes_revisits(self) -> bool:
+        return self.is_refreshing and not self.awaits_baselines
 
     @property
     def has_outdated_grant(self) -> bool:
@@ -197,7 +217,7 @@ class CrawlPartition:
     def report_at(self) -> float:
         """Returns when the next report is due."""
         # A report says that the grant has been acted on, so the crawl could end on it.
-        if not self.has_unreported_changes or self.owes_release or self.owes_retries:
+        if not self.has_unreported_changes or self.owes_release or self.owes_retries or self.is_refreshing:
             return math.inf
         urgent_state = self._urgent_state()
         if urgent_state is not None and urgent_state != self._reported_urgent_state:

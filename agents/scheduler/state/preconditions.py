@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Rejection
 from trotline.agents.scheduler.frontier.guesses import STOPPED_GUESSING
 from trotline.agents.scheduler.frontier.sitemaps import max_listed_urls
+from trotline.agents.scheduler.state.departures import settle_departure_if_idle
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
 from trotline.agents.scheduler.state.paging import settle_pager_if_idle
 from trotline.agents.scheduler.state.site_queue import SiteQueue
@@ -43,6 +44,8 @@ def reject_disallowed(
         if queue.frontier.admit_one_too_deep(max_depth):
             continue
         if not site_rejection and (settle_pager_if_idle(tx, queue) or queue_guess_if_idle(tx, queue)):
+            continue
+        if not site_rejection and settle_departure_if_idle(tx, queue):
             continue
         front = _load_front(queue, tx.now)
         if not _reject_one(tx, queue, front, options, site_rejection):

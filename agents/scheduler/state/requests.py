@@ -1,6 +1,7 @@
 """Makes a site queue's next request. The fetcher starts it once the commit is durable."""
 
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
+from trotline.agents.scheduler.frontier.visits import VISITS
 from trotline.agents.scheduler.scoring.focus import read_options_for
 from trotline.agents.scheduler.state.site_queue import InFlightRequest, SiteQueue
 from trotline.agents.transaction import Transaction
@@ -9,20 +10,25 @@ from trotline.schemas.fetches import Request
 from trotline.schemas.journal import RequestSent, Score
 
 
-def request_url(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, score: Score | None) -> None:
+def request_url(
+    tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, score: Score | None, run: int
+) -> None:
     """Requests the URL, or first the robots.txt that governs it. A retry has no score."""
     if not queue.robots.is_known_allowed(crawl_url.id, tx.now):
         _request_robots_txt(tx, queue, split(crawl_url.url).origin)
         return
 
+    crawl_url.last_run = run
     queue.frontier.start_request(crawl_url)
     request = _new_request(tx, queue, crawl_url.url)
     request.read_options = read_options_for(queue.crawl, crawl_url.url)
-    request.may_list = crawl_url.is_seed_or_sitemap
+    request.may_list = crawl_url.is_seed or crawl_url.is_sitemap
     request.depth = crawl_url.depth
     request.meta = crawl_url.meta
     request.found_on = crawl_url.found_on
     request.requested_url = crawl_url.requested_url
+    visit = tx[VISITS].get(queue.crawl_id, crawl_url.id) if run > 1 else None
+    request.validators = visit.validators if visit else None
     in_flight = InFlightRequest(tx.now, url_id=crawl_url.id)
     _send(tx, queue, request, in_flight, attempt=crawl_url.failed_attempts + 1, score=score)
 

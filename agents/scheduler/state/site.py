@@ -89,6 +89,11 @@ class Site:
         return None
 
     @property
+    def is_probing(self) -> bool:
+        """Whether a request is under way that may show that a site which was given up has come back."""
+        return not self.throttle.challenge and bool(self._in_flight_since())
+
+    @property
     def asks_for_too_long_a_wait(self) -> bool:
         """Whether one Retry-After is enough to give the site up."""
         return self.throttle.retry_after - self.throttle.sent_at > self.options.give_up

@@ -61,6 +61,11 @@ class SiteQueueState(msgspec.Struct, kw_only=True, omit_defaults=True):
     sitemap_guesses: list[SitemapGuess] = field(default_factory=list)  # Those that have not been tried.
     login: LoginState = field(default_factory=LoginState)
     pagers: int = 0  # The lists whose further pages are waiting. See paging.py.
+    refreshed_in_run: int = 0
+    answered_in_run: int = 0  # The last run in which a known page answered as before.
+    # The pages that may be gone: those still in doubt, and all of this run. See departures.py.
+    departures: int = 0
+    departures_in_run: int = 0
     new_roots: list[str] = field(default_factory=list)  # What seeds that moved here have added to the scope.
 
 
@@ -98,6 +103,8 @@ class SiteQueue:
 
         self.served_at = 0.0
         self.paused = False
+        # A refresh is still queueing the known URLs, so an empty queue does not mean that the site is done.
+        self.is_refilling = False
         # preconditions.py sets these three: the next URLs to request, or how long they wait for a robots.txt.
         self.next_new: ScoredUrl | None = None
         self.next_retry: CrawlUrl | None = None
@@ -112,7 +119,8 @@ class SiteQueue:
     @property
     def _is_busy(self) -> bool:
         # URLs that are too deep become work if the depth limit is raised.
-        return self.has_work or self.stored.frontier.too_deep.size > 0 or self.stored.pagers > 0
+        waiting = self.stored.frontier.too_deep.size + self.stored.pagers + self.stored.departures
+        return self.has_work or waiting > 0
 
     @property
     def has_prepaid_request(self) -> bool:

@@ -1,6 +1,6 @@
 """Skips the URLs of a site that a person has stopped, and queues them again when the site is resumed.
 
-A finished URL loses its depth, meta and features, so a copy of each is kept here.
+A finished URL loses its place and its features, so a copy of each is kept here.
 """
 
 from msgspec.structs import replace

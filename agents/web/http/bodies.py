@@ -1,6 +1,8 @@
 """Carries the body of a response in a message, and decompresses it within a limit."""
 
+import base64
 import contextlib
+import hashlib
 import struct
 import zlib
 from typing import NamedTuple
@@ -45,8 +47,19 @@ class _Layer(NamedTuple):
     is_complete: bool
 
 
+def body_digest(body: bytes) -> str:
+    """It has the form that WARC files use."""
+    sha1 = hashlib.sha1(body, usedforsecurity=False).digest()
+    return f"sha1:{base64.b32encode(sha1).decode()}"
+
+
 def pack(fetch: Fetch, body: bytes) -> bytes:
     """Returns the message for the fetches topic. A body that the server gzipped is passed on as it is."""
+    validators = fetch.request.validators
+    is_whole_page = fetch.exchange.status == 200 and not fetch.exchange.failure
+    if validators and is_whole_page and body_digest(body) == validators.body_digest:
+        fetch.has_same_body = True
+        body = b""
     fetch.packed = bool(body) and not body.startswith(_GZIP_MAGIC)
     if fetch.packed:
         body = _ZSTD_COMPRESSOR.compress(body)

@@ -11,8 +11,10 @@ from urllib.parse import quote_from_bytes
 from trotline.agents.web.formats import HTML
 from trotline.agents.web.urls import resolve
 from trotline.schemas.links import Link
+from trotline.schemas.visits import Validators
 
 Headers = list[tuple[str, str]]
+_MAX_VALIDATOR_LENGTH = 500
 HTML_TYPES = HTML.media_types
 
 _MAX_MEDIA_TYPE_LENGTH = 100
@@ -161,3 +163,17 @@ def robots_directives(headers: Headers) -> list[str]:
             if applies:
                 directives.append(directive)
     return directives
+
+
+def validator(headers: Headers, name: str) -> str:
+    """Returns an ETag or a Last-Modified as it was received, or "" if it could not be sent back."""
+    value = first(headers, name)
+    return value if len(value) <= _MAX_VALIDATOR_LENGTH and value.isascii() and value.isprintable() else ""
+
+
+def conditions(validators: Validators | None) -> dict[str, str]:
+    """Returns the headers that make a request conditional."""
+    if validators is None:
+        return {}
+    values = {"If-None-Match": validators.etag, "If-Modified-Since": validators.last_modified}
+    return {name: value for name, value in values.items() if value}

@@ -1,5 +1,6 @@
 """Runs one partition's journal through the production logic, one commit at a time."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -10,10 +11,12 @@ import orjson
 from msgspec import field
 
 from trotline.agents.partition.task import PartitionTask
-from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS
+from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS, url_id_of
+from trotline.agents.scheduler.frontier.visits import version_id
 from trotline.agents.scheduler.politeness.throttle import THROTTLES
 from trotline.audit.journal_reader import JournalReader
 from trotline.schemas.control import ControlEntry, Worker
+from trotline.schemas.errors import UsageError
 from trotline.schemas.journal import AnyDecision, Commit, SiteFirstSeen
 from trotline.schemas.wire import dump
 from trotline.streams.engine.rocks import TempStore
@@ -103,8 +106,14 @@ class Replayer:
         store.apply(writes)
 
     def knows_url_of(self, record: Incoming) -> bool:
-        key = CRAWL_URLS.key(record.crawl_id or "", record.id or "")
-        return self._store.get(key) is not None
+        crawl_id = record.crawl_id or ""
+        url_id = record.id or ""
+        with contextlib.suppress(orjson.JSONDecodeError, KeyError, TypeError, UsageError):
+            fields = orjson.loads(record.value)
+            # Only a page's first version has the id of its URL.
+            if fields["id"] == version_id(url_id_of(crawl_id, fields["url"]), fields["version"]):
+                url_id = url_id_of(crawl_id, fields["url"])
+        return self._store.get(CRAWL_URLS.key(crawl_id, url_id)) is not None
 
     def run(self, commit: Commit, inputs: list[Incoming]) -> ReplayedCommit:
         """Returns the journal entry and the records that today's logic gives for this commit."""

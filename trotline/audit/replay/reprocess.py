@@ -8,7 +8,7 @@ crawl's records and in its journal.
 from collections import Counter
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from trotline.agents.scheduler.quality.records import (
     build_record,
     check_page,
     reason_for_no_record,
+    set_version,
 )
 from trotline.agents.scheduler.scoring.focus import is_example, read_options_for, redirect_hop
 from trotline.audit.journal_reader import JournalReader, commits
@@ -47,6 +48,10 @@ class _LiveRecord(msgspec.Struct):
     crawl_id: str
     depth: int
     fetched_at: str
+    url: str
+    change: Literal["new", "changed", "gone"] = "new"
+    version: int = 1
+    run: int = 1
 
 
 # These two tables exist only in a temporary store.
@@ -149,13 +154,17 @@ def _record_of(
         return None
 
     # A page that has no record from the live crawl keeps the depth that it was requested at.
-    return build_record(crawl, verdict, checked, live.depth if live else request.depth)
+    record = build_record(crawl, verdict, checked, live.depth if live else request.depth)
+    set_version(record, before=None, run=1)
+    if live:
+        record = replace(record, id=live.id, change=live.change, version=live.version, run=live.run)
+    return record
 
 
 def _was_passed_over(verdict: Verdict, live: _LiveRecord | None) -> bool:
-    """Whether the response is a sign-in page that the real page replaced, or a page in place of a sitemap."""
+    """Whether a later response has replaced this one, or it is a page in place of a sitemap."""
     if live:
-        return timestamp(verdict.exchange.sent_at) < live.fetched_at
+        return live.change == "gone" or timestamp(verdict.exchange.sent_at) < live.fetched_at
     return verdict.request.may_list and verdict.request.url.endswith("/sitemap.xml")
 
 
@@ -170,7 +179,8 @@ def seen_before(state: State, crawl_id: str, url: str) -> bool:
 
 def _may_be_page_of(crawl_id: str, fetch: Fetch) -> bool:
     request = fetch.request
-    return request.crawl_id == crawl_id and not request.robots_for and fetch.exchange.status == 200
+    has_body = fetch.exchange.status == 200 and not fetch.has_same_body
+    return request.crawl_id == crawl_id and not request.robots_for and has_body
 
 
 async def _store_live_records(journal: JournalReader, crawl_id: str, store: TempStore) -> None:
@@ -183,7 +193,8 @@ async def _store_live_records(journal: JournalReader, crawl_id: str, store: Temp
             # Anyone may write to the topic.
             continue
         if record.crawl_id == crawl_id:
-            state[_LIVE_RECORDS].put(record.id, value=record)
+            # A page's versions come in order, so its latest stays.
+            state[_LIVE_RECORDS].put(url_id_of(crawl_id, record.url), value=record)
             store.apply(state.take_writes())
 
 

@@ -92,7 +92,9 @@ class Progress:
         for message in batch:
             record = orjson.loads(message.value)
             row = Text()
-            row.append(f"{record['page_class']:<10}", _CLASS_STYLES[record["page_class"]])
+            change = record.get("change", "new")
+            kind = record["page_class"] if change == "new" else change
+            row.append(f"{kind:<10}", _CLASS_STYLES.get(kind, "yellow"))
             if with_relevance:
                 row.append(f"{record['relevance']:.2f}  ")
             url = safe(readable(record["url"]))
@@ -112,5 +114,8 @@ class Progress:
         for line in filter(None, lines):
             self._terminal.say(line)
         has_nothing = not status.counts.fetched or has_only_sign_in_pages(status.counts)
+        changes = status.changes
+        if changes and status.counts.failed:
+            has_nothing = not (changes.new or changes.changed or changes.gone or changes.unchanged)
         is_unfinished = status.state != "finished"
         return 1 if is_unfinished or (status.reason == "done" and has_nothing) else 0

@@ -60,6 +60,7 @@ class MarkdownFolder:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.replaced_files = 0
+        self.removed_files = 0
         self._diverted_files = 0
         self._first_diversion = ""
 
@@ -73,6 +74,13 @@ class MarkdownFolder:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
             file.write(contents)
+
+    def remove(self, url: str) -> None:
+        for name in names_for(url):
+            path = self._root / name
+            if self._is_usable(name, url) and path.exists():
+                path.unlink()
+                self.removed_files += 1
 
     def _path_for(self, url: str) -> Path:
         names = names_for(url)

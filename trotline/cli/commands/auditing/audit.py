@@ -1,9 +1,6 @@
 """`trotline audit`: whether the recorded requests kept the rules."""
 
 import math
-import re
-import time
-from datetime import UTC, datetime
 
 from trotline.agents.web.urls import site_named
 from trotline.audit.compliance import report as compliance
@@ -14,6 +11,7 @@ from trotline.audit.compliance.request_log import AuditScope
 from trotline.audit.journal_reader import JournalReader
 from trotline.cli.commands.auditing.declarations import AuditArguments
 from trotline.cli.commands.auditing.facts import audit_facts
+from trotline.cli.config.times import parse_time
 from trotline.cli.runtime.connection import Connection, run_connected
 from trotline.cli.terminal.tables import print_table
 from trotline.files.output_paths import check_output
@@ -21,11 +19,9 @@ from trotline.files.outputs import print_json
 from trotline.formatting import format_time, one_line, size
 from trotline.schemas.control import CrawlDefinition
 from trotline.schemas.errors import UsageError
-from trotline.schemas.options import parse_duration
 
 _SHOWN_SITES = 30
 _SHOWN_LINES = 20
-_AGE = re.compile(r"[\d.]+\s*[smhd]")
 _FIGURES = ("requests", "bytes", "smallest gap", "median gap", "floor", "refusals", "violations")
 
 
@@ -59,20 +55,6 @@ def audit(arguments: AuditArguments) -> int:
         return 1 if report.violations else 0
 
     return run_connected(arguments, check, creates_nothing=True)
-
-
-def parse_time(flag: str, text: str) -> float:
-    """Reads an ISO time, which is in UTC unless it has an offset, or an age such as "2h"."""
-    text = text.strip()
-    try:
-        if _AGE.fullmatch(text):
-            return time.time() - parse_duration(text)
-        given = datetime.fromisoformat(text)
-        return given.replace(tzinfo=given.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        raise UsageError(
-            f"{flag} takes a time such as 2026-12-25T08:00, in UTC unless it says, or an age such as 2h"
-        ) from None
 
 
 def _title(site: str | None, crawl: CrawlDefinition | None) -> str:

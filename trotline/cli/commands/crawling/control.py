@@ -9,7 +9,7 @@ from trotline.agents.web.urls import site_named, split
 from trotline.approval.service import login_name
 from trotline.cli.commands.crawling.declarations import ControlArguments, SeedArguments
 from trotline.cli.commands.crawling.includes import include_warnings
-from trotline.cli.commands.crawling.plan import check_retry, records_stay, retry_notice
+from trotline.cli.commands.crawling.plan import check_rerun, records_stay, refresh_notice, retry_notice
 from trotline.cli.commands.crawling.seeds import gather_seeds, names_no_seed
 from trotline.cli.config.arguments import ConfigFile
 from trotline.cli.config.seed_login import seed_login_keys
@@ -33,9 +33,10 @@ def seed(arguments: SeedArguments) -> int:
     terminal = Terminal()
     name = check_crawl_name(arguments.name)
     options = check_options(arguments.crawl.options)
-    check_retry(arguments.retry_failed, arguments.fresh)
-    if arguments.retry_failed and names_no_seed(arguments.crawl):
-        return run_connected(arguments, partial(_retry_failed, name), terminal, creates_nothing=True)
+    check_rerun(fresh=arguments.fresh, refresh=arguments.refresh, retry_failed=arguments.retry_failed)
+    if (arguments.retry_failed or arguments.refresh) and names_no_seed(arguments.crawl):
+        work = partial(_run_again, name, arguments.refresh)
+        return run_connected(arguments, work, terminal, creates_nothing=True)
     seeds = gather_seeds(arguments.crawl, terminal)
     urls = seeds.urls
     for warning in include_warnings(options, urls):
@@ -53,9 +54,16 @@ def seed(arguments: SeedArguments) -> int:
             metas=seeds.metas,
             fresh=arguments.fresh,
             retry_failed=arguments.retry_failed,
+            refresh=arguments.refresh,
         )
         terminal.say(f"Published {counted(len(urls), 'seed')} for the crawl {name!r}.")
-        if last and arguments.retry_failed:
+        if (
+            last
+            and arguments.refresh
+            and last.options.same_crawl(with_options(last.options, arguments.crawl.options))
+        ):
+            terminal.say(refresh_notice(last))
+        elif last and arguments.retry_failed:
             terminal.say(retry_notice(last))
         elif last and arguments.fresh:
             terminal.say(f"They start a new crawl. {records_stay(last.id)}")
@@ -71,14 +79,15 @@ def seed(arguments: SeedArguments) -> int:
     return run_connected(arguments, publish, terminal, topics=arguments.topics)
 
 
-async def _retry_failed(name: str, connection: Connection) -> int:
+async def _run_again(name: str, refresh: bool, connection: Connection) -> int:
     crawl = await connection.pipeline.crawl(name)
     last = await _last_status(connection.pipeline, name)
-    if last and not last.counts.failed:
+    if last and not last.counts.failed and not refresh:
         connection.terminal.say(f"No URL of the crawl {crawl.name!r} has failed.")
         return 0
-    await connection.pipeline.retry_failed(crawl)
-    connection.terminal.say(retry_notice(last) if last else "Asked for the failed URLs to be queued again.")
+    await connection.pipeline.run_again(crawl, refresh=refresh)
+    if last:
+        connection.terminal.say(refresh_notice(last) if refresh else retry_notice(last))
     if all(worker.worker_group is not None for worker in await connection.workers()):
         connection.terminal.warn(NO_WORKER)
     return 0
@@ -95,7 +104,7 @@ def _what_follows_the_end(last: CrawlStatus, arguments: SeedArguments) -> str:
         return f"They start a new crawl, because of other options. {records_stay(last.id)}"
     return (
         "They reopen a crawl that had finished. What it has fetched is not fetched again, even as a seed; "
-        "for that, add --fresh."
+        "for that, add --refresh, or --fresh for a new crawl."
     )
 
 

@@ -33,6 +33,9 @@ class RecordCopier:
         writes_records = not (is_to_stdout and shows_pages)
 
         starts = None if self.has_earlier_records and writes_records else self.first_new_offsets
+        if starts is None and self.output.destination.is_folder:
+            await self._mirror_earlier_records()
+            starts = self.first_new_offsets
         async with contextlib.aclosing(self.pipeline.records(self.crawl_id, crawling, starts)) as batches:
             async for batch in batches:
                 values = [message.value for message in batch]
@@ -44,6 +47,13 @@ class RecordCopier:
                 if shows_pages:
                     new_records = [message for message in batch if self._is_new(message)]
                     self.progress.show_pages(new_records, with_relevance=self.shows_relevance)
+
+    async def _mirror_earlier_records(self) -> None:
+        self.output.hold()
+        async with contextlib.aclosing(self.pipeline.records(self.crawl_id)) as batches:
+            async for batch in batches:
+                self.output.write(message.value for message in batch)
+        self.output.release()
 
     def _is_new(self, message: Incoming) -> bool:
         return message.offset >= self.first_new_offsets[message.partition]

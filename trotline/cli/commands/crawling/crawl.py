@@ -82,6 +82,7 @@ class CrawlJob:
         self._terminal = terminal
         self._progress = Progress(terminal)
         self._is_paused = False
+        self._begins_refresh = False
         self.dashboard_url: str | None = None
 
     @property
@@ -92,7 +93,7 @@ class CrawlJob:
         return self._progress.status is not None and not self._progress.obstacle
 
     async def _plan(self, pipeline: Pipeline) -> tuple[Plan, CrawlDefinition | None]:
-        """Also returns the last crawl of this name. A retry with no seeds takes its options from that."""
+        """Also returns the last crawl of this name. A command with no seeds takes its options from that."""
         arguments = self._arguments
         control_view = await pipeline.control_view()
         if self._inputs.seeds.urls:
@@ -104,7 +105,7 @@ class CrawlJob:
             self._options = with_options(last.options, arguments.crawl.options)
             if last.options.differences(self._options) or last.crawl_id in control_view.deleted:
                 raise UsageError(
-                    "--retry-failed with no seeds takes a crawl as it is, and this one is deleted or has "
+                    "with no seeds, the command takes a crawl as it is, and this one is deleted or has "
                     "other options; leave those out, or give the crawl's seeds and all its options"
                 )
         if last and last.crawl_id in control_view.deleted:
@@ -119,7 +120,12 @@ class CrawlJob:
             arguments.fresh,
             has_resumed_sites=bool(last and control_view.resumed_sites(last.crawl_id)),
             retry_failed=arguments.retry_failed,
+            refresh=arguments.refresh,
         )
+        if arguments.refresh and plan.action == "resume" and status:
+            self._begins_refresh = status.state == "finished"
+            if not self._inputs.destination.is_folder:
+                self._inputs.selection.run = status.run + 1 if self._begins_refresh else status.run
         if plan.action != "start":
             self._progress = Progress(self._terminal, status)
         return plan, last
@@ -159,7 +165,9 @@ class CrawlJob:
                 self._progress,
                 output,
                 first_new_offsets,
-                has_earlier_records=resumed is not None,
+                # A file of one refresh needs nothing from before it.
+                has_earlier_records=resumed is not None
+                and (self._inputs.destination.is_folder or not self._begins_refresh),
                 shows_relevance=self._options.has_topic,
             )
             if plan.action == "nothing":
@@ -204,11 +212,14 @@ class CrawlJob:
                 crawl_id=crawl_id,
                 seeds_digest=self._inputs.seeds_digest(resumed),
                 meta=self._inputs.meta,
+                refresh=self._begins_refresh,
                 **options,
             )
             await pipeline.publish(urls, template, metas=self._inputs.seeds.metas)
-        if resumed and self._arguments.retry_failed:
-            await pipeline.retry_failed(resumed)
+        elif resumed and self._begins_refresh:
+            await pipeline.run_again(resumed, refresh=True)
+        if resumed and self._arguments.retry_failed and not self._begins_refresh:
+            await pipeline.run_again(resumed)
 
     async def _copy_or_pause(self, copier: RecordCopier, crawling: asyncio.Task[CrawlStatus]) -> None:
         """Copies records until the crawl ends. If that is interrupted, it pauses the crawl."""

@@ -19,6 +19,7 @@ from trotline.cli.config.shared import (
     CrawlOutput,
     MonitoringSettings,
     OnlyClass,
+    Refresh,
     RetryFailed,
     SeedLogin,
     SiteFilter,
@@ -66,6 +67,7 @@ class CrawlArguments(WorkerArguments, kw_only=True):
         str | None, Option("list the failed and skipped URLs in this file", "FILE", is_path=True), RESULTS
     ] = None
     fresh: Annotated[bool, Option("start a new crawl even if this one could be resumed")] = False
+    refresh: Refresh = False
     retry_failed: RetryFailed = False
     crawl: Annotated[SeedSettings, CRAWL]
     login: SeedLogin
@@ -80,6 +82,7 @@ class DemoArguments(Arguments, kw_only=True):
 class SeedArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     fresh: Annotated[bool, Option("start a new crawl of this name, which fetches every page again")] = False
+    refresh: Refresh = False
     retry_failed: RetryFailed = False
     crawl: Annotated[SeedSettings, CRAWL]
     topics: Annotated[TopicSettings, OPERATOR]

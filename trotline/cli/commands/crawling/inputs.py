@@ -8,7 +8,7 @@ from trotline.agents.intake.seeds import check_options
 from trotline.agents.web.urls import check_seed_url
 from trotline.cli.commands.crawling.declarations import CrawlArguments
 from trotline.cli.commands.crawling.includes import include_warnings
-from trotline.cli.commands.crawling.plan import check_retry
+from trotline.cli.commands.crawling.plan import check_rerun
 from trotline.cli.commands.crawling.seeds import gather_seeds, names_no_seed
 from trotline.cli.config.operator import Operator
 from trotline.cli.config.seed_login import GivenLogin
@@ -31,7 +31,7 @@ class CrawlInputs:
         self.arguments = arguments
         self.meta = meta or {}
         check_crawl_name(arguments.name)
-        check_retry(arguments.retry_failed, arguments.fresh)
+        check_rerun(fresh=arguments.fresh, refresh=arguments.refresh, retry_failed=arguments.retry_failed)
         self.options = check_options(arguments.crawl.options)
 
         self.destination = check_destination(arguments.output)
@@ -46,9 +46,9 @@ class CrawlInputs:
 
         self.operator = Operator(arguments)
         self.operator.check(terminal.warn)
-        # It stays empty for a retry that takes the last crawl as it is.
+        # It stays empty for a retry or a refresh that takes the last crawl as it is.
         self.seeds = SeedList()
-        if not arguments.retry_failed or not names_no_seed(arguments.crawl):
+        if not (arguments.retry_failed or arguments.refresh) or not names_no_seed(arguments.crawl):
             self._read_seeds(terminal)
         elif arguments.login.header or arguments.login.cookies:
             raise UsageError("--header and --cookies are for the seeds' hosts; give the crawl's seeds again")

@@ -22,9 +22,16 @@ def records_stay(crawl_id: str) -> str:
     return f"The last one's records are still there, with --name {crawl_id}."
 
 
-def check_retry(retry_failed: bool, fresh: bool) -> None:
-    if retry_failed and fresh:
-        raise UsageError("--retry-failed adds to the last crawl, and --fresh starts a new one; give only one")
+def check_rerun(*, fresh: bool, refresh: bool, retry_failed: bool) -> None:
+    if fresh and (refresh or retry_failed):
+        option = "--refresh" if refresh else "--retry-failed"
+        raise UsageError(f"{option} adds to the last crawl, and --fresh starts a new one; give only one")
+
+
+def refresh_notice(status: CrawlStatus) -> str:
+    if status.state != "finished":
+        return f"Run {status.run} of the crawl {status.name!r} has not finished, so it goes on."
+    return f"Refreshing the crawl {status.name!r}, as its run {status.run + 1}."
 
 
 def retry_notice(status: CrawlStatus) -> str:
@@ -42,13 +49,15 @@ def make_plan(
     *,
     has_resumed_sites: bool = False,
     retry_failed: bool = False,
+    refresh: bool = False,
 ) -> Plan:
     """`last` and `status` are those of the newest crawl that has the same name."""
     if last is None:
         return Plan("start")
 
     changed = [flag(name) for name in last.options.differences(options) if name not in LIMITS]
-    if last.seeds_digest != seeds_digest:
+    # A refresh takes in any new seeds.
+    if last.seeds_digest != seeds_digest and not refresh:
         changed.append("seeds")
     starting = f"Starting a new crawl named {last.name!r}"
     last_records = records_stay(last.crawl_id)
@@ -59,6 +68,8 @@ def make_plan(
             f"--retry-failed adds to the crawl {last.name!r}, which has other {' and '.join(changed)}; "
             "give the same as before, or leave out the seeds and the crawl options"
         )
+    if refresh and status and not changed:
+        return Plan("resume", refresh_notice(status))
     if retry_failed and status and status.counts.failed:
         return Plan("resume", retry_notice(status))
     if changed:
@@ -71,9 +82,9 @@ def make_plan(
         return Plan("nothing", "No URL of this crawl has failed, so nothing was fetched.")
     if not status.counts.fetched:
         return Plan("start", f"{starting}, because the last one fetched nothing.")
-    advice = "Add --fresh to crawl again"
+    advice = "Add --refresh to get what has changed, or --fresh to crawl again"
     if status.counts.failed:
-        advice += ", or --retry-failed to try the failed URLs"
+        advice += ". --retry-failed tries the failed URLs"
     return Plan("nothing", f"This crawl had already finished, so nothing was fetched. {advice}.")
 
 

@@ -5,7 +5,11 @@ from typing import Annotated
 from trotline.cli.config.arguments import RESULTS, Arguments, Command
 from trotline.cli.config.shared import CrawlFilter, CrawlName, Json, RecordsOutput, Table, output_option
 from trotline.schemas.public import DEFAULT_CRAWL, PageClass
-from trotline.schemas.settings import Option
+from trotline.schemas.settings import Option, between
+
+RunNumber = Annotated[
+    int | None, Option("only this run of the crawl", "N", in_config=False), between(1, 10**9)
+]
 
 
 class WaitArguments(Arguments, kw_only=True):
@@ -23,8 +27,20 @@ class RecordsArguments(Arguments, kw_only=True):
     follow: Annotated[bool, Option("go on until the crawl has finished")] = False
     only: Annotated[PageClass | None, Option("write only pages of this class"), RESULTS] = None
     table: Table
+    latest: Annotated[bool, Option("only the newest record of each page that is not gone"), RESULTS] = False
+    run: Annotated[RunNumber, RESULTS] = None
     # Records are always JSON. The flag is here because every command that reports takes it.
     json: Json = False
+
+
+class ChangesArguments(Arguments, kw_only=True):
+    name: CrawlName = DEFAULT_CRAWL
+    run: RunNumber = None
+    since: Annotated[
+        str | None,
+        Option("a time such as 2026-12-25T08:00 (UTC), or an age such as 2h", "TIME", in_config=False),
+    ] = None
+    json: Annotated[bool, Option("print JSON Lines")] = False
 
 
 class FailuresArguments(Arguments, kw_only=True):
@@ -67,6 +83,13 @@ COMMANDS = [
         arguments=RecordsArguments,
         function="reporting.records:records",
         example="--name batteries --only content",
+    ),
+    Command(
+        name="changes",
+        summary="show what the last run found to be new, changed or gone",
+        arguments=ChangesArguments,
+        function="reporting.changes:changes",
+        example="--name prices --since 7d",
     ),
     Command(
         name="failures",

@@ -10,12 +10,17 @@ from trotline.cli.runtime.tasks import with_background
 from trotline.files.output_paths import Destination, check_destination
 from trotline.files.outputs import open_records
 from trotline.files.rows import Selection
+from trotline.schemas.errors import UsageError
 
 
 def records(arguments: RecordsArguments) -> int:
     destination = check_destination(arguments.output)
     refuse_to_destroy({"-o": destination.path}, arguments)
     selection = selection_of(arguments.table, arguments.only, destination)
+    if arguments.latest and arguments.run:
+        raise UsageError("--latest is of all runs, and --run of one; give only one")
+    selection.run = arguments.run
+    selection.latest = arguments.latest or (destination.is_folder and not arguments.follow)
 
     async def copy(connection: Connection) -> int:
         copying = _copy_records(arguments, destination, selection, connection)
