@@ -30,6 +30,7 @@ from trotline.agents.scheduler.frontier.directories import DIRECTORIES, DIRECTOR
 from trotline.agents.scheduler.frontier.failures import FAILURES, HELD_FAILURES
 from trotline.agents.scheduler.frontier.frontier import RETRY_QUEUE, TOO_DEEP_QUEUE
 from trotline.agents.scheduler.frontier.outlinks import OUTLINKS
+from trotline.agents.scheduler.frontier.schedule import GROUP_HISTORIES, PLANS, SCHEDULE
 from trotline.agents.scheduler.frontier.seeds import ARRIVED_SEEDS, REDIRECT_TARGETS
 from trotline.agents.scheduler.frontier.visits import VISITS
 from trotline.agents.scheduler.handlers.labels import LABELS_APPLIED
@@ -138,9 +139,12 @@ SCHEDULER = Stage(
         HELD_FAILURES,
         ARRIVED_SEEDS,
         REDIRECT_TARGETS,
-        # Refreshing
+        # Refreshes and revisits
         VISITS,
         DEPARTURES,
+        PLANS,
+        SCHEDULE,
+        GROUP_HISTORIES,
         # Scoring
         CONTEXT_REWARDS,
         CONTEXT_URLS,

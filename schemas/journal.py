@@ -130,6 +130,13 @@ class UrlRequeued(Decision, kw_only=True, tag="requeued"):
     url: str
 
 
+class RevisitPlanned(Decision, kw_only=True, tag="planned"):
+    crawl_id: str
+    url: str
+    due_at: float
+    reason: str
+
+
 class LabelApplied(Decision, kw_only=True, tag="corrected"):
     """A label on a page that was already fetched has changed the frontier. None means it was withdrawn."""
 
@@ -187,6 +194,7 @@ AnyDecision = (
     | GearChanged
     | UrlFinished
     | UrlRequeued
+    | RevisitPlanned
     | LabelApplied
     | EventPublished
     | CrawlPurged

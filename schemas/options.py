@@ -10,7 +10,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from functools import lru_cache
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -33,6 +34,7 @@ _DURATION = re.compile(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>[smhd]?)")
 # 2026-12-01, 2026/12/1 or 2026年12月1日, perhaps with a time after it.
 _DATE = re.compile(r"(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?(?:[t ]\d\d:.*)?")
 _EARLIEST_YEAR = 1900
+_LONGEST_REVISIT_SECONDS = 3650 * 86400
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 # Printable ASCII, without the spaces and parentheses that would break the User-Agent's comment.
 _CONTACT = re.compile(r"[!-'*-~]{0,200}")
@@ -72,6 +74,29 @@ _FITS_USER_AGENT = Check(
 Texts = tuple[str, ...]
 
 
+class RevisitBounds(NamedTuple):
+    """In seconds."""
+
+    shortest: float
+    longest: float
+
+
+@lru_cache(maxsize=256)
+def parse_revisit(text: str) -> RevisitBounds | None:
+    if not text:
+        return None
+    first, dots, last = text.partition("..")
+    bounds = None
+    with contextlib.suppress(UsageError):
+        bounds = RevisitBounds(parse_duration(first), parse_duration(last if dots else first))
+    if bounds is None or not 1 <= bounds.shortest <= bounds.longest <= _LONGEST_REVISIT_SECONDS:
+        raise UsageError(
+            f"--revisit takes an interval like 6h, or the shortest and the longest like 10m..7d, "
+            f"each from 1s to 3650d; not {text[:100]!r}"
+        )
+    return bounds
+
+
 class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     """What a crawl looks for and how far it goes. A limit of 0 is no limit."""
 
@@ -106,9 +131,17 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     published_since: Annotated[
         str, Option("older pages give no record; such as 2026-12-01 or 7d", "DATE|DURATION", is_date=True)
     ] = ""
+    revisit: Annotated[
+        str, Option("run until stopped, and visit each page again; such as 6h or 10m..7d", "MIN..MAX")
+    ] = ""
 
     def __post_init__(self) -> None:
         check_ranges(self)
+        parse_revisit(self.revisit)
+
+    @property
+    def revisit_bounds(self) -> "RevisitBounds | None":
+        return parse_revisit(self.revisit)
 
     @property
     def has_topic(self) -> bool:

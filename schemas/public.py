@@ -35,11 +35,15 @@ AlertKind = Literal[
     "stalled",
     "no-broker",
     "no-network",
+    "behind-schedule",
+    "changes",
 ]
 
 DEFAULT_CRAWL = "default"
 GRADES: dict[AlertKind, Grade] = {
     "unreachable": "note",
+    "changes": "note",
+    "behind-schedule": "warning",
     "cool-down": "warning",
     "parked": "warning",
     "long-wait": "warning",

@@ -28,6 +28,7 @@ class SiteWait(msgspec.Struct, kw_only=True):
         "parked",
         "paused",
         "login",
+        "revisit",
         "robots",
         "answer",
         "turn",

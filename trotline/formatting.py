@@ -219,6 +219,7 @@ def wait_line(wait: SiteWait, now: float) -> str:
         "latency": f"{next_request} (it has begun to answer slowly)",
         "robots": f"waiting up to {time_left} for its robots.txt",
         "answer": f"waiting {time_waited} for an answer",
+        "revisit": f"next revisit in {time_left}",
         "turn": "waiting for budget or a free slot",
     }
     gear = wait.gear if wait.gear == "cool-down" else f"{wait.gear} gear"

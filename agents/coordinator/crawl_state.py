@@ -39,6 +39,9 @@ class CrawlState(msgspec.Struct, kw_only=True):
     # How often the partitions have been told to queue again what they skipped on sites that are now resumed.
     requeues: int = 0
     refresh_run: int = 0  # The last run that was a refresh.
+    # The counts when its changes were last told in an alert, and that time.
+    told_counts: CrawlCounts | None = None
+    told_at: float = 0.0
     # How long workers have been running the crawl, and how much of that was before the present budget began.
     seconds: float = 0.0
     seconds_before: float = 0.0
@@ -113,20 +116,19 @@ class CrawlState(msgspec.Struct, kw_only=True):
                 return None
             return self.closing
 
+        # A standing crawl waits for its next visits, unless it has found nothing to visit.
+        if self.definition.options.revisit and any(report.counts.fetched for report in reports):
+            return None
         if any(report.counts.pending for report in reports):
             return None
         if not any(report.counts.queued for report in reports):
-            return self._end_reason_when_frontier_is_empty()
+            return "done"
 
         pages_spent = sum(report.counts.pages for report in reports)
         has_unspent_pages = any(progress.unspent for progress in self.partitions.values())
         if pages_spent >= self.page_limit and not has_unspent_pages:
             return "max-pages"
         return None
-
-    def _end_reason_when_frontier_is_empty(self) -> EndReason | None:
-        """A run visits each URL once, so it never waits for a finished URL to come due again."""
-        return "done"
 
     def status(self, paused: bool) -> CrawlStatus:
         sites = 0

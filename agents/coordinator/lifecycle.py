@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from trotline.agents.coordinator.budget import PartitionProgress, allocate
+from trotline.agents.coordinator.changes import next_telling_at, take_changes
 from trotline.agents.coordinator.crawl_state import CrawlState
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
@@ -45,6 +46,7 @@ class CrawlLifecycle:
         self._status_due_at = 0.0
         self._silent_since = now
         self._remind_at = _NEVER
+        self._tell_at = _NEVER
         # What the present commit is to send. The dicts whose values are None are ordered sets.
         self._unsent_grants: dict[int, None] = {}  # By partition.
         self._unsent_seeds: dict[tuple[int, bytes], Urls] = {}  # By partition and meta.
@@ -55,7 +57,7 @@ class CrawlLifecycle:
         state = self.state
         if state.outbox or (state.delete_pending and self.is_inactive):
             return 0.0
-        times = [self._status_due_at, self._remind_at]
+        times = [self._status_due_at, self._remind_at, self._tell_at]
         if state.awaits_seeds_until:
             times.append(state.awaits_seeds_until)
         if self._is_running and state.is_open:
@@ -108,6 +110,7 @@ class CrawlLifecycle:
         self.open(tx, fresh_budget=True)
         counts = state.counts()
         state.run_start = RunStart(counts.pages, counts.fetched, refresh_counts=counts)
+        state.told_counts = counts
 
     def retry_failed(self, tx: Transaction) -> None:
         state = self.state
@@ -134,6 +137,8 @@ class CrawlLifecycle:
             self.request_reports()
 
     def _end(self, tx: Transaction, reason: EndReason) -> None:
+        if self.state.refresh_run == self.state.run or self.state.definition.options.revisit:
+            self._tell_of_changes(tx)
         self.state.ended = reason
         counts = self.state.counts()
         run_start = self.state.run_start
@@ -248,6 +253,12 @@ class CrawlLifecycle:
             )
             state.outbox.append(alert)
 
+    def _tell_of_changes(self, tx: Transaction) -> None:
+        text = take_changes(self.state, tx.now)
+        if text:
+            self._add_notice(tx, Notice(site="", text=text, alert="changes"))
+            self.mark_changed()
+
     # Events
 
     def _event_fields(self, tx: Transaction, *identity: object) -> dict[str, Any]:
@@ -280,6 +291,11 @@ class CrawlLifecycle:
             self.has_unsaved_changes = True
         if state.seconds_left <= _TIME_TOLERANCE_SECONDS:
             self.close("max-time")
+
+        if self._tell_at <= tx.now:
+            self._tell_of_changes(tx)
+        if self.has_unsaved_changes or self._tell_at <= tx.now:
+            self._tell_at = next_telling_at(state)
 
         # No record may come before the `started` event, so nothing is granted until that is published.
         is_starting = any(isinstance(event, Started) for event in state.outbox)

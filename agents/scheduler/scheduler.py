@@ -17,6 +17,7 @@ from trotline.agents.scheduler.handlers.verdict import check_urls, handle_robots
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.preconditions import reject_disallowed
 from trotline.agents.scheduler.state.requests import request_robots_txt_for_other_site, request_url
+from trotline.agents.scheduler.state.revisits import plan_revisits
 from trotline.agents.scheduler.state.site import CLOCK_SKEW_SECONDS, Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.stopped_urls import (
@@ -248,8 +249,17 @@ class Scheduler:
             self.label_corrections.advance(tx, self._loaded)
             self._follow_grants(tx)
             self._make_requests(tx)
+        self._plan_revisits(tx)
         for crawl_partition in self._loaded.crawls.values():
             crawl_partition.send_unsent(tx)
+
+    def _plan_revisits(self, tx: Transaction) -> None:
+        """No finished URL may be left without its next visit when the commit ends."""
+        for queue in self._loaded.unsaved_queues():
+            bounds = queue.crawl.definition.options.revisit_bounds
+            if bounds and queue.just_finished:
+                plan_revisits(tx, queue, bounds)
+                self._loaded.mark_for_rescheduling(queue.site)
 
     def _follow_grants(self, tx: Transaction) -> None:
         for crawl_partition in self._loaded.crawls.values():
@@ -303,7 +313,7 @@ class Scheduler:
             crawl_partition = self._loaded.crawls[queue.crawl_id]
             crawl_partition.reschedule(queue, ready=readiness.ready, due_soon=readiness.due_soon)
             # A queue that has no work left is unloaded when it is saved.
-            if tx.state.puts != puts_before or not queue.has_work:
+            if tx.state.puts != puts_before or not queue.must_stay_loaded:
                 self._loaded.mark_unsaved(queue)
 
         wake_times = [readiness.recheck_at, *(queue.wake_at for queue in site.queues.values())]

@@ -107,4 +107,6 @@ def trace_lines(trace: UrlTrace) -> list[str]:
         lines.append(_row("labelled", trace.label))
     if trace.record:
         lines.append(_record_row(trace.record, trace.page))
+    if trace.next_visit_at:
+        lines.append(_row("next due", f"{format_time(trace.next_visit_at)} UTC: {trace.next_visit_reason}"))
     return lines + trace.notes

@@ -25,6 +25,7 @@ from trotline.schemas.journal import (
     Commit,
     LinksFiltered,
     RequestSent,
+    RevisitPlanned,
     Score,
     UrlFinished,
     UrlRequeued,
@@ -38,6 +39,7 @@ from trotline.streams.kafka.history import around
 from trotline.streams.topics import Topic, partition_of
 
 SEARCH_SECONDS = 3  # By default, the search for a link to a URL that was never queued stops after this.
+_SHOWN_ATTEMPTS = 20  # A standing crawl makes them without end.
 _QUOTED_SHORT_ID = re.compile(rb'"([0-9a-f]{%d})"' % SHORT_ID)
 _REQUEST_ID_WITHIN_BYTES = 200  # An encoded verdict has its request's id this near its start.
 
@@ -73,6 +75,8 @@ class UrlTrace(msgspec.Struct, kw_only=True):
     page: Page | None = None
     label: str | None = None
     record: str | None = None  # This is the record's id.
+    next_visit_at: float | None = None
+    next_visit_reason: str | None = None
     notes: list[str] = field(default_factory=list)
 
     def set_state(self, state: str, reason: str = "", detail: str = "") -> None:
@@ -127,6 +131,11 @@ class UrlTracer:
         elif trace.state == "queued":
             await self._explain_still_queued(trace)
 
+        if len(trace.attempts) > _SHOWN_ATTEMPTS:
+            trace.notes.append(
+                f"These are the last {_SHOWN_ATTEMPTS} of its {len(trace.attempts):,} requests."
+            )
+            del trace.attempts[:-_SHOWN_ATTEMPTS]
         for attempt in trace.attempts:
             await self._add_response(trace, attempt)
         if trace.state == "fetched" and not trace.reason:
@@ -192,6 +201,8 @@ class UrlTracer:
                     self._on_request_sent(decision, commit.now)
                 case UrlFinished():
                     self._on_finished(decision, commit.now)
+                case RevisitPlanned():
+                    self._on_planned(decision)
                 case UrlRequeued():
                     self._on_requeued(decision)
 
@@ -233,6 +244,12 @@ class UrlTracer:
             trace.set_state(decision.state, decision.reason, decision.detail)
             trace.settled_at = now
 
+    def _on_planned(self, decision: RevisitPlanned) -> None:
+        trace = self._trace_of(decision.url)
+        if trace and not (self._status and self._status.reason):
+            trace.next_visit_at = decision.due_at
+            trace.next_visit_reason = decision.reason
+
     def _on_requeued(self, decision: UrlRequeued) -> None:
         trace = self._trace_of(decision.url)
         if trace:
@@ -245,7 +262,8 @@ class UrlTracer:
         verdict = await self._verdict_on(attempt)
         if not verdict:
             return
-        trace.page = verdict.page
+        if not verdict.is_not_modified:
+            trace.page = verdict.page
         exchange = verdict.exchange
         attempt.at = exchange.sent_at
         attempt.status = exchange.status

@@ -128,7 +128,9 @@ class AlertRules:
             if crawl.state != "running":
                 continue
             counts = crawl.counts
-            progress = _Progress(counts.pages, counts.pending, total(counts.skipped), crawl.waits)
+            progress = _Progress(
+                counts.pages + counts.fetched, counts.pending, total(counts.skipped), crawl.waits
+            )
             last_change = earlier_changes.get(crawl.id)
             if last_change is None or last_change.progress != progress:
                 last_change = _LastChange(progress, at=now)
@@ -138,6 +140,9 @@ class AlertRules:
             if stalled_seconds < STALL_SECONDS:
                 continue
             if workers > 0 and _has_reason_to_wait(crawl, now):
+                continue
+            # A standing crawl has nothing to do between its visits.
+            if workers > 0 and crawl.options.revisit and not counts.pending:
                 continue
             message = (
                 f"the crawl has not moved for {duration(stalled_seconds)}, "

@@ -29,6 +29,9 @@ RUNBOOK: dict[AlertKind, str] = {
     "stalled": "Run `trotline doctor`, and read the workers' logs. Restarting a worker is safe.",
     "no-network": "Check this machine's network, its DNS and its `--proxy`, or raise the limit that the "
     "message names. No URL fails meanwhile, and the crawl goes on by itself.",
+    "changes": "Run `trotline changes` to see them.",
+    "behind-schedule": "Raise the longest interval of `--revisit`, or narrow the crawl. If no worker was "
+    "running, it catches up by itself.",
     "no-broker": "Bring Kafka back; `trotline doctor` says what it sees. The workers ask no site meanwhile, "
     "and go on by themselves.",
 }

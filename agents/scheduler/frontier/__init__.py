@@ -6,6 +6,7 @@ discovery.py     What a link does: it queues a new URL, or rescores a known one.
 failures.py      The list of failed and skipped URLs.
 seeds.py         Accounts for the seeds that lead to the same page as another.
 visits.py        What a refresh compares a page with.
+schedule.py      When each page of a standing crawl is next due.
 relabel.py       What a label does, when it corrects the class of a page that was fetched earlier.
 outlinks.py      Remembers which URLs were found on which page, for relabel.py.
 directories.py   The priority queue of a site, in two levels: directories, and the URLs in each.

@@ -10,12 +10,15 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import field
+from msgspec.structs import replace
 
+from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP, STOPPED_GUESSING, WRONG_GUESS
 from trotline.agents.scheduler.scoring.harvest import PageOutcome
 from trotline.agents.scheduler.scoring.link_score import LinkFeatures
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import Score
 from trotline.schemas.links import DiscoveryPath, Guess
+from trotline.schemas.stats import SITE_STOPPED, TOO_OLD
 from trotline.schemas.wire import digest
 from trotline.streams.state.tables import Table, as_json
 
@@ -23,6 +26,7 @@ Disposition = Literal["fetched", "skipped", "failed"]
 EMPTY_PATH = DiscoveryPath()
 # Seeds and sitemaps have a directory of their own, which no verdict moves.
 _SEEDS_DIRECTORY = ""
+_NEVER_PAGES = (NO_SITEMAP, STOPPED_GUESSING, WRONG_GUESS, "not-a-page")
 
 
 class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -52,11 +56,16 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
     tries: int = 0  # Unlike `failed_attempts`, this counts on when it is queued again.
     status: int = 0  # That of its last response.
     last_run: int = 0  # The run in which it was last requested. The first release left it at 0.
-    is_revisit: bool = False  # A refresh has queued it, among the seeds.
+    is_revisit: bool = False  # A refresh or the schedule has queued it.
 
     @property
     def is_finished(self) -> bool:
         return self.state in ("fetched", "skipped", "failed")
+
+    @property
+    def may_have_visit(self) -> bool:
+        """This spares a crawl's first run from looking for earlier visits."""
+        return self.is_revisit or self.last_run > 1 or bool(self.discovery_path.hops)
 
     @property
     def is_sitemap(self) -> bool:
@@ -113,6 +122,18 @@ def as_finished(crawl_url: CrawlUrl, disposition: Disposition, reason: str, *, m
         finished.sitemap_number = crawl_url.sitemap_number
         finished.last_run = crawl_url.last_run
     return finished
+
+
+def is_worth_revisiting(finished: CrawlUrl, *, was_page: bool) -> bool:
+    if finished.reason == TOO_OLD and finished.outcome:
+        # An article does not get younger, but a list with an old date may gain new entries.
+        return finished.outcome.probabilities.content < 0.5
+    # A stopped site's URLs come back when it is resumed.
+    return finished.reason != SITE_STOPPED and (was_page or finished.reason not in _NEVER_PAGES)
+
+
+def for_revisit(finished: CrawlUrl, order: int) -> CrawlUrl:
+    return replace(finished, state="queued", order=order, reason="", is_revisit=True)
 
 
 @lru_cache(maxsize=20_000)

@@ -54,6 +54,10 @@ def _gets_another_chance(known: CrawlUrl, link: Link, batch: Urls) -> bool:
 
 def _update_settled_url(frontier: Frontier, known: CrawlUrl, link: Link, batch: Urls) -> None:
     """Takes a URL whose score and meta no link can change: a seed, a sitemap, or one already requested."""
+    bounds = frontier.crawl.definition.options.revisit_bounds
+    if bounds and link.date:
+        frontier.schedule.take_hint(known.id, known.url, link.date, bounds.shortest)
+
     updated = known
     if known.state == "pending":
         updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)

@@ -34,6 +34,7 @@ from trotline.agents.scheduler.frontier.queues import (
     score_in,
     turn_in,
 )
+from trotline.agents.scheduler.frontier.schedule import Schedule, ScheduleState
 from trotline.agents.scheduler.frontier.seeds import SeedLedger
 from trotline.agents.scheduler.frontier.sitemaps import sitemap_score
 from trotline.agents.scheduler.scoring.focus import focus_of
@@ -66,6 +67,7 @@ class FrontierState(msgspec.Struct, kw_only=True):
     last_order: int = field(default=0, name="found")
     requests: int = field(default=0, name="asked")
     sitemaps: int = 0
+    schedule: ScheduleState = field(default_factory=ScheduleState)
 
 
 class Accounts(NamedTuple):
@@ -96,6 +98,7 @@ class Frontier:
         self.seeds = accounts.seeds
         self.directories = DirectoryQueue(state, crawl, site, stored.directories)
         self.link_contexts = LinkContextModel(state, self.crawl_id, site, stored.term_stats)
+        self.schedule = Schedule(state, self.crawl_id, site, stored.schedule)
         self._url_counts = accounts.url_counts
         self._urls = state[CRAWL_URLS].under(self.crawl_id)
         self._retry_rows = state[RETRY_QUEUE].under(self.crawl_id, site)

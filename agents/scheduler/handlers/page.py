@@ -120,7 +120,7 @@ def _handle_known_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page,
         return True
     else:
         if reading.title_hash == before.reading.title_hash and not page.junk_kind:
-            context.queue.stored.answered_in_run = crawl_url.last_run
+            context.queue.note_usual_answer(crawl_url, context.tx.now)
         return False
 
     # Its menus may lead to new pages although its text is the same.

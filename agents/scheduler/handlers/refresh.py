@@ -2,8 +2,13 @@
 
 from itertools import islice
 
-from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS, CrawlUrl, url_id_of
-from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP, STOPPED_GUESSING, WRONG_GUESS
+from trotline.agents.scheduler.frontier.crawl_url import (
+    CRAWL_URLS,
+    CrawlUrl,
+    for_revisit,
+    is_worth_revisiting,
+    url_id_of,
+)
 from trotline.agents.scheduler.frontier.visits import VISITS, Visit
 from trotline.agents.scheduler.politeness.robots import Robots
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
@@ -13,12 +18,9 @@ from trotline.agents.scheduler.state.working_set import WorkingSet
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import UrlRequeued
-from trotline.schemas.stats import SITE_STOPPED, TOO_OLD
 from trotline.schemas.visits import Baselines
 
 _SCANNED_PER_COMMIT = 5000
-# A stopped site's URLs come back when it is resumed. The others were never pages.
-_NOT_ASKED_AGAIN = (SITE_STOPPED, NO_SITEMAP, STOPPED_GUESSING, WRONG_GUESS, "not-a-page")
 _SITEMAP_REASONS = ("sitemap", "bad-sitemap", "sitemap-limit")
 
 
@@ -61,20 +63,14 @@ def queue_known_urls(tx: Transaction, loaded: WorkingSet, crawl_partition: Crawl
             return
         budget.refreshed_to = url_id
         known = urls.require(url_id)
-        if known.is_finished and known.last_run < run and _is_worth_asking(tx, crawl_partition, known):
+        if not known.is_finished or known.last_run >= run:
+            continue
+        if is_worth_revisiting(known, was_page=tx[VISITS].has(crawl_partition.crawl_id, url_id)):
             _queue_again(tx, loaded, crawl_partition.crawl_id, known, run)
 
     if len(url_ids) < _SCANNED_PER_COMMIT:
         budget.refreshed_run = run
         budget.refreshed_to = ""
-
-
-def _is_worth_asking(tx: Transaction, crawl_partition: CrawlPartition, finished: CrawlUrl) -> bool:
-    if finished.reason == TOO_OLD and finished.outcome:
-        # An article does not get younger, but a list with an old date may gain new entries.
-        return finished.outcome.probabilities.content < 0.5
-    has_been_page = tx[VISITS].has(crawl_partition.crawl_id, finished.id)
-    return finished.reason not in _NOT_ASKED_AGAIN or (has_been_page and finished.reason != SITE_STOPPED)
 
 
 def _queue_again(tx: Transaction, loaded: WorkingSet, crawl_id: str, finished: CrawlUrl, run: int) -> None:
@@ -98,20 +94,7 @@ def _queue_again(tx: Transaction, loaded: WorkingSet, crawl_id: str, finished: C
     forget_last_try(tx, queue, finished.id)
     forget_departure(tx, queue, finished.id)
 
-    crawl_url = CrawlUrl(
-        id=finished.id,
-        url=finished.url,
-        state="queued",
-        order=frontier.next_order(),
-        depth=finished.depth,
-        meta=finished.meta,
-        run=finished.run,
-        found_on=finished.found_on,
-        requested_url=finished.requested_url,
-        sitemap_number=finished.sitemap_number,
-        outcome=finished.outcome,
-        is_revisit=True,
-    )
+    crawl_url = for_revisit(finished, frontier.next_order())
     if finished.reason in _SITEMAP_REASONS and not crawl_url.is_sitemap:
         crawl_url.sitemap_number = frontier.next_sitemap_number()
     frontier.enqueue(crawl_url, queue.crawl.definition.options.max_depth)

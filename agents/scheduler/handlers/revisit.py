@@ -14,8 +14,7 @@ _GONE_STATUSES = (404, 410)
 
 
 def last_visit(context: VerdictContext, crawl_url: CrawlUrl) -> Visit | None:
-    # A crawl's first run has no earlier visits to look up.
-    if crawl_url.last_run <= 1:
+    if not crawl_url.may_have_visit:
         return None
     return context.tx[VISITS].get(context.queue.crawl_id, crawl_url.id)
 
@@ -45,7 +44,7 @@ def handle_revisit(context: VerdictContext, crawl_url: CrawlUrl) -> bool:
 def finish_unchanged(context: VerdictContext, crawl_url: CrawlUrl, visit: Visit) -> None:
     context.crawl_partition.stats.unchanged += 1
     if not visit.reading.junk_kind:
-        context.queue.stored.answered_in_run = crawl_url.last_run
+        context.queue.note_usual_answer(crawl_url, context.tx.now)
     context.queue.finish(context.tx, crawl_url, "fetched", UNCHANGED)
 
 

@@ -22,7 +22,9 @@ def handle_sitemap(context: VerdictContext, crawl_url: CrawlUrl, sitemap: Sitema
         crawl_url.sitemap_number = queue.frontier.next_sitemap_number()
     listed = len(sitemap.pages) + len(sitemap.sitemaps)
     queue.finish_without_page(tx, crawl_url, "skipped", "sitemap", f"{listed:,} URLs listed")
-    queue.stored.listed_urls += sum(not context.is_known_too_old(link) for link in sitemap.pages)
+    # A standing crawl reads the same sitemap many times.
+    if not (crawl_url.is_revisit and crawl_url.is_free):
+        queue.stored.listed_urls += sum(not context.is_known_too_old(link) for link in sitemap.pages)
 
     extend_scope(context, crawl_url, page=None)
     scope = context.scope

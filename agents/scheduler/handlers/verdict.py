@@ -51,10 +51,16 @@ def handle_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict) -> Non
 
     request = context.queue.in_flight.pop(verdict.request.id)
     context.site.throttle = context.site.throttle.after_request(exchange.sent_at, exchange.answered_at)
-    context.queue.stored.downloaded_bytes += exchange.size
+    queue = context.queue
+    # Revisits would otherwise bring every standing crawl to --site-megabytes in the end.
+    if not (verdict.request.validators and context.crawl.definition.options.revisit):
+        queue.stored.downloaded_bytes += exchange.size
 
+    known_urls = queue.stored.frontier.last_order
     handler = _HANDLERS[_purpose_of(request)]
     handler(context, request)
+    if request.url_id and request.url_id in queue.just_finished:
+        queue.just_finished[request.url_id] = queue.stored.frontier.last_order > known_urls
 
 
 def _handle_local_failure(context: VerdictContext, failure: Failure) -> None:

@@ -3,6 +3,7 @@
 A broken server can answer 404 for every page, or redirect them all to a notice or a sign-in page. So a page
 is gone only when another known page of its site has answered as before, and a redirect only once its target
 has been read. Until then it is a `Departure`, which is settled when the site's queue is empty at the latest.
+In a standing crawl that answer may be the end of an outage, so the page is asked for once more.
 """
 
 import msgspec
@@ -14,6 +15,7 @@ from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.fetches import Exchange
+from trotline.schemas.journal import RevisitPlanned
 from trotline.schemas.stats import UNAVAILABLE
 from trotline.streams.state.tables import Table, as_json
 
@@ -21,6 +23,8 @@ from trotline.streams.state.tables import Table, as_json
 STAND_INS = ("error", "login", "bot-wall", "empty-shell")
 # With fewer pages than this, a site may well have removed all that the crawl knows.
 _MIN_PAGES_OF_OUTAGE = 3
+# In a standing crawl, a redirect waits this long for its target, which the budget may never reach.
+_TARGET_SECONDS = 600
 
 
 class Departure(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -35,7 +39,8 @@ DEPARTURES = Table("departures", "crawl/{crawl}/site/{site}/departure/{url_id}",
 def add_departure(tx: Transaction, queue: SiteQueue, departure: Departure) -> None:
     """Takes a page that has a record, after its URL has been finished."""
     run = departure.crawl_url.last_run
-    if queue.stored.answered_in_run == run and not departure.target:
+    is_refresh = not queue.crawl.definition.options.revisit
+    if is_refresh and queue.stored.answered_in_run == run and not departure.target:
         _publish_gone(tx, queue, departure)
         return
     tx[DEPARTURES].put(queue.crawl_id, queue.site, departure.crawl_url.id, value=departure)
@@ -50,14 +55,18 @@ def forget_departure(tx: Transaction, queue: SiteQueue, url_id: str) -> None:
         queue.stored.departures -= 1
 
 
-def settle_departure_if_idle(tx: Transaction, queue: SiteQueue) -> bool:
+def settle_departure(tx: Transaction, queue: SiteQueue) -> bool:
     """Returns whether it has dealt with one."""
-    if not queue.stored.departures or queue.has_work or queue.stored.expected_links or queue.is_refilling:
+    if not queue.stored.departures:
         return False
     rows = tx[DEPARTURES].under(queue.crawl_id, queue.site)
     departure = rows.require(next(rows.scan()))
+    if not _is_ripe(queue, departure):
+        return False
     crawl_url = departure.crawl_url
     forget_departure(tx, queue, crawl_url.id)
+    if _ask_once_more(tx, queue, crawl_url):
+        return True
 
     doubt = _reason_to_doubt(tx, queue, departure)
     if doubt is None:
@@ -69,9 +78,43 @@ def settle_departure_if_idle(tx: Transaction, queue: SiteQueue) -> bool:
     return True
 
 
+def _is_ripe(queue: SiteQueue, departure: Departure) -> bool:
+    """Whether all that can speak for or against it is known."""
+    stored = queue.stored
+    if not queue.crawl.definition.options.revisit:
+        return not queue.has_work and not stored.expected_links and not queue.is_refilling
+    # A standing crawl's queue may never be empty, and only an answer from after the departure counts.
+    target = queue.frontier.get(url_id_of(queue.crawl_id, departure.target)) if departure.target else None
+    has_waited_long = stored.answered_at > departure.exchange.answered_at + _TARGET_SECONDS
+    is_target_coming = target is not None and not target.is_finished and not has_waited_long
+    url_id = departure.crawl_url.id
+    is_planned = queue.frontier.require(url_id).is_finished and url_id not in queue.just_finished
+    if is_target_coming or not is_planned:
+        return False
+    is_small_site = stored.frontier.schedule.queue.size < _MIN_PAGES_OF_OUTAGE and not queue.has_work
+    return is_small_site or stored.answered_at > departure.exchange.answered_at
+
+
+def _ask_once_more(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> bool:
+    """Returns whether it has planned that visit."""
+    bounds = queue.crawl.definition.options.revisit_bounds
+    schedule = queue.frontier.schedule
+    plan = schedule.plans.get(crawl_url.id)
+    if bounds is None or plan is None or plan.was_missing:
+        return False
+    plan.was_missing = True
+    due_at = max(tx.now, plan.visited_at + bounds.shortest)
+    schedule.put(crawl_url.id, plan, due_at)
+    reason = "it was missing, and one more visit shows whether it is gone"
+    tx.log_decision(RevisitPlanned(crawl_id=queue.crawl_id, url=crawl_url.url, due_at=due_at, reason=reason))
+    return True
+
+
 def _reason_to_doubt(tx: Transaction, queue: SiteQueue, departure: Departure) -> str | None:
     stored = queue.stored
-    has_answered = stored.answered_in_run == departure.crawl_url.last_run
+    has_answered = stored.answered_in_run == departure.crawl_url.last_run or bool(
+        queue.crawl.definition.options.revisit
+    )
     if not has_answered and stored.departures_in_run >= _MIN_PAGES_OF_OUTAGE:
         return f"no known page of {queue.site} has answered as before, so none is taken as gone"
     if not departure.target or split(departure.target).site != queue.site:

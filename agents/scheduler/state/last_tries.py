@@ -17,7 +17,8 @@ LAST_TRIES = Table("last tries", "crawl/{crawl}/last-try/{id}", as_json(CrawlUrl
 
 def keep_for_last_try(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> None:
     """Call it just before the URL is finished as failed."""
-    if crawl_url.is_last_try or crawl_url.guess == "sitemap":
+    # A standing crawl has no end, and comes back to the URL anyway.
+    if crawl_url.is_last_try or crawl_url.guess == "sitemap" or queue.crawl.definition.options.revisit:
         return
     rows = tx[LAST_TRIES].under(queue.crawl_id)
     if not rows.has(crawl_url.id):

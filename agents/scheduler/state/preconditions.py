@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Rejection
 from trotline.agents.scheduler.frontier.guesses import STOPPED_GUESSING
 from trotline.agents.scheduler.frontier.sitemaps import max_listed_urls
-from trotline.agents.scheduler.state.departures import settle_departure_if_idle
+from trotline.agents.scheduler.state.departures import settle_departure
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
 from trotline.agents.scheduler.state.paging import settle_pager_if_idle
+from trotline.agents.scheduler.state.revisits import plan_revisits, queue_due_revisit
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.sitemap_guesses import queue_guess_if_idle
 from trotline.agents.transaction import Transaction
@@ -36,8 +37,11 @@ def reject_disallowed(
     queue.expire_expected_links(tx.now)
     site_rejection = site_rejection or _rejection_by_limit(queue, options)
     max_depth = queue.crawl.definition.options.max_depth
+    bounds = queue.crawl.definition.options.revisit_bounds
 
     while not tx.is_full:
+        if bounds:
+            plan_revisits(tx, queue, bounds)
         if site_rejection and queue.robots_requests:
             queue.robots_requests.reject_next(tx, site_rejection.detail)
             continue
@@ -45,7 +49,10 @@ def reject_disallowed(
             continue
         if not site_rejection and (settle_pager_if_idle(tx, queue) or queue_guess_if_idle(tx, queue)):
             continue
-        if not site_rejection and settle_departure_if_idle(tx, queue):
+        if not site_rejection and settle_departure(tx, queue):
+            continue
+        # A site that is stopped or given up keeps its schedule for later.
+        if bounds and not site_rejection and queue_due_revisit(tx, queue, bounds):
             continue
         front = _load_front(queue, tx.now)
         if not _reject_one(tx, queue, front, options, site_rejection):
@@ -111,7 +118,8 @@ def _check_url(
     queue: SiteQueue, crawl_url: CrawlUrl, options: OperatorOptions, now: float
 ) -> Rejection | None:
     """Returns why the URL may not be fetched. If its robots.txt is known and allows it, that is noted."""
-    if crawl_url.is_sitemap and queue.stored.listed_urls >= max_listed_urls(queue.crawl.definition.options):
+    is_new_sitemap = crawl_url.is_sitemap and not crawl_url.is_revisit
+    if is_new_sitemap and queue.stored.listed_urls >= max_listed_urls(queue.crawl.definition.options):
         return Rejection("skipped", "sitemap-limit")
     guesses = queue.stored.guesses.get(crawl_url.guess)
     if guesses and guesses.is_given_up and crawl_url.state == "queued":

@@ -27,7 +27,7 @@ def request_url(
     request.meta = crawl_url.meta
     request.found_on = crawl_url.found_on
     request.requested_url = crawl_url.requested_url
-    visit = tx[VISITS].get(queue.crawl_id, crawl_url.id) if run > 1 else None
+    visit = tx[VISITS].get(queue.crawl_id, crawl_url.id) if crawl_url.may_have_visit else None
     request.validators = visit.validators if visit else None
     in_flight = InFlightRequest(tx.now, url_id=crawl_url.id)
     _send(tx, queue, request, in_flight, attempt=crawl_url.failed_attempts + 1, score=score)

@@ -128,6 +128,9 @@ class Site:
         elif queue.robots_wait_until:
             wait.why = "robots"
             wait.at = max(due_at, queue.robots_wait_until)
+        elif not queue.has_work and queue.frontier.schedule.first_due_at:
+            wait.why = "revisit"
+            wait.at = queue.frontier.schedule.first_due_at
         elif due_at <= now:
             wait.why = "turn"
         elif due_at == throttle.retry_after:

@@ -62,7 +62,9 @@ class SiteQueueState(msgspec.Struct, kw_only=True, omit_defaults=True):
     login: LoginState = field(default_factory=LoginState)
     pagers: int = 0  # The lists whose further pages are waiting. See paging.py.
     refreshed_in_run: int = 0
-    answered_in_run: int = 0  # The last run in which a known page answered as before.
+    # When a known page last answered as before, and in which run.
+    answered_at: float = 0.0
+    answered_in_run: int = 0
     # The pages that may be gone: those still in doubt, and all of this run. See departures.py.
     departures: int = 0
     departures_in_run: int = 0
@@ -103,6 +105,8 @@ class SiteQueue:
 
         self.served_at = 0.0
         self.paused = False
+        # In a standing crawl, the ids of the URLs that need a next visit, with whether each led to new URLs.
+        self.just_finished: dict[str, bool] = {}
         # A refresh is still queueing the known URLs, so an empty queue does not mean that the site is done.
         self.is_refilling = False
         # preconditions.py sets these three: the next URLs to request, or how long they wait for a robots.txt.
@@ -117,10 +121,15 @@ class SiteQueue:
         return has_urls or bool(self.in_flight) or bool(self.robots_requests)
 
     @property
+    def must_stay_loaded(self) -> bool:
+        """A site with a schedule keeps its timer."""
+        return self.has_work or self.stored.frontier.schedule.queue.size > 0
+
+    @property
     def _is_busy(self) -> bool:
         # URLs that are too deep become work if the depth limit is raised.
         waiting = self.stored.frontier.too_deep.size + self.stored.pagers + self.stored.departures
-        return self.has_work or waiting > 0
+        return self.must_stay_loaded or waiting > 0
 
     @property
     def has_prepaid_request(self) -> bool:
@@ -137,10 +146,10 @@ class SiteQueue:
 
     @property
     def wake_at(self) -> float | None:
-        """When its wait for links or for a robots.txt ends."""
+        """When its wait for links, for a robots.txt or for its next revisit ends."""
         if self.stored.expected_links:
             return self.stored.expected_by
-        return self.robots_wait_until
+        return self.robots_wait_until or self.frontier.schedule.first_due_at
 
     def is_junk_site(self, thresholds: Thresholds) -> bool:
         harvest = self.stored.frontier.harvest
@@ -172,6 +181,8 @@ class SiteQueue:
             disposition = "skipped"
             reason = NO_SITEMAP
         self.frontier.finish(crawl_url, disposition, reason, detail)
+        if self.crawl.definition.options.revisit:
+            self.just_finished.setdefault(crawl_url.id, False)
         finished = UrlFinished(
             crawl_id=self.crawl_id, url=crawl_url.url, state=disposition, reason=reason, detail=detail
         )
@@ -189,6 +200,11 @@ class SiteQueue:
             if reason not in ("sitemap", "redirect"):
                 reason = "bad-sitemap"
         self.finish(tx, crawl_url, disposition, reason, detail)
+
+    def note_usual_answer(self, crawl_url: CrawlUrl, now: float) -> None:
+        """Notes that a known page has answered as before, so the site is not down."""
+        self.stored.answered_at = now
+        self.stored.answered_in_run = crawl_url.last_run
 
     def set_login_lost(self, *, is_lost: bool) -> None:
         """While its login is lost, the site is paused for this crawl."""

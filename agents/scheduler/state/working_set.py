@@ -36,6 +36,9 @@ class WorkingSet:
     def mark_unsaved(self, queue: SiteQueue) -> None:
         self._unsaved[queue] = None
 
+    def unsaved_queues(self) -> list[SiteQueue]:
+        return list(self._unsaved)
+
     # Loading
 
     def require_crawl(self, crawl_id: str) -> Crawl:
@@ -94,7 +97,7 @@ class WorkingSet:
             is_paused = queue.paused or queue.crawl_id in self._control_view.paused
             self._status_publisher.publish_if_due(tx, site, queue, is_paused=is_paused)
         for queue in changed_queues:
-            if not queue.has_work and queue.site not in self.sites_to_reschedule:
+            if not queue.must_stay_loaded and queue.site not in self.sites_to_reschedule:
                 self._unload_queue(tx, queue)
 
         changed_crawl_ids = {queue.crawl_id for queue in changed_queues}

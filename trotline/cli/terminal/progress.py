@@ -57,6 +57,8 @@ class Progress:
         if unseen <= 0:
             return
         for notice in status.notices[-unseen:]:
+            if notice.alert == "changes":
+                continue  # The records and the summary say as much.
             self._terminal.say(f"{notice.site}: {notice.text}", "red" if notice.alert else "yellow")
             self._has_lost_login |= notice.alert == "login-lost"
         self._notices_shown = status.notice_count
