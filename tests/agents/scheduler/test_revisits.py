@@ -141,5 +141,5 @@ def test_a_standing_crawl_of_a_dead_seed_ends():
 
 @pytest.mark.parametrize("text", ["soon", "7d..1h", "0", "1h..", "1h..9999d"])
 def test_bounds_that_make_no_sense_are_refused(text):
-    with pytest.raises(UsageError, match="10m..7d"):
+    with pytest.raises(UsageError, match=r"10m\.\.7d"):
         check_options({"revisit": text})
