@@ -1,6 +1,6 @@
-"""Reads a crawl's stored pages again before a refresh, if another version of the reader has read them.
+"""Reads a crawl's stored pages again before any is revisited, if another version of the reader read them.
 
-A refresh compares hashes, and two versions of the reader give different ones for the same page. The first
+A revisit compares hashes, and two versions of the reader give different ones for the same page. The first
 release kept none at all.
 """
 

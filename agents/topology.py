@@ -39,6 +39,7 @@ from trotline.agents.scheduler.politeness.throttle import THROTTLES
 from trotline.agents.scheduler.quality.drift import DRIFT_DETECTORS
 from trotline.agents.scheduler.quality.duplicates import (
     BANDS,
+    NEWEST_TEXTS,
     TEXTS,
     UNDATED_TEXTS,
     UNRECORDED_BANDS,
@@ -154,6 +155,7 @@ SCHEDULER = Stage(
         BANDS,
         UNRECORDED_TEXTS,
         UNRECORDED_BANDS,
+        NEWEST_TEXTS,
         UNDATED_TEXTS,
         DRIFT_DETECTORS,
         # Each crawl's share of the partition

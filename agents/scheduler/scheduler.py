@@ -351,6 +351,8 @@ class Scheduler:
     def _is_running(self, crawl_partition: CrawlPartition) -> bool:
         if crawl_partition.is_closed or crawl_partition.has_outdated_grant or crawl_partition.is_refreshing:
             return False
+        if crawl_partition.awaits_baselines:
+            return False
         return self._control_view.is_run_by(crawl_partition.crawl_id, self._worker)
 
     def _next_site(self) -> Site | None:

@@ -57,7 +57,9 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
 
     # 1. Correct the reader's verdict for duplicates, soft 404s and labels.
     is_example_page = is_example(crawl.definition.options, crawl_url.url, crawl_url.discovery_path)
-    checked = check_page(tx.state, crawl, context.verdict, page, is_example=is_example_page)
+    checked = check_page(
+        tx.state, crawl, context.verdict, page, is_example=is_example_page, is_known=bool(before)
+    )
     if before and before.is_live and checked.is_soft_404:
         finish_gone(context, crawl_url, before, checked.page.reasons[0])
         return

@@ -46,6 +46,8 @@ UNRECORDED_TEXTS = Table(
     "unrecorded texts", "crawl/{crawl}/site/{site}/noindex-text/{digest}", as_json(SeenText)
 )
 UNRECORDED_BANDS = Table("unrecorded bands", "crawl/{crawl}/site/{site}/noindex-band/{band}", AS_TEXT)
+# The digests that a changed page's newest version has added to one of the two tables of texts.
+NEWEST_TEXTS = Table("newest texts", "crawl/{crawl}/site/{site}/newest/{table}/{record_id}", AS_TEXT)
 # The digests of the texts of a series' pages, with their dates and page numbers taken out.
 UNDATED_TEXTS = Table("undated texts", "crawl/{crawl}/site/{site}/undated/{digest}", AS_FLAG)
 
@@ -75,6 +77,28 @@ class DuplicateIndex:
     def __init__(self, state: State, crawl_id: str, site: str, *, has_record: bool) -> None:
         self._texts = state[TEXTS if has_record else UNRECORDED_TEXTS].under(crawl_id, site)
         self._bands = state[BANDS if has_record else UNRECORDED_BANDS].under(crawl_id, site)
+        self._newest = state[NEWEST_TEXTS].under(crawl_id, site, "text" if has_record else "noindex-text")
+        self._added: list[str] = []
+
+    def find_or_replace(self, record_id: str, url: str, page: Page) -> Likeness:
+        """Takes a page that has changed. Only its first and its newest text stay, or the index would grow."""
+        for text_digest in (self._newest.get(record_id) or "").split():
+            self._forget(text_digest)
+        likeness = self.find_or_add(record_id, url, page)
+        self._newest.put(record_id, value=" ".join(self._added))
+        return likeness
+
+    def _forget(self, text_digest: str) -> None:
+        sketch = self._texts.require(text_digest).sketch
+        self._texts.delete(text_digest)
+        for band in bands(sketch) if sketch else ():
+            if self._bands.get(band) == text_digest:
+                self._bands.delete(band)
+
+    def _put(self, text_digest: str, seen: SeenText) -> None:
+        if not self._texts.has(text_digest):
+            self._added.append(text_digest)
+        self._texts.put(text_digest, value=seen)
 
     def find_or_add(self, record_id: str, url: str, page: Page) -> Likeness:
         """Compares the page with the earlier ones, and remembers what is new in it."""
@@ -112,7 +136,7 @@ class DuplicateIndex:
             path_digest=first_page.path_digest,
             content=fingerprint.content,
         )
-        self._texts.put(fingerprint.text, value=seen)
+        self._put(fingerprint.text, seen)
         for band in page_bands:
             self._bands.put(band, value=fingerprint.text)
 
@@ -127,10 +151,10 @@ class DuplicateIndex:
         if look_alike and _adds_nothing(fingerprint, content, look_alike):
             # The count starts afresh, since the first release counted look-alikes too.
             seen = replace(look_alike.seen, sketch="", urls=1, content=None)
-            self._texts.put(content_digest, value=seen)
+            self._put(content_digest, seen)
             return _Match(content_digest, seen)
 
-        self._texts.put(content_digest, value=this_page)
+        self._put(content_digest, this_page)
         return None
 
     def _count(

@@ -47,11 +47,18 @@ class CheckedPage:
 
 
 def check_page(
-    state: State, crawl: Crawl, verdict: Verdict, page: Page, *, is_example: bool = False
+    state: State,
+    crawl: Crawl,
+    verdict: Verdict,
+    page: Page,
+    *,
+    is_example: bool = False,
+    is_known: bool = False,
 ) -> CheckedPage:
     """Checks the page against its site's earlier pages and the labels, and remembers its text.
 
     `is_example` says that the page was given with --like. Such a page is fully relevant by definition.
+    `is_known` says that the crawl has read an earlier version of it.
     """
     request = verdict.request
     label = crawl.approvals.label_of(request.url)
@@ -59,7 +66,8 @@ def check_page(
     # A page without a record is compared only with others like it, so that no record points to it.
     has_record = reason_for_no_record(crawl, request.url, with_label(page, label)) is None
     index = DuplicateIndex(state, request.crawl_id, request.site, has_record=has_record)
-    original, look_alike = index.find_or_add(record_id(request.crawl_id, request.url), request.url, page)
+    find = index.find_or_replace if is_known else index.find_or_add
+    original, look_alike = find(record_id(request.crawl_id, request.url), request.url, page)
 
     unlabelled = page
     if original and is_soft_404(page, original):

@@ -147,7 +147,9 @@ class CrawlPartition:
 
     @property
     def awaits_baselines(self) -> bool:
-        return self.is_refreshing and self.budget.reader != self._reader
+        """Whether it is about to compare pages with hashes from another version of the reader."""
+        is_standing = bool(self.crawl.definition.options.revisit) and not self.is_closed
+        return (self.is_refreshing or is_standing) and self.budget.reader != self._reader
 
     @property
     def owes_revisits(self) -> bool:

@@ -5,13 +5,15 @@ from collections import Counter
 
 import pytest
 
+from tests.support import driver as driver_module
 from tests.support.driver import START, Driver
 from tests.support.pages import Response, article, listing, prose, response_for, robots
 from tests.support.recorded_cluster import RecordedCluster
 from trotline.agents.intake.seeds import check_options
+from trotline.agents.reader import documents
 from trotline.schemas.control import CrawlCommand
 from trotline.schemas.errors import UsageError
-from trotline.schemas.wire import timestamp
+from trotline.schemas.wire import digest, timestamp
 
 A = "https://a.example"
 HOUR = 3600
@@ -132,6 +134,33 @@ def test_a_sitemaps_date_brings_a_visit_forward():
     changed_at = next(hit.at for hit in driver.hits if hit.url.endswith("/p0") and hit.at > 3 * 86_400)
     assert any(hit.url.endswith("map.xml") and 0 < changed_at - hit.at < 10 for hit in driver.hits)
     assert driver.records[-1]["change"] == "changed"
+
+
+def test_a_new_reader_is_no_change_and_hides_none(monkeypatch):
+    def at(seconds):
+        pages = still(3) | {f"{A}/p1": page(1, "It is different now." * (seconds > 1000))}
+        return {url: f"{html}<!-- {seconds > 1000} -->" for url, html in pages.items()}
+
+    driver = standing(at, "10m").run(900)
+    old_hash = documents.content_hash_of
+    monkeypatch.setattr(documents, "content_hash_of", lambda *given: digest(old_hash(*given)))
+    monkeypatch.setattr(driver_module, "_parsed_pages", {})
+    for module in ("tests.support.driver", "trotline.agents.baselines"):
+        monkeypatch.setattr(f"{module}.READER_VERSION", "the next")
+    driver.crash()
+    driver.run(HOUR)
+    assert [(each["url"], each["change"]) for each in driver.records[4:]] == [(f"{A}/p1", "changed")]
+
+
+def test_the_state_does_not_grow_with_the_versions_of_a_page():
+    def at(seconds):
+        return still(1) | {f"{A}/p0": article(text=prose(int(seconds // 60), 150))}
+
+    driver = standing(at, "1m").run(600)
+    rows = sum(map(len, driver.stores))
+    driver.run(HOUR)
+    assert len(driver.records) > 50
+    assert sum(map(len, driver.stores)) <= rows + 5
 
 
 def test_a_standing_crawl_of_a_dead_seed_ends():
