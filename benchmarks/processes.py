@@ -48,9 +48,12 @@ class Broker(HomeBroker):
         super().__init__(folder, _show_nothing, warn=_print_to_stderr)
         self._node_file = folder / "node.json"
 
-    def kill(self) -> None:
+    def process(self) -> psutil.Process:
         node = orjson.loads(self._node_file.read_bytes())
-        psutil.Process(node["pid"]).kill()
+        return psutil.Process(node["pid"])
+
+    def kill(self) -> None:
+        self.process().kill()
         until(lambda: not self.is_alive(), 10, "the broker's end")
 
     def segments(self) -> list[Path]:

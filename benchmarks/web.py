@@ -21,8 +21,10 @@ import uvloop
 
 _WORDS = "the ferry leaves on hour and waits for train from north when that is running late".split()
 _WORDS_PER_PAGE = 220
+_WORDS_PER_LINE = 30
 _NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
 _FOUND = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%s"
+_FOUND_TEXT = _FOUND.replace(b"text/html", b"text/plain")
 
 
 class Hit(NamedTuple):
@@ -52,6 +54,10 @@ class Web:
 
     def url(self, site: int, page: int = 0) -> str:
         return _url(site, self._port, page)
+
+    def text_indexes(self, pages: int) -> list[str]:
+        """Returns a page of each site that links to so many lines of plain text, which are cheap to read."""
+        return [f"http://{_host(site)}:{self._port}/index{pages}" for site in range(self.sites)]
 
     def front_pages(self) -> list[str]:
         return [self.url(site) for site in range(self.sites)]
@@ -149,6 +155,13 @@ class _Server:
             self._connections.discard(writer)
 
     def _response(self, site: int, path: str) -> bytes:
+        if path.startswith("/index"):
+            numbers = range(int(path.removeprefix("/index")))
+            body = "".join(f'<a href="/text{number}">on</a> ' for number in numbers).encode()
+            return _FOUND % (len(body), body)
+        if path.startswith("/text"):
+            body = " ".join(random.Random(f"{site}{path}").choices(_WORDS, k=_WORDS_PER_LINE)).encode()
+            return _FOUND_TEXT % (len(body), body)
         if not path.startswith("/p"):
             return _NOT_FOUND
         page = int(path.removeprefix("/p"))
