@@ -163,9 +163,15 @@ def count_reason(
     """The first URL that is counted stays as the example. A negative count takes earlier ones back."""
     if reason not in reasons:
         reasons[reason] = ReasonCount(count=0, url=url, detail=detail)
-    reasons[reason].count += count
-    if reasons[reason].count <= 0:
+    counted = reasons[reason]
+    counted.count += count
+    if counted.count <= 0:
         del reasons[reason]
+    elif count > 0 and not counted.url:
+        reasons[reason] = ReasonCount(counted.count, url, detail)
+    elif count < 0 and reason == GONE and url == counted.url:
+        # The example may be a page that was never gone, so the next URL takes its place.
+        reasons[reason] = ReasonCount(counted.count, "", "")
 
 
 def count_selectors(stats: CrawlStats, selected: bool | None, selector_matches: dict[str, int]) -> None:

@@ -184,7 +184,9 @@ def _reason_lines(heading: str, by_reason: dict[str, ReasonCount]) -> list[str]:
     for reason in sorted(by_reason, key=lambda reason: -by_reason[reason].count):
         found = by_reason[reason]
         lead_in = ", such as" if found.count > 1 else ":"
-        line = f"  {found.count:,} {reason_words(reason)}{lead_in} {found.url}"
+        line = f"  {found.count:,} {reason_words(reason)}"
+        if found.url:
+            line += f"{lead_in} {found.url}"
         if found.detail and not reason.startswith(HTTP_REASON_PREFIX):
             line += f" ({found.detail})"
         lines.append(line)

@@ -19,5 +19,6 @@ The handlers share these steps, each of which takes only what it needs:
 throttle.py   Updates the site's throttle after any response.
 links.py      Filters links, sends them to their frontiers, and receives them there.
 moved_seeds.py  Adds to the scope the place that a seed has moved to.
+page_notices.py  Tells the user of what a page has shown.
 items.py      Counts a page's items, and tests their schema for drift.
 """

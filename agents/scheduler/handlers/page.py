@@ -8,13 +8,18 @@ from trotline.agents.scheduler.handlers.guesses import count_guess
 from trotline.agents.scheduler.handlers.items import track_items
 from trotline.agents.scheduler.handlers.moved_seeds import extend_scope
 from trotline.agents.scheduler.handlers.page_links import follow_links
+from trotline.agents.scheduler.handlers.page_notices import (
+    count_urls,
+    notify_of_learned_terms,
+    notify_of_moves_up,
+    notify_of_problems,
+)
 from trotline.agents.scheduler.handlers.revisit import (
     finish_gone,
     finish_unavailable,
     finish_unchanged,
     last_visit,
 )
-from trotline.agents.scheduler.quality.duplicates import SOFT_404_URLS
 from trotline.agents.scheduler.quality.records import (
     CheckedPage,
     NoRecordReason,
@@ -26,8 +31,6 @@ from trotline.agents.scheduler.quality.records import (
 )
 from trotline.agents.scheduler.scoring.focus import is_example
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT, PageOutcome, probabilities_of
-from trotline.agents.scheduler.scoring.link_context import MAX_LEARNED_TERMS
-from trotline.agents.scheduler.state.crawl_partition import PartitionBudget
 from trotline.agents.scheduler.state.departures import STAND_INS
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.sitemap_guesses import plan_guess
@@ -40,10 +43,6 @@ from trotline.schemas.links import Referrer
 from trotline.schemas.proposals import DEFAULT_THRESHOLDS
 from trotline.schemas.stats import RELEVANT, CrawlStats, count_reason, count_selectors, increment
 from trotline.schemas.verdicts import Page
-
-# The user is told the first few times that a page's links raise the scores of queued URLs by this much.
-_NOTABLE_SCORE_CHANGE = 0.03
-_MAX_MOVED_UP_NOTICES = 3
 
 
 def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> None:
@@ -63,7 +62,7 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     if before and before.is_live and checked.is_soft_404:
         finish_gone(context, crawl_url, before, checked.page.reasons[0])
         return
-    _notify_of_problems(queue, crawl_url, checked, context.verdict.reader_error)
+    notify_of_problems(queue, crawl_url, checked, context.verdict.reader_error)
     if is_example_page:
         _publish_example_terms(tx, queue, crawl_url, checked.example_terms)
     _count_page(context.crawl_partition.stats, crawl_url, checked.page, crawl.definition.options.include)
@@ -87,7 +86,7 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     moved_down = 0 if before else queue.frontier.reorder_after_page(crawl_url, checked.page, outcome, reward)
     if moved_down:
         directory = split(crawl_url.url).directory
-        queue.notify(f"junk under {directory}: {_count_urls(moved_down)} there moved down the queue")
+        queue.notify(f"junk under {directory}: {count_urls(moved_down)} there moved down the queue")
 
     # 4. Follow its links.
     referrer = _as_referrer(crawl_url, checked.page, outcome, reward)
@@ -100,8 +99,8 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
         and not before
     ):
         plan_guess(queue, crawl_url)
-    _notify_of_learned_terms(queue)
-    _notify_of_moves_up(queue, context.crawl_partition.budget, crawl_url, checked.page, score_changes)
+    notify_of_learned_terms(queue)
+    notify_of_moves_up(queue, context.crawl_partition.budget, crawl_url, checked.page, score_changes)
 
 
 def _handle_known_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page, before: Visit) -> bool:
@@ -241,39 +240,3 @@ def _as_referrer(crawl_url: CrawlUrl, page: Page, outcome: PageOutcome, reward: 
         id=crawl_url.id[:REFERRER_ID_LENGTH],
         predicted_junk=outcome.predicted.junk if outcome.label else None,
     )
-
-
-def _notify_of_problems(
-    queue: SiteQueue, crawl_url: CrawlUrl, checked: CheckedPage, reader_error: str | None
-) -> None:
-    # The user is told of a soft 404 once, when its body has been seen just often enough.
-    if checked.is_soft_404 and checked.original and checked.original.urls == SOFT_404_URLS:
-        queue.notify(f"soft 404 at {split(crawl_url.url).path}: {checked.page.reasons[0]}")
-    if reader_error:
-        queue.notify_once("trouble", reader_error, alert="reader-trouble")
-    if checked.page.selected is False:
-        path = split(crawl_url.url).path
-        queue.notify_once("unselected", f"--select matches nothing at {path}, so the reader chose its text")
-
-
-def _notify_of_learned_terms(queue: SiteQueue) -> None:
-    terms = queue.frontier.stored.term_stats.best_terms()
-    if len(terms) == MAX_LEARNED_TERMS:
-        queue.notify_once("terms", f"words that mark relevant pages here: {', '.join(terms)}")
-
-
-def _notify_of_moves_up(
-    queue: SiteQueue, budget: PartitionBudget, crawl_url: CrawlUrl, page: Page, score_changes: list[float]
-) -> None:
-    is_relevant_content = page.page_class == "content" and page.relevance > 0
-    if not is_relevant_content or budget.moved_up_notices >= _MAX_MOVED_UP_NOTICES:
-        return
-    moved_up = [change for change in score_changes if change > _NOTABLE_SCORE_CHANGE]
-    if moved_up:
-        budget.moved_up_notices += 1
-        path = split(crawl_url.url).path
-        queue.notify(f"{_count_urls(len(moved_up))} moved up the queue, linked from relevant {path}")
-
-
-def _count_urls(count: int) -> str:
-    return "1 URL" if count == 1 else f"{count:,} URLs"

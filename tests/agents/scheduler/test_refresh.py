@@ -163,3 +163,15 @@ def test_a_new_reader_is_no_change_and_hides_none(monkeypatch):
     pages |= {url: f"{html}<!-- another body -->" for url, html in pages.items()}
     pages[f"{A}/p1"] = page(1, ending="It costs 12 now.")
     assert refresh(driver) == {"/p1": "changed"}
+
+
+def test_the_summary_names_no_page_as_gone_that_an_outage_took():
+    pages = site()
+    driver = crawl(pages)
+    del pages[f"{A}/p7"]
+    refresh(driver)
+    pages.clear()
+    refresh(driver)
+    gone = driver.status().counts.skipped["gone"]
+    assert gone.count == 1
+    assert gone.url in ("", f"{A}/p7")
