@@ -36,6 +36,7 @@ AlertKind = Literal[
     "no-broker",
     "no-network",
     "behind-schedule",
+    "page-limit",
     "changes",
 ]
 
@@ -44,6 +45,7 @@ GRADES: dict[AlertKind, Grade] = {
     "unreachable": "note",
     "changes": "note",
     "behind-schedule": "warning",
+    "page-limit": "warning",
     "cool-down": "warning",
     "parked": "warning",
     "long-wait": "warning",

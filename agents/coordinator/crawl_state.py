@@ -42,6 +42,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
     # The counts when its changes were last told in an alert, and that time.
     told_counts: CrawlCounts | None = None
     told_at: float = 0.0
+    told_page_limit: int = 0  # The last limit that a standing crawl was said to have reached.
     # How long workers have been running the crawl, and how much of that was before the present budget began.
     seconds: float = 0.0
     seconds_before: float = 0.0

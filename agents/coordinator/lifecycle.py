@@ -259,6 +259,19 @@ class CrawlLifecycle:
             self._add_notice(tx, Notice(site="", text=text, alert="changes"))
             self.mark_changed()
 
+    def _tell_of_page_limit(self, tx: Transaction) -> None:
+        """A standing crawl does not end at its limit, so nothing else would show that it misses new pages."""
+        state = self.state
+        if not state.definition.options.revisit or state.told_page_limit == state.page_limit:
+            return
+        counts = state.counts()
+        if counts.pages >= state.page_limit and counts.queued:
+            state.told_page_limit = state.page_limit
+            text = (
+                f"it has reached --max-pages, so it revisits its {counts.pages:,} URLs and takes no new ones"
+            )
+            self._add_notice(tx, Notice(site="", text=text, alert="page-limit"))
+
     # Events
 
     def _event_fields(self, tx: Transaction, *identity: object) -> dict[str, Any]:
@@ -301,6 +314,7 @@ class CrawlLifecycle:
         is_starting = any(isinstance(event, Started) for event in state.outbox)
         if self.has_unsaved_changes:
             if not state.ended and not is_starting:
+                self._tell_of_page_limit(tx)
                 self._end_or_allocate(tx)
             self._schedule_reminder(tx.now)
         if not is_starting:

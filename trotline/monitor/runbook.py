@@ -32,6 +32,7 @@ RUNBOOK: dict[AlertKind, str] = {
     "changes": "Run `trotline changes` to see them.",
     "behind-schedule": "Raise the longest interval of `--revisit`, or narrow the crawl. If no worker was "
     "running, it catches up by itself.",
+    "page-limit": "Run `trotline stop`, and then its command again with a higher `--max-pages`.",
     "no-broker": "Bring Kafka back; `trotline doctor` says what it sees. The workers ask no site meanwhile, "
     "and go on by themselves.",
 }

@@ -53,7 +53,8 @@ def handle_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict) -> Non
     context.site.throttle = context.site.throttle.after_request(exchange.sent_at, exchange.answered_at)
     queue = context.queue
     # Revisits would otherwise bring every standing crawl to --site-megabytes in the end.
-    if not (verdict.request.validators and context.crawl.definition.options.revisit):
+    is_standing = context.crawl.definition.options.revisit
+    if not (is_standing and request.url_id and queue.frontier.require(request.url_id).is_revisit):
         queue.stored.downloaded_bytes += exchange.size
 
     known_urls = queue.stored.frontier.last_order

@@ -73,7 +73,7 @@ def next_visit(
         return NextVisit(bounds.longest, "it is junk, gone or failing, so it waits for the longest interval")
 
     between_changes = _seconds_between_changes(page, group, kind, bounds)
-    reason = f"by its {page.visits} revisits and its directory's {group.visits}, it changes every "
+    reason = f"by its {page.visits} revisits and its directory's {group.visits}, it may change every "
     reason += _rounded(between_changes)
     if relevance is not None and kind == "content":
         between_changes /= _MIN_WEIGHT + (1 - _MIN_WEIGHT) * relevance

@@ -66,7 +66,7 @@ def test_busy_pages_are_visited_often_and_all_within_the_bounds(shuffle):
 
     trace = RecordedCluster(driver).why(f"{A}/story/0")
     assert driver.now < trace.next_visit_at <= driver.now + 4 * HOUR
-    assert "it changes every" in trace.next_visit_reason
+    assert "it may change every" in trace.next_visit_reason
     told_at = [each["at"] for each in driver.events("alert") if each["kind"] == "changes"]
     assert 10 < len(told_at) <= 8 * 12
     driver.crash_at = set()
@@ -90,7 +90,18 @@ def test_one_interval_is_kept_and_the_page_limit_counts_only_distinct_urls():
     )
     gaps = gaps_by_url(driver)
     assert [len(each) for each in gaps.values()] == [5] * 4
+    assert [each["kind"] for each in driver.events("alert")].count("page-limit") == 1
     assert all(600 <= gap < 610 for each in gaps.values() for gap in each)
+
+
+def test_a_stopped_crawl_goes_on_with_its_schedule_and_a_higher_limit():
+    pages = still(10)
+    driver = standing(lambda _: pages, "10m", max_pages=4).run(100)
+    driver.send_control(CrawlCommand(crawl_id=driver.status().id, action="stop")).run()
+    driver.seed(f"{A}/", revisit="10m", max_pages=100).run(1000)
+    assert len(driver.records) == 11
+    gaps = gaps_by_url(driver).values()
+    assert all(len(each) == 1 and 600 <= each[0] < 610 for each in gaps)
 
 
 def test_new_pages_and_revisits_take_turns_and_an_alert_says_that_the_pace_is_too_slow():
@@ -161,6 +172,16 @@ def test_the_state_does_not_grow_with_the_versions_of_a_page():
     driver.run(HOUR)
     assert len(driver.records) > 50
     assert sum(map(len, driver.stores)) <= rows + 5
+
+
+def test_a_sitemap_that_is_read_often_does_not_use_up_the_sites_megabytes():
+    sitemap = f"<urlset><url><loc>{A}/p0</loc></url></urlset><!-- {'x' * 200_000} -->"
+    pages = still(1) | {
+        f"{A}/robots.txt": robots(f"Sitemap: {A}/map.xml"),
+        f"{A}/map.xml": Response(sitemap, headers={"content-type": "text/xml"}),
+    }
+    driver = Driver(pages, site_megabytes=1).seed(f"{A}/", revisit="1m").run(630)
+    assert driver.requested.count(f"{A}/map.xml") > 9
 
 
 def test_a_standing_crawl_of_a_dead_seed_ends():
