@@ -10,12 +10,15 @@ results must be what `parse` would give.
 import importlib
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from trotline.agents.web.formats import HTML, Format
 from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.links import Link
 from trotline.schemas.verdicts import Page
+
+if TYPE_CHECKING:
+    from trotline.agents.reader.html.shown import Shown
 
 
 class Document(NamedTuple):
@@ -37,6 +40,7 @@ class ParseResult(NamedTuple):
     # The subject is a short, small part of the page, so it may be a notice that many pages share.
     may_be_boilerplate: bool = False
     pictures: tuple[str, ...] = ()  # The URLs of the main text's pictures.
+    shown: "Shown | None" = None  # The blocks of a page that was read as HTML.
 
 
 BatchParser = Callable[[Sequence[Document]], list[ParseResult]]

@@ -25,4 +25,5 @@ def _as_parse_result(result: ReadResult) -> ParseResult:
         is_templated=True,
         may_be_boilerplate=result.may_be_boilerplate,
         pictures=result.pictures,
+        shown=result.shown,
     )

@@ -58,7 +58,7 @@ def parse(document: Document) -> ParseResult:
     if title:
         page.title = title
         page.sources["title"] = "front matter" if fields.get("title") else "the first heading"
-    return ParseResult(page, result.subject, pictures=result.pictures)
+    return ParseResult(page, result.subject, pictures=result.pictures, shown=result.shown)
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, str], str]:

@@ -15,5 +15,6 @@ selection.py       Applies --select and --strip.
 declared_article/  Finds an article that is only in JSON-LD or in the data of Next.js.
 page_text.py       Settles which blocks the text has, and where its headline goes.
 subject.py         Finds the text from which relevance and duplicates are worked out.
+shown.py           What the content hash needs to know of the page.
 page.py            Puts all of these together, for a batch of pages.
 """

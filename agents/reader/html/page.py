@@ -33,6 +33,7 @@ from trotline.agents.reader.html.page_text import (
 )
 from trotline.agents.reader.html.parsed_page import ParsedPage, parse_page
 from trotline.agents.reader.html.selection import find_matches, narrowed
+from trotline.agents.reader.html.shown import Shown
 from trotline.agents.reader.html.subject import subject_of
 from trotline.agents.reader.html.writing.writing import picture_urls
 from trotline.agents.web.robots_directives import apply_directives
@@ -61,6 +62,7 @@ class ReadResult(NamedTuple):
     subject: str  # The text that says what the page is about.
     may_be_boilerplate: bool  # The subject is short, and is less than half of the page's text.
     pictures: tuple[str, ...]  # The URLs of the main text's pictures.
+    shown: Shown
 
 
 class _Prepared(NamedTuple):
@@ -130,9 +132,12 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     else:
         text = predicted_text(document, prediction.is_main, parsed.title)
         subject = _subject_of_prediction(page, parsed, text)
-        # These forms show the pictures, so they have the captions too.
-        if options.text in ("markdown", "html") and prediction.is_caption.any():
-            text = predicted_text(document, prediction.is_main | prediction.is_caption, parsed.title)
+    shown = Shown(parsed, text, is_selected=bool(page.selected))
+
+    # These forms show the pictures, so they have the captions too.
+    is_predicted = not article and not page.selected
+    if is_predicted and options.text in ("markdown", "html") and prediction.is_caption.any():
+        text = predicted_text(document, prediction.is_main | prediction.is_caption, parsed.title)
 
     add_metadata(page, parsed, prediction.is_main, subject)
     is_whole_body = options.text == "body" and not page.selected
@@ -142,7 +147,7 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     is_short = len(subject) < _MAX_BOILERPLATE_LENGTH
     may_be_boilerplate = is_short and 2 * len(subject) < sum(map(len, document.block_texts))
     pictures = tuple(picture_urls(text.document, text.is_kept, base_url))
-    return ReadResult(page, subject, may_be_boilerplate, pictures)
+    return ReadResult(page, subject, may_be_boilerplate, pictures, shown)
 
 
 def _new_page(classification: Classification) -> Page:
