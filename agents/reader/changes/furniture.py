@@ -32,6 +32,7 @@ _LABEL = re.compile(rf"\W{{0,3}}{_LABELS}(?:(?P<alone>\W{{0,3}}$)|\ ?[:：|»>�
 _LABEL_LENGTH = 60
 # A teaser's picture, date and summary take up to this many blocks between two headlines.
 _MAX_CARD_BLOCKS = 4
+_MAX_SUMMARY_SIZE = 250
 _MAX_BOX_BLOCKS = 100
 _MAX_LABELS = 100  # Finding a label's box takes a pass over the page.
 # Besides its label and its links, a teaser's line has only this many characters.
@@ -40,6 +41,7 @@ _MAX_UNLINKED_REST = 15
 _MIN_LINK_SHARES = {names.TEASERS: 0.05, names.FRAME: 0.25}
 # A box is the page's content, whatever its name, if it has most of the main text and this much of it.
 _MIN_CONTENT_SIZE = 600
+_MIN_ENTRIES_SIZE = 200
 _MAX_FRAMED_SHARE = 0.25
 _FURNITURE = names.ADVERT | names.TEASERS | names.FRAME | names.CARD | names.COMMENTS
 
@@ -89,7 +91,7 @@ class Furniture:
             ):
                 self.is_rotating[start:end] = True
             elif self._is_listing:
-                if marks & names.FRAME:
+                if marks & names.FRAME and not self._holds_entries(element):
                     self.is_frame[start:end] = True
                     frame_end = end
             elif marks & (names.FRAME | names.CARD) and self._leads_away(start, end, names.FRAME):
@@ -104,7 +106,7 @@ class Furniture:
         is_all_link = document.columns.all_styles & styles.LINK > 0
         # A label stands in a line with a link, or just above one.
         may_be_label = tally.has_link & ~is_all_link & is_wanted
-        may_be_label[:-1] |= tally.has_link[1:] & ~tally.has_link[:-1] & (is_wanted[:-1] | is_wanted[1:])
+        may_be_label[:-1] |= tally.has_link[1:] & ~tally.has_link[:-1] & _is_just_above(is_wanted)[:-1]
         may_be_label |= is_all_link & tally.is_main & (document.columns.some_styles & styles.BOLD > 0)
         label_count = 0
         for number in np.flatnonzero(may_be_label & ~self.is_rotating & ~self.is_frame).tolist():
@@ -141,6 +143,12 @@ class Furniture:
         main_size = self._main_before[end] - self._main_before[start]
         return main_size >= _MIN_CONTENT_SIZE and 2 * main_size > self._main_before[-1]
 
+    def _holds_entries(self, element: Element) -> bool:
+        """On a list page, a class such as "with-nav" or "rail" may be that of the list itself."""
+        main_size = self._main_before[element.end] - self._main_before[element.start]
+        size = self._sizes_before[element.end] - self._sizes_before[element.start]
+        return element.tag not in names.BY_TAG and main_size >= _MIN_ENTRIES_SIZE and 2 * main_size > size
+
     def _fills_blocks(self, element: Element) -> bool:
         if element.style & styles.BOX:
             return True
@@ -165,11 +173,20 @@ class Furniture:
                 end += 1
             return end
         for number in range(label + 1, box_end):
-            if number - end > _MAX_CARD_BLOCKS:
+            is_paragraph = tally.main_sizes[number] - tally.linked_sizes[number] > _MAX_SUMMARY_SIZE
+            if is_paragraph or number - end > _MAX_CARD_BLOCKS:
                 return end
             if tally.has_link[number]:
                 end = number + 1
         return box_end
+
+
+def _is_just_above(is_wanted: Flags) -> Flags:
+    """The model may drop a box's heading and links, and yet keep a summary."""
+    is_above = is_wanted.copy()
+    for distance in range(1, 2 * _MAX_CARD_BLOCKS + 1):
+        is_above[:-distance] |= is_wanted[distance:]
+    return is_above
 
 
 def _sums_before(sizes: Integers) -> list[int]:

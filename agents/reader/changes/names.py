@@ -37,10 +37,11 @@ _BY_NAME = {name.replace("-", ""): mark for mark, names in _NAMES.items() for na
 _LAST_WORDS = {*_BY_NAME, *(name.rpartition("-")[2] for names in _NAMES.values() for name in names.split())}
 # Such a class tells of an element's state or subject, as "has-sidebar" and "tag-advert" do. Drupal has
 # "views-row" for the entries of any list.
-_NOT_NAMES = ("has-", "with-", "no-", "is-", "tag-", "category-", "product_cat-", "product_tag-", "views-")
+_NOT_NAMES = ("is-", "tag-", "category-", "product_cat-", "product_tag-", "views-")
+_WORDS_OF_STATE = frozenset(("has", "with", "without", "no", "hide"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 # A generated class such as "css-1ad3x" has letters that spell a word only by chance.
-_GENERATED = re.compile(r"[0-9][a-zA-Z]{1,4}[0-9]|[0-9]ads?(?![a-z])|ad[0-9]{1,8}[a-z]")
+_GENERATED = re.compile(r"[0-9][a-zA-Z]{1,4}[0-9]|[0-9]ads?(?![a-z])|ad[0-9]{1,8}[a-z]|[0-9][A-Z]")
 _TO_WORDS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _MAX_LENGTH = 200
 _MAX_REMEMBERED = 20_000
@@ -72,6 +73,8 @@ def _marks_of(names: str) -> int:
             continue
         previous = ""
         for word in map(str.lower, _WORD.findall(name)):
+            if word in _WORDS_OF_STATE:
+                break
             mark = _BY_NAME.get(previous + word) or _BY_NAME.get(word, 0)
             if mark != ADVERT or not _GENERATED.search(name):
                 marks |= mark

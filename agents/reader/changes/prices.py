@@ -16,7 +16,7 @@ _NESTING_PROPERTIES = ("@graph", "mainEntity", "hasVariant", "offers", "priceSpe
 _META_NAMES = ("price", "product:price:amount", "product:sale_price:amount", "og:price:amount")
 
 CURRENCY = re.compile(
-    r"[$£€¥￥₹₩₽₺₫฿元円원]|zł|kr\b|Kč|руб|USD|EUR|GBP|CHF|CNY|RMB|JPY|AUD|CAD|Rs\b|K[nr]\b|Ft\b|lei\b|TL\b|SEK|NOK|DKK|PLN|INR|AED|SAR"
+    r"[$£€¥￥₹₩₽₺₫฿₪₴₱₦元円원]|zł|kr\b|Kč|руб|USD|EUR|GBP|CHF|CNY|RMB|JPY|AUD|CAD|Rs\b|K[nr]\b|Ft\b|lei\b|TL\b|SEK|NOK|DKK|PLN|INR|AED|SAR"
 )
 _DIGIT = re.compile("[0-9]")
 _MAX_PRICE_LENGTH = 80
