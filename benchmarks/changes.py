@@ -20,11 +20,12 @@ import orjson
 
 from benchmarks.alterations import CHANGES, NO_CHANGES, OTHER_CHANGES, Sample
 from trotline.agents.reader.changes.names import BY_NAMES
-from trotline.agents.reader.content_hash import content_hash_of
+from trotline.agents.reader.content_hash import hashes_of
 from trotline.agents.reader.documents import read_document, read_documents
 from trotline.agents.reader.fingerprints import fingerprint_of
 from trotline.agents.reader.formats import html
 from trotline.agents.reader.formats.base import Document
+from trotline.agents.web.readings import has_other_text
 from trotline.schemas.fetches import ReadOptions
 
 _SETS = "wcxb articles magic-html zh-articles trafilatura-eval products zh-pagetype listings".split()
@@ -56,7 +57,7 @@ def trials(sources: list[dict[str, Any]], *, is_held_out: bool) -> Iterator[tupl
 
 
 def cpu_share(sources: list[dict[str, Any]], *, is_warm: bool = False) -> float:
-    """Returns the hash's share of the CPU that reading takes."""
+    """Returns the hashes' share of the CPU that reading takes."""
     documents = [Document(source["eval_url"], ReadOptions(), source["html"], "utf-8") for source in sources]
     read_documents(documents[:1])
     hashing = 0.0
@@ -71,8 +72,8 @@ def cpu_share(sources: list[dict[str, Any]], *, is_warm: bool = False) -> float:
         for document, result in zip(batch, results, strict=True):
             fingerprint_of(result, document.url)
         middle = time.process_time()
-        for document, result in zip(batch, results, strict=True):
-            content_hash_of(result, document.url)
+        for result in results:
+            hashes_of(result)
         hashing += time.process_time() - middle
         parsing += middle - start
     return hashing / (parsing + hashing)
@@ -99,7 +100,7 @@ def main() -> None:
     wrong: Counter[str] = Counter()
     for kind, documents in trials(sources, is_held_out=options.held_out):
         before, after = read_documents(documents)
-        has_changed = before.content_hash != after.content_hash
+        has_changed = has_other_text(before, after)
         totals[kind] += 1
         wrong[kind] += has_changed == (kind in NO_CHANGES)
 

@@ -110,6 +110,7 @@ class Page(msgspec.Struct, kw_only=True):
     selector_matches: dict[str, int] = field(default_factory=dict)
     obstacles: list[Obstacle] = field(default_factory=list)
     content_hash: str = ""  # It changes only if what the page says does.
+    page_hash: str = ""  # If it is the same, a new content hash is only another choice of the main text.
     extra: dict[str, Any] = field(default_factory=dict)  # What the operator's plug-in adds to the record.
 
     @property

@@ -21,6 +21,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What was read from that body."""
 
     content_hash: str = ""
+    page_hash: str = ""
     title_hash: str = ""
     # The items can be compared only if the same schema has made them.
     schema: str = ""

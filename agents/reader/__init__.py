@@ -11,7 +11,7 @@ formats/         One parser for each format. The parser of HTML is built from ht
 relevance.py     Scores a page against the crawl's terms.
 fingerprints.py  Makes the digests by which duplicates are found.
 volatile.py      Removes the counters, timestamps and tokens in which a page's copies differ.
-content_hash.py  Makes the hash by which a refresh tells whether a page has changed.
+content_hash.py  Makes the hashes by which a revisit tells whether a page has changed.
 changes/         Finds what that hash covers.
 plugin.py        Runs the operator's own classifier and scorer.
 embedder.py      The second child process, which holds the embedding model.

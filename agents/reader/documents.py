@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from trotline.agents.reader.content_hash import content_hash_of
+from trotline.agents.reader.content_hash import hashes_of
 from trotline.agents.reader.fingerprints import fingerprint_of
 from trotline.agents.reader.formats.base import Document, ParseResult, parser_of
 from trotline.agents.reader.relevance import add_relevance
@@ -38,6 +38,6 @@ def _finish(document: Document, result: ParseResult) -> Page:
     page = result.page
     add_relevance(page, result.subject, document.read_options)
     page.fingerprint = fingerprint_of(result, document.url)
-    page.content_hash = content_hash_of(result, document.url)
+    page.content_hash, page.page_hash = hashes_of(result)
     apply_directives(page, document.directives)
     return page

@@ -4,10 +4,14 @@ import pytest
 
 from trotline.agents.reader.changes.noise import without_noise
 from trotline.agents.reader.changes.targets import without_tokens
+from trotline.agents.reader.content_hash import hashes_of
 from trotline.agents.reader.documents import read_document, read_documents
+from trotline.agents.reader.formats import html as html_format
 from trotline.agents.reader.formats.base import Document
 from trotline.agents.web.formats import page_format_of
+from trotline.agents.web.readings import has_other_text
 from trotline.schemas.fetches import ReadOptions
+from trotline.schemas.visits import Reading
 
 URL = "https://a.example/notes/1"
 FIRST = (
@@ -90,8 +94,18 @@ def test_noise_is_no_change(noise, place):
     ],
 )
 def test_what_the_page_says_is_a_change(page):
-    first, second = versions(page)
-    assert hash_of(first) != hash_of(second)
+    assert has_other_text(*(read_document(html, URL, ReadOptions()) for html in versions(page)))
+
+
+def test_another_choice_of_the_main_text_is_no_change():
+    html = article(after="<p>The harbour office is closed on public holidays.</p>")
+    (result,) = html_format.parse_all([Document(URL, ReadOptions(), html, "utf-8")])
+    first = hashes_of(result)
+    is_kept = result.shown.text.is_kept
+    is_kept[-1] = not is_kept[-1]
+    second = hashes_of(result)
+    assert first.content != second.content
+    assert not has_other_text(*(Reading(content_hash=one, page_hash=other) for one, other in (first, second)))
 
 
 def test_a_list_changes_with_its_entries_but_not_with_its_side_bar():

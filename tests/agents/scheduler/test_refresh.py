@@ -154,8 +154,8 @@ def test_a_new_schema_is_no_change_but_a_new_price_is():
 def test_a_new_reader_is_no_change_and_hides_none(monkeypatch):
     pages = {url: answer.body for url, answer in site().items()}
     driver = crawl(pages)
-    old_hash = documents.content_hash_of
-    monkeypatch.setattr(documents, "content_hash_of", lambda *given: digest(old_hash(*given)))
+    old_hashes = documents.hashes_of
+    monkeypatch.setattr(documents, "hashes_of", lambda result: map(digest, old_hashes(result)))
     monkeypatch.setattr(driver_module, "_parsed_pages", {})
     for module in ("tests.support.driver", "trotline.agents.baselines"):
         monkeypatch.setattr(f"{module}.READER_VERSION", "the next")

@@ -153,8 +153,8 @@ def test_a_new_reader_is_no_change_and_hides_none(monkeypatch):
         return {url: f"{html}<!-- {seconds > 1000} -->" for url, html in pages.items()}
 
     driver = standing(at, "10m").run(900)
-    old_hash = documents.content_hash_of
-    monkeypatch.setattr(documents, "content_hash_of", lambda *given: digest(old_hash(*given)))
+    old_hashes = documents.hashes_of
+    monkeypatch.setattr(documents, "hashes_of", lambda result: map(digest, old_hashes(result)))
     monkeypatch.setattr(driver_module, "_parsed_pages", {})
     for module in ("tests.support.driver", "trotline.agents.baselines"):
         monkeypatch.setattr(f"{module}.READER_VERSION", "the next")
