@@ -1,4 +1,7 @@
-"""What a crawl remembers of a page, so that a refresh can tell whether it has changed."""
+"""What a crawl remembers of a page, so that a refresh can tell whether it has changed.
+
+Validators and readings are stored for every page, and so as arrays. Add fields only at the end.
+"""
 
 from typing import Any
 
@@ -7,7 +10,7 @@ import msgspec
 from trotline.schemas.wire import Message
 
 
-class Validators(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Validators(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
     """What identifies the last body that was read."""
 
     etag: str = ""
@@ -17,7 +20,7 @@ class Validators(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     size: int = 0
 
 
-class Reading(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Reading(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
     """What was read from that body."""
 
     content_hash: str = ""

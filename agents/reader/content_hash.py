@@ -19,6 +19,7 @@ from trotline.agents.reader.html.shown import Shown
 from trotline.agents.reader.html.writing.writing import picture_urls
 
 _HASH_BYTES = 16
+_PAGE_HASH_DIGITS = 16
 # A page with less text than this may say what it has to in a picture, as a scanned notice does.
 _MAX_CAPTION_LENGTH = 100
 
@@ -40,7 +41,7 @@ def hashes_of(result: ParseResult) -> Hashes:
     # The page hash covers all that the content hash does, so that it can hide no change.
     covered = set(page_lines)
     others = [part for part in parts if part not in covered]
-    return Hashes(_hash_of(parts), _hash_of(page_lines + others))
+    return Hashes(_hash_of(parts), _hash_of(page_lines + others)[:_PAGE_HASH_DIGITS])
 
 
 def _hash_of(parts: list[str]) -> str:

@@ -18,7 +18,7 @@ from tests.support.pages import star
 from tests.support.web import Site
 
 pytestmark = pytest.mark.timeout(400)
-READ_IN_ORDER = ["README.md", "schemas.md", "approval.md", "audit.md", "operating.md"]
+READ_IN_ORDER = ["README.md", "schemas.md", "approval.md", "audit.md", "operating.md", "revisits.md"]
 # The test itself runs `up` and the shop's server.
 NOT_RUN = re.compile(r"uv |export |docker |sudo |trotline (up|worker)\b|python3 -m http.server")
 # A `trotline` command that uses none of the shell's pipes, redirections or expansions.
@@ -80,6 +80,8 @@ def test_the_docs(trotline, shell, shop):
         replacements = {
             r"https://docs\.python\.org/3|https://example\.org|example\.org": site.url,
             r"http://127\.0\.0\.1:8000": shop.url,
+            r"https://docs\.example/guide/|https://news\.example/": site.url,
+            r"--revisit \S+": r"\g<0> --max-time 3s",
             "HOST:PORT": trotline.broker,
             r"(?<=-t )trotline": trotline.prefix,
         }
@@ -90,6 +92,8 @@ def test_the_docs(trotline, shell, shop):
     assert len(json_lines((trotline.folder / "pages.jsonl").read_text())) == 4
     assert prices_in(trotline.folder / "shop.jsonl") == ["¥1,280", "¥199", "¥68"]
     assert "0 mismatches" in outputs["trotline replay"]
+    assert outputs["trotline changes --name manual"].count("new ") == 4
+    assert len(json_lines((trotline.folder / "news.jsonl").read_text())) == 4
 
 
 def test_the_examples(trotline, shell, shop):

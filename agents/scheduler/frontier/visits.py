@@ -7,7 +7,9 @@ from trotline.schemas.wire import digest
 from trotline.streams.state.tables import Table, as_json
 
 
-class Visit(msgspec.Struct, kw_only=True, omit_defaults=True):
+class Visit(msgspec.Struct, kw_only=True, array_like=True):
+    """It is stored as an array, so add fields only at the end."""
+
     validators: Validators | None = None
     reading: Reading = msgspec.field(default_factory=Reading)
     version: int = 0  # How many records the page has given.
