@@ -1,7 +1,5 @@
 """Begins a refresh in one partition, by queueing its known URLs again."""
 
-from itertools import islice
-
 from trotline.agents.scheduler.frontier.crawl_url import (
     CRAWL_URLS,
     CrawlUrl,
@@ -11,6 +9,7 @@ from trotline.agents.scheduler.frontier.crawl_url import (
 )
 from trotline.agents.scheduler.frontier.visits import VISITS, Visit
 from trotline.agents.scheduler.politeness.robots import Robots
+from trotline.agents.scheduler.state import known_urls
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.departures import forget_departure
 from trotline.agents.scheduler.state.last_tries import forget_last_try
@@ -20,7 +19,6 @@ from trotline.agents.web.urls import split
 from trotline.schemas.journal import UrlRequeued
 from trotline.schemas.visits import Baselines
 
-_SCANNED_PER_COMMIT = 5000
 _SITEMAP_REASONS = ("sitemap", "bad-sitemap", "sitemap-limit")
 
 
@@ -56,8 +54,7 @@ def queue_known_urls(tx: Transaction, loaded: WorkingSet, crawl_partition: Crawl
     urls = tx[CRAWL_URLS].under(crawl_partition.crawl_id)
     crawl_partition.has_unreported_changes = True
 
-    later_ids = (url_id for url_id in urls.scan(start=budget.refreshed_to) if url_id != budget.refreshed_to)
-    url_ids = list(islice(later_ids, _SCANNED_PER_COMMIT))
+    url_ids = known_urls.next_url_ids(tx, crawl_partition.crawl_id, after=budget.refreshed_to)
     for url_id in url_ids:
         if tx.is_full:
             return
@@ -68,7 +65,7 @@ def queue_known_urls(tx: Transaction, loaded: WorkingSet, crawl_partition: Crawl
         if is_worth_revisiting(known, was_page=tx[VISITS].has(crawl_partition.crawl_id, url_id)):
             _queue_again(tx, loaded, crawl_partition.crawl_id, known, run)
 
-    if len(url_ids) < _SCANNED_PER_COMMIT:
+    if len(url_ids) < known_urls.SCANNED_PER_COMMIT:
         budget.refreshed_run = run
         budget.refreshed_to = ""
 

@@ -3,12 +3,11 @@
 Each function stops when the commit is full, and must then be called again.
 """
 
-from itertools import islice
-
 from msgspec.structs import replace
 
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS, CrawlUrl
 from trotline.agents.scheduler.politeness.robots import Robots
+from trotline.agents.scheduler.state import known_urls
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.last_tries import LAST_TRIES, forget_last_try, start_last_try
 from trotline.agents.scheduler.state.working_set import WorkingSet
@@ -16,8 +15,6 @@ from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import UrlRequeued
 from trotline.schemas.stats import total
-
-_SCANNED_PER_COMMIT = 5000
 
 
 def queue_last_tries(tx: Transaction, loaded: WorkingSet, crawl_partition: CrawlPartition) -> None:
@@ -52,8 +49,7 @@ def queue_failed_urls(tx: Transaction, loaded: WorkingSet, crawl_partition: Craw
 
     url_ids = []
     if total(crawl_partition.stats.failed):
-        later_ids = (url_id for url_id in urls.scan(start=budget.retried_to) if url_id != budget.retried_to)
-        url_ids = list(islice(later_ids, _SCANNED_PER_COMMIT))
+        url_ids = known_urls.next_url_ids(tx, crawl_partition.crawl_id, after=budget.retried_to)
     for url_id in url_ids:
         if tx.is_full:
             return
@@ -62,7 +58,7 @@ def queue_failed_urls(tx: Transaction, loaded: WorkingSet, crawl_partition: Craw
         if finished.state == "failed":
             _retry(tx, loaded, crawl_partition, finished)
 
-    if len(url_ids) < _SCANNED_PER_COMMIT:
+    if len(url_ids) < known_urls.SCANNED_PER_COMMIT:
         budget.retries_done = budget.grant.retries
         budget.retried_to = ""
 

@@ -13,6 +13,7 @@ requests.py          Makes the request for such a URL.
 paging.py            Pages through a list only as far as --published-since needs.
 departures.py        Publishes that a page is gone, unless its site seems to be down.
 revisits.py          Plans and queues the revisits of a standing crawl.
+known_urls.py        Goes through all of a crawl's URLs, for a retry or a refresh.
 robots_cache.py      A site queue's robots.txt files.
 robots_requests.py   Requests that a site queue makes for the robots.txt of other sites.
 notices.py           Lines for the user's screen.

@@ -61,7 +61,7 @@ def settle_departure(tx: Transaction, queue: SiteQueue) -> bool:
         return False
     rows = tx[DEPARTURES].under(queue.crawl_id, queue.site)
     departure = rows.require(next(rows.scan()))
-    if not _is_ripe(queue, departure):
+    if not _can_be_settled(queue, departure):
         return False
     crawl_url = departure.crawl_url
     forget_departure(tx, queue, crawl_url.id)
@@ -78,7 +78,7 @@ def settle_departure(tx: Transaction, queue: SiteQueue) -> bool:
     return True
 
 
-def _is_ripe(queue: SiteQueue, departure: Departure) -> bool:
+def _can_be_settled(queue: SiteQueue, departure: Departure) -> bool:
     """Whether all that can speak for or against it is known."""
     stored = queue.stored
     if not queue.crawl.definition.options.revisit:
@@ -112,10 +112,9 @@ def _ask_once_more(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> bo
 
 def _reason_to_doubt(tx: Transaction, queue: SiteQueue, departure: Departure) -> str | None:
     stored = queue.stored
-    has_answered = stored.answered_in_run == departure.crawl_url.last_run or bool(
-        queue.crawl.definition.options.revisit
-    )
-    if not has_answered and stored.departures_in_run >= _MIN_PAGES_OF_OUTAGE:
+    is_refresh = not queue.crawl.definition.options.revisit
+    has_answered = stored.answered_in_run == departure.crawl_url.last_run
+    if is_refresh and not has_answered and stored.departures_in_run >= _MIN_PAGES_OF_OUTAGE:
         return f"no known page of {queue.site} has answered as before, so none is taken as gone"
     if not departure.target or split(departure.target).site != queue.site:
         return None

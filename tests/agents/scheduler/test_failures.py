@@ -9,7 +9,7 @@ from tests.support.driver import Driver
 from tests.support.pages import Response, article, in_turn, listing, prose, redirect, robots, star
 from tests.support.power import PowerDriver
 from tests.support.recorded_cluster import RecordedCluster
-from trotline.agents.scheduler.handlers import retries
+from trotline.agents.scheduler.state import known_urls
 from trotline.schemas.control import CrawlCommand, SiteCommand
 from trotline.streams.topics import Topic
 
@@ -191,7 +191,7 @@ def test_a_seed_for_a_page_that_a_link_has_led_to_is_answered():
 
 @pytest.mark.parametrize("shuffle", [None, 1, 2])
 def test_a_retry_asks_only_for_what_failed_and_follows_its_links(shuffle, monkeypatch):
-    monkeypatch.setattr(retries, "_SCANNED_PER_COMMIT", 2)
+    monkeypatch.setattr(known_urls, "SCANNED_PER_COMMIT", 2)
     pages = troubled_site()
     driver = Driver(pages, shuffle=shuffle).seed(f"{A}/", f"{B}/", meta={"lot": 7}).run()
     earlier = len(driver.requested)

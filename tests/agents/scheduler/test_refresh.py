@@ -9,7 +9,7 @@ from tests.support.driver import Driver
 from tests.support.pages import Response, article, listing, not_found, prose, redirect
 from tests.support.recorded_cluster import RecordedCluster
 from trotline.agents.reader import documents
-from trotline.agents.scheduler.handlers import refresh as refreshing
+from trotline.agents.scheduler.state import known_urls
 from trotline.schemas.wire import body_of, digest
 from trotline.streams.topics import Topic
 
@@ -59,7 +59,7 @@ def edit(pages):
 
 @pytest.mark.parametrize("shuffle", [None, 1, 2, 3, 4])
 def test_exactly_the_edits_come_out_once_also_through_crashes(shuffle, monkeypatch):
-    monkeypatch.setattr(refreshing, "_SCANNED_PER_COMMIT", 3)
+    monkeypatch.setattr(known_urls, "SCANNED_PER_COMMIT", 3)
     pages = site()
     driver = crawl(pages, shuffle=shuffle)
     assert {(record["change"], record["version"], record["run"]) for record in driver.records} == {
