@@ -1,30 +1,25 @@
 """The scheduler of one partition.
 
 Each commit goes through three steps. The `on_...` methods apply its inputs, which change the frontiers and
-the throttles. `decide` then requests the best URLs of the sites that are ready, as far as the budget and the
-worker's slots allow. `prepare_commit` saves the result. A site that is waiting holds no slot.
+the throttles. `decide` then has the `Dispatcher` make the next requests. `prepare_commit` saves the result.
+A site that is waiting holds no slot.
 """
 
 import math
 from collections.abc import Iterator
 
 from trotline.agents.control.view import ControlView
+from trotline.agents.scheduler.dispatcher import Dispatcher
 from trotline.agents.scheduler.handlers.labels import LabelCorrections
 from trotline.agents.scheduler.handlers.links import handle_urls
 from trotline.agents.scheduler.handlers.refresh import apply_baselines, queue_known_urls
 from trotline.agents.scheduler.handlers.retries import queue_failed_urls, queue_last_tries, release_failures
 from trotline.agents.scheduler.handlers.verdict import check_urls, handle_robots_response, handle_verdict
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
-from trotline.agents.scheduler.state.preconditions import reject_disallowed
-from trotline.agents.scheduler.state.requests import request_robots_txt_for_other_site, request_url
 from trotline.agents.scheduler.state.revisits import plan_revisits
-from trotline.agents.scheduler.state.site import CLOCK_SKEW_SECONDS, Site
-from trotline.agents.scheduler.state.site_queue import SiteQueue
+from trotline.agents.scheduler.state.site import CLOCK_SKEW_SECONDS
 from trotline.agents.scheduler.state.stopped_urls import (
-    STOPPED_BY_COMMAND,
     has_stopped_urls,
-    requeue_stopped,
-    skip_and_keep,
 )
 from trotline.agents.scheduler.state.working_set import WorkingSet
 from trotline.agents.transaction import LINKS_PER_MESSAGE, Transaction
@@ -56,10 +51,12 @@ class Scheduler:
         self.label_corrections = LabelCorrections(state, control_view)
         # This is set from a takeover until its barrier comes back. No request is made in that time.
         self._takeover: TaskAssigned | None = None
-        # The last commit filled up before every request that was due had been made.
-        self._has_more_requests = False
-        # A request is due, but the worker has no slot for it.
-        self.starved = False
+        self._dispatcher = Dispatcher(self._loaded, control_view, worker)
+
+    @property
+    def starved(self) -> bool:
+        """Whether a request is due, but the worker has no slot for it."""
+        return self._dispatcher.starved
 
     @property
     def in_flight(self) -> int:
@@ -87,17 +84,18 @@ class Scheduler:
         """Returns when a commit is next needed, even if no input arrives."""
         if self._takeover:
             return math.inf
-        if self._loaded.sites_to_reschedule or self._has_more_requests or self.label_corrections.pending:
+        if self._loaded.sites_to_reschedule or self._dispatcher.has_more_requests:
+            return 0.0
+        if self.label_corrections.pending:
             return 0.0
         for crawl_partition in self._loaded.crawls.values():
             if (
                 crawl_partition.owes_last_tries
                 or crawl_partition.owes_release
                 or crawl_partition.owes_retries
+                or crawl_partition.owes_revisits
             ):
                 return 0.0
-        if any(crawl_partition.owes_revisits for crawl_partition in self._loaded.crawls.values()):
-            return 0.0
         times = [crawl_partition.report_at() for crawl_partition in self._loaded.crawls.values()]
         if self._loaded.timers:
             times.append(self._loaded.timers.first_priority())
@@ -243,12 +241,11 @@ class Scheduler:
     # Choosing the next requests
 
     def decide(self, tx: Transaction) -> None:
-        self.starved = False
-        self._has_more_requests = False
+        self._dispatcher.begin_commit()
         if not self._takeover:
             self.label_corrections.advance(tx, self._loaded)
             self._follow_grants(tx)
-            self._make_requests(tx)
+            self._dispatcher.make_requests(tx)
         self._plan_revisits(tx)
         for crawl_partition in self._loaded.crawls.values():
             crawl_partition.send_unsent(tx)
@@ -278,137 +275,6 @@ class Scheduler:
             for site in crawl_partition.queues:
                 self._loaded.mark_for_rescheduling(site)
 
-    def _make_requests(self, tx: Transaction) -> None:
-        self._fire_timers(tx.now)
-        for name in list(self._loaded.sites_to_reschedule):
-            self._reschedule(tx, self._loaded.sites[name])
-
-        while True:
-            site = self._next_site()
-            if site is None:
-                return
-            if len(tx.requests) >= tx.journal.slots:
-                self.starved = True
-                return
-            if tx.is_full and tx.requests:
-                self._has_more_requests = True
-                return
-            self._serve(tx, site)
-
-    def _fire_timers(self, now: float) -> None:
-        timers = self._loaded.timers
-        while timers and timers.first_priority() <= now:
-            site = timers.first_site()
-            timers.set(site, None)
-            self._loaded.mark_for_rescheduling(site)
-
-    def _reschedule(self, tx: Transaction, site: Site) -> None:
-        """Finds the site's next URLs, puts it in its place in each crawl, and sets its timer."""
-        readiness = site.readiness(tx.now)
-        all_checked = True
-        for queue in site.queues.values():
-            puts_before = tx.state.puts
-            if not self._check_front(tx, site, queue):
-                all_checked = False
-            crawl_partition = self._loaded.crawls[queue.crawl_id]
-            crawl_partition.reschedule(queue, ready=readiness.ready, due_soon=readiness.due_soon)
-            # A queue that has no work left is unloaded when it is saved.
-            if tx.state.puts != puts_before or not queue.must_stay_loaded:
-                self._loaded.mark_unsaved(queue)
-
-        wake_times = [readiness.recheck_at, *(queue.wake_at for queue in site.queues.values())]
-        future_times = [time for time in wake_times if time and time > tx.now]
-        self._loaded.timers.set(site.name, min(future_times, default=None))
-
-        if all_checked:
-            self._loaded.sites_to_reschedule.pop(site.name, None)
-        else:
-            self._loaded.mark_for_rescheduling(site.name)
-
-    def _check_front(self, tx: Transaction, site: Site, queue: SiteQueue) -> bool:
-        """Applies site commands and preconditions. Returns False if the commit filled up first."""
-        command = self._control_view.site_command(site.name, queue.crawl_id)
-        queue.paused = command == "pause" or queue.stored.login.is_lost
-        crawl_partition = self._loaded.crawls[queue.crawl_id]
-        if crawl_partition.is_closed:
-            return True
-
-        queue.is_refilling = crawl_partition.is_refreshing
-        sites_to_requeue = crawl_partition.budget.sites_to_requeue
-        if site.name in sites_to_requeue and (command == "stop" or requeue_stopped(tx, queue)):
-            sites_to_requeue.remove(site.name)
-        if command == "stop" and not self._worker.is_from_first_release:
-            skip_and_keep(tx, queue)
-
-        site_rejection = STOPPED_BY_COMMAND if command == "stop" else site.rejection(tx.now)
-        if site.is_probing and command != "stop" and not self._worker.is_from_first_release:
-            site_rejection = None
-        while reject_disallowed(tx, queue, site.options, site_rejection):
-            if not _set_aside_next_if_too_deep(queue):
-                return True
-        return False
-
-    def _is_running(self, crawl_partition: CrawlPartition) -> bool:
-        if crawl_partition.is_closed or crawl_partition.has_outdated_grant or crawl_partition.is_refreshing:
-            return False
-        if crawl_partition.awaits_baselines:
-            return False
-        return self._control_view.is_run_by(crawl_partition.crawl_id, self._worker)
-
-    def _next_site(self) -> Site | None:
-        """The crawls take turns, and each chooses among its own sites."""
-        running = [each for each in self._loaded.crawls.values() if self._is_running(each)]
-        running.sort(key=lambda crawl_partition: crawl_partition.served_at)
-        for crawl_partition in running:
-            name = crawl_partition.next_site()
-            if name:
-                return self._loaded.sites[name]
-        return None
-
-    def _serve(self, tx: Transaction, site: Site) -> None:
-        """Of the crawls that have a request for this site, serves the one that has waited longest."""
-        for queue in sorted(site.queues.values(), key=lambda queue: queue.served_at):
-            crawl_partition = self._loaded.crawls[queue.crawl_id]
-            if not self._is_running(crawl_partition) or queue.is_held:
-                continue
-            if not _make_request(tx, crawl_partition, site, queue):
-                continue
-            crawl_partition.in_flight += 1
-            crawl_partition.served_at = tx.now
-            site.throttle = site.throttle.after_request(tx.now)
-            self._loaded.mark_unsaved(queue)
-            self._reschedule(tx, site)
-            return
-        raise AssertionError(f"{site.name} was scheduled as ready, but has no request to make")
-
     def prepare_commit(self, tx: Transaction) -> None:
         # A report could wrongly say "idle" while the responses to a former owner's requests are outstanding.
         self._loaded.save(tx, may_report=self._takeover is None)
-
-
-def _set_aside_next_if_too_deep(queue: SiteQueue) -> bool:
-    """Only a lowered depth limit can leave such a URL in the queue."""
-    definition = queue.crawl.definition
-    if not definition.lowerings or queue.next_new is None:
-        return False
-    return queue.frontier.set_aside_if_too_deep(queue.next_new.crawl_url, definition.options.max_depth)
-
-
-def _make_request(tx: Transaction, crawl_partition: CrawlPartition, site: Site, queue: SiteQueue) -> bool:
-    """Makes the queue's most urgent request. Returns False if it has none that the budget allows."""
-    if queue.robots_requests:
-        request_robots_txt_for_other_site(tx, queue)
-        return True
-
-    run = crawl_partition.budget.grant.run
-    new = queue.next_new
-    retry = queue.next_retry
-    # While the site is failing, an untried URL is a better probe than one that has already failed.
-    retry_goes_first = retry and queue.frontier.is_retry_due(retry) and not site.throttle.failing_for
-    if new and not retry_goes_first and crawl_partition.can_afford(new.score.total):
-        request_url(tx, queue, new.crawl_url, new.score, run)
-        return True
-    if retry:
-        request_url(tx, queue, retry, None, run)
-        return True
-    return False
