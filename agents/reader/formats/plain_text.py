@@ -1,13 +1,15 @@
 """The parser of plain text."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 
 from trotline.agents.reader.formats.base import Document, ParseResult
 from trotline.agents.reader.html.dom.strings import without_controls
 from trotline.agents.reader.html.metadata.languages import language_of
-from trotline.agents.reader.html.page import classify
+from trotline.agents.reader.html.page import classify_all
 from trotline.agents.reader.html.writing.escaping import fence
+from trotline.schemas.verdicts import Page
 
 _CLASSIFIED_LENGTH = 20_000
 _BLANK_LINE = re.compile(r"\n\s*\n")
@@ -20,9 +22,18 @@ def _as_html(text: str) -> str:
 
 
 def parse(document: Document) -> ParseResult:
+    (result,) = parse_all([document])
+    return result
+
+
+def parse_all(documents: Sequence[Document]) -> list[ParseResult]:
+    # The model knows only HTML, so it is shown each text as a page of paragraphs.
+    pages = classify_all([(_as_html(each.text[:_CLASSIFIED_LENGTH]), each.url) for each in documents])
+    return list(map(_finish, documents, pages))
+
+
+def _finish(document: Document, page: Page) -> ParseResult:
     text = document.text
-    # The model knows only HTML, so it is shown the text as a page of paragraphs.
-    page = classify(_as_html(text[:_CLASSIFIED_LENGTH]), document.url)
     page.links = list(document.header_links)
     language, _ = language_of("", text)
     page.language = language or None

@@ -89,10 +89,10 @@ def read_html_page(
     return result
 
 
-def classify(html: str, url: str) -> Page:
-    """Returns a page that has its class and nothing else."""
-    (prediction,) = shipped_model().predict([parse_page(html, url)])
-    return _new_page(prediction.classification)
+def classify_all(sources: Sequence[tuple[str, str]]) -> list[Page]:
+    """Takes the HTML and the URL of each page, and returns pages that have their class and nothing else."""
+    predictions = shipped_model().predict([parse_page(html, url) for html, url in sources])
+    return [_new_page(prediction.classification) for prediction in predictions]
 
 
 def _prepare(source: HtmlInput) -> _Prepared:
