@@ -33,6 +33,7 @@ _LABEL_LENGTH = 60
 # A teaser's picture, date and summary take up to this many blocks between two headlines.
 _MAX_CARD_BLOCKS = 4
 _MAX_SUMMARY_SIZE = 250
+_MIN_OWN_LINE_SIZE = 20
 _MAX_BOX_BLOCKS = 100
 _MAX_LABELS = 100  # Finding a label's box takes a pass over the page.
 # Besides its label and its links, a teaser's line has only this many characters.
@@ -127,10 +128,18 @@ class Furniture:
 
     def blocks(self) -> Flags:
         """Some sites build their whole pages of what they call teasers, promos or menus."""
-        framed_size = self._tally.main_sizes[self.is_frame].sum()
+        tally = self._tally
+        framed_size = tally.main_sizes[self.is_frame].sum()
         if framed_size > max(_MAX_FRAMED_SHARE * self._main_before[-1], _MIN_CONTENT_SIZE):
-            return self.is_rotating | (self.is_frame & ~self._tally.is_main)
+            return self.is_rotating | (self.is_frame & ~tally.is_main)
         return self.is_rotating | self.is_frame
+
+    def own_text(self) -> Flags:
+        """Finds the main text that a box's name hides wrongly, as of a recipe's ingredients in a side bar."""
+        tally = self._tally
+        unlinked_sizes = tally.main_sizes - tally.linked_sizes
+        is_framed_line = self.is_frame & ~self.is_rotating & (unlinked_sizes >= _MIN_OWN_LINE_SIZE)
+        return is_framed_line | (self.is_rotating & (unlinked_sizes > _MAX_SUMMARY_SIZE))
 
     def _is_content(self, start: int, end: int) -> bool:
         """A wrapper may be named after a side bar that it makes room for."""

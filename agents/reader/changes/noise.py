@@ -4,6 +4,7 @@
 what can hardly be anything else.
 """
 
+import functools
 import re
 
 from trotline.agents.reader.changes import noise_patterns as patterns
@@ -40,6 +41,8 @@ def without_noise(line: str, *, is_cell: bool = False) -> str:
     return rest.strip(_SEPARATORS)
 
 
+# Each line is cleaned for both hashes, and a site repeats its menus on every page.
+@functools.lru_cache(maxsize=4096)
 def _from_short_line(lower: str, *, is_cell: bool) -> str:
     if _WORD.search(lower):
         for cues, pattern in patterns.IN_SHORT_LINES:

@@ -134,9 +134,12 @@ IN_SHORT_LINES = [
 ]
 CUES_WITHOUT_DIGIT = re.compile(" ago|just now|terday|today|no [clrv]|刚刚|前|昨天|vor ein|il y a|hace un")
 
+# In the middle of a sentence, "5 days ago" is what its writer typed.
+_BEFORE_STAMP = r"(?: ^ | (?<=[.!?·•|(–—-]) | \b(?:posted|updated|edited|published|asked|answered) ) \ ?"
 IN_PROSE = re.compile(
     rf"""
-    \b {_ROUGHLY} [0-9]{{1,3}}\ {_SHORT_UNIT}\ ago | [0-9]{{1,3}}\ ?(?:秒|分钟|小时|天)前 | {_TOKEN}
+    {_BEFORE_STAMP} {_ROUGHLY} [0-9]{{1,3}}\ {_SHORT_UNIT}\ ago
+  | [0-9]{{1,3}}\ ?(?:秒|分钟|小时|天)前 | {_TOKEN}
   | \b (?:views|likes|comments):\ ? {_COUNT} | (?:浏览|阅读|点击|评论) (?:次数|[量数])? [:：]\ ? {_COUNT}
     """,
     re.VERBOSE,

@@ -81,6 +81,14 @@ def test_noise_is_no_change(noise, place):
         article("<p>The board <<agreed|refused>> to pay for the repairs to the crane.</p>"),
         article("<p>The crane was built <<40|41>> years ago.</p>"),
         article("<p>The council received <<200|201>> comments on the plan.</p>"),
+        article(f"<p>{FIRST} It was about <<5|6>> days ago that the crane stopped.</p>"),
+        article(
+            f"<div class='box recommendation'><p>{FIRST} {SECOND} It costs <<5|6>> a day.</p>"
+            "<p>See <a href=/crane>the page of the crane and its keepers</a>.</div>"
+        ),
+        article(
+            "<aside><p>Take <<4|5>> cups and a half of the <a href=/flour>mill's bread flour</a>.</aside>"
+        ),
         article("<p>请于5月<<3|4>>日前提交材料</p>"),
         article("<table><tr><th>Boat<th>Time<tr><td>Tern<td>01:15:<<01|02>></table>"),
         article("<pre>views: <<1|2>></pre>"),
