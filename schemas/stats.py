@@ -6,6 +6,7 @@ give it a field in `CrawlStats` and in `CrawlCounts`.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 from msgspec import field
@@ -27,6 +28,8 @@ SAME_PAGE = "same-page"
 UNCHANGED = "unchanged"
 GONE = "gone"
 UNAVAILABLE = "unavailable"
+# An alert names this many of the pages that have changed.
+NAMED_CHANGES = 5
 
 
 class ReasonCount(msgspec.Struct):
@@ -81,29 +84,36 @@ class CrawlStats(msgspec.Struct, kw_only=True):
     gone: int = 0  # The records that say that a page is gone.
     unchanged: int = 0  # The visits that found a page as it was.
     bytes_saved: int = 0  # The size of the bodies that a 304 has spared.
+    # By URL, the version of each of the last few records of a refresh or a standing crawl.
+    latest_versions: dict[str, int] = field(default_factory=dict)
 
 
-class CrawlCounts(msgspec.Struct, kw_only=True):
+def _always_written(empty: type, name: str | None = None) -> Any:
+    """The first release wrote such a field even when it was empty. msgspec omits no default from a lambda."""
+    return field(default_factory=lambda: empty(), name=name)
+
+
+class CrawlCounts(msgspec.Struct, kw_only=True, omit_defaults=True):
     """The fields of `UrlCounts` and `CrawlStats`, as they are stored and sent."""
 
-    pages: int = 0
-    fetched: int = 0
-    records: int = 0
-    duplicates: int = 0
-    withheld: int = 0
-    items: int = 0
-    relevant: int = 0
-    would_withhold: int = field(default=0, name="spare_records")
-    would_skip: int = field(default=0, name="spare_fetches")
-    queued: int = 0
-    pending: int = 0
-    classes: dict[str, int] = field(default_factory=dict)
-    junk_kinds: dict[str, int] = field(default_factory=dict)
-    field_fills: dict[str, int] = field(default_factory=dict, name="fills")
-    schema_pages: dict[str, int] = field(default_factory=dict, name="itemized")
-    failed: dict[str, ReasonCount] = field(default_factory=dict)
-    skipped: dict[str, ReasonCount] = field(default_factory=dict)
-    links_dropped: dict[str, ReasonCount] = field(default_factory=dict)
+    pages: int = _always_written(int)
+    fetched: int = _always_written(int)
+    records: int = _always_written(int)
+    duplicates: int = _always_written(int)
+    withheld: int = _always_written(int)
+    items: int = _always_written(int)
+    relevant: int = _always_written(int)
+    would_withhold: int = _always_written(int, name="spare_records")
+    would_skip: int = _always_written(int, name="spare_fetches")
+    queued: int = _always_written(int)
+    pending: int = _always_written(int)
+    classes: dict[str, int] = _always_written(dict)
+    junk_kinds: dict[str, int] = _always_written(dict)
+    field_fills: dict[str, int] = _always_written(dict, name="fills")
+    schema_pages: dict[str, int] = _always_written(dict, name="itemized")
+    failed: dict[str, ReasonCount] = _always_written(dict)
+    skipped: dict[str, ReasonCount] = _always_written(dict)
+    links_dropped: dict[str, ReasonCount] = _always_written(dict)
     selected: int = 0
     selector_pages: dict[str, int] = field(default_factory=dict)
     last_tries: int = 0
@@ -119,6 +129,7 @@ class CrawlCounts(msgspec.Struct, kw_only=True):
     gone: int = 0
     unchanged: int = 0
     bytes_saved: int = 0
+    latest_versions: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, url_counts: UrlCounts, stats: CrawlStats) -> "CrawlCounts":
@@ -172,6 +183,13 @@ def count_reason(
     elif count < 0 and reason == GONE and url == counted.url:
         # The example may be a page that was never gone, so the next URL takes its place.
         reasons[reason] = ReasonCount(counted.count, "", "")
+
+
+def note_latest_version(stats: CrawlStats, url: str, version: int) -> None:
+    stats.latest_versions.pop(url, None)
+    stats.latest_versions[url] = version
+    if len(stats.latest_versions) > NAMED_CHANGES:
+        del stats.latest_versions[next(iter(stats.latest_versions))]
 
 
 def count_selectors(stats: CrawlStats, selected: bool | None, selector_matches: dict[str, int]) -> None:

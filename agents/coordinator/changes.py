@@ -3,17 +3,29 @@
 import math
 
 from trotline.agents.coordinator.crawl_state import CrawlState
-from trotline.schemas.stats import CrawlCounts, changes_between
+from trotline.schemas.stats import NAMED_CHANGES, CrawlCounts, changes_between
 
 # A standing crawl tells of its changes at most this often.
 _GATHERING_SECONDS = 300
 
 
 def _untold(state: CrawlState) -> str | None:
-    changes = changes_between(state.told_counts or CrawlCounts(), state.counts())
-    if not (changes.new or changes.changed or changes.gone):
+    told = state.told_counts or CrawlCounts()
+    counts = state.counts()
+    changes = changes_between(told, counts)
+    change_count = changes.new + changes.changed + changes.gone
+    if not change_count:
         return None
-    return f"{changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone"
+    text = f"{changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone"
+    urls = [
+        url for url, version in counts.latest_versions.items() if told.latest_versions.get(url) != version
+    ]
+    if not urls:
+        return text
+    named = urls[:NAMED_CHANGES]
+    rest = f" and {change_count - len(named):,} more" if change_count > len(named) else ""
+    # No comma follows a URL, since a chat would take it for a part of the link.
+    return f"{text}: {' '.join(named)}{rest}"
 
 
 def next_telling_at(state: CrawlState) -> float:

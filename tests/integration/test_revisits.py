@@ -46,7 +46,11 @@ def test_a_refresh_shows_exactly_the_edits_in_every_output(trotline):
     assert re.search(r"-.*199.*\n +\+.*198", shown)
     assert f"gone     {site.url}/p2" in shown
     told = [alert["message"] for alert in trotline.events("alert") if alert["kind"] == "changes"]
-    assert any("1 changed, 1 gone" in message for message in told)
+    assert sorted(told[-2].removeprefix("0 new, 1 changed, 1 gone: ").split()) == [
+        f"{site.url}/p1",
+        f"{site.url}/p2",
+    ]
+    assert told[-1] == f"1 new, 0 changed, 0 gone: {site.url}/p2"
 
     trotline("export", "-o", "pages.warc.gz")
     archive = gzip.decompress((trotline.folder / "pages.warc.gz").read_bytes())
@@ -80,3 +84,20 @@ def test_a_standing_crawl_keeps_its_schedule_through_a_kill(trotline):
         assert sum(gap < 3 for gap in gaps) <= 1
     expected = [(path, "new") for path in shop()] + [("/p1", "changed"), ("/p2", "gone")]
     assert changes_in(json_lines(output.read_text()), site) == sorted(expected)
+
+
+def test_each_version_comes_once_when_a_refresh_is_killed(trotline):
+    paths = [f"/p{number}" for number in range(40)]
+    output = trotline.folder / "pages.jsonl"
+    with Site({path: page(path) for path in paths} | {"/": listing(*paths)}) as site:
+        command = ("crawl", site.url, "--refresh", "--floor", 0.05, "--delay", 0.05, "--allow-private")
+        trotline(*command)
+        site.pages |= {path: page(path, "It is sold out.") for path in paths[::2]}
+        first_run_hits = len(site.hits)
+        killed = trotline.start(*command, "-o", output)
+        eventually(lambda: len(site.hits) > first_run_hits + 15)
+        killed.kill()
+        trotline(*command, "-o", output)
+    assert changes_in(json_lines(output.read_text()), site) == sorted(
+        (path, "changed") for path in paths[::2]
+    )

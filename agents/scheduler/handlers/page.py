@@ -41,7 +41,14 @@ from trotline.agents.web.urls import split
 from trotline.schemas.control import ExampleTerms
 from trotline.schemas.links import Referrer
 from trotline.schemas.proposals import DEFAULT_THRESHOLDS
-from trotline.schemas.stats import RELEVANT, CrawlStats, count_reason, count_selectors, increment
+from trotline.schemas.stats import (
+    RELEVANT,
+    CrawlStats,
+    count_reason,
+    count_selectors,
+    increment,
+    note_latest_version,
+)
 from trotline.schemas.verdicts import Page
 
 
@@ -212,6 +219,8 @@ def _write_record(
     stats.records += 1
     if record.change == "changed":
         stats.changed += 1
+    if record.version and (crawl_url.last_run > 1 or context.crawl.definition.options.revisit):
+        note_latest_version(stats, record.url, record.version)
     stats.items += len(record.items)
     if checked.original:
         stats.duplicates += 1

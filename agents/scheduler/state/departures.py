@@ -11,12 +11,12 @@ import msgspec
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, url_id_of
 from trotline.agents.scheduler.frontier.visits import VISITS, Visit
 from trotline.agents.scheduler.quality.records import gone_record
+from trotline.agents.scheduler.state.revisits import schedule_visit
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.fetches import Exchange
-from trotline.schemas.journal import RevisitPlanned
-from trotline.schemas.stats import UNAVAILABLE
+from trotline.schemas.stats import UNAVAILABLE, note_latest_version
 from trotline.streams.state.tables import Table, as_json
 
 # These kinds of junk stand in for a page that is still there.
@@ -104,9 +104,8 @@ def _ask_once_more(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> bo
         return False
     plan.was_missing = True
     due_at = max(tx.now, plan.visited_at + bounds.shortest)
-    schedule.put(crawl_url.id, plan, due_at)
     reason = "it was missing, and one more visit shows whether it is gone"
-    tx.log_decision(RevisitPlanned(crawl_id=queue.crawl_id, url=crawl_url.url, due_at=due_at, reason=reason))
+    schedule_visit(tx, queue, crawl_url, plan, due_at, reason)
     return True
 
 
@@ -140,3 +139,4 @@ def _publish_gone(tx: Transaction, queue: SiteQueue, departure: Departure) -> No
     tx.publish_record(gone_record(queue.crawl, crawl_url, departure.exchange, before))
     queue.frontier.stats.records += 1
     queue.frontier.stats.gone += 1
+    note_latest_version(queue.frontier.stats, crawl_url.url, visit.version)

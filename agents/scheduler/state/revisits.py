@@ -77,9 +77,14 @@ def _plan(
     has_topic = queue.crawl.definition.options.has_topic
     relevance = finished.outcome.relevance if has_topic and finished.outcome else None
     interval, reason = next_visit(plan.history, group, kind, bounds, relevance)
-    due_at = tx.now + interval
-    schedule.put(finished.id, plan, due_at)
-    tx.log_decision(RevisitPlanned(crawl_id=queue.crawl_id, url=finished.url, due_at=due_at, reason=reason))
+    schedule_visit(tx, queue, finished, plan, tx.now + interval, reason)
+
+
+def schedule_visit(
+    tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, plan: Plan, due_at: float, reason: str
+) -> None:
+    queue.frontier.schedule.put(crawl_url.id, plan, due_at)
+    tx.log_decision(RevisitPlanned(crawl_id=queue.crawl_id, url=crawl_url.url, due_at=due_at, reason=reason))
 
 
 def queue_due_revisit(tx: Transaction, queue: SiteQueue, bounds: RevisitBounds) -> bool:
