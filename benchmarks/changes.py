@@ -44,13 +44,15 @@ def load(data: Path, count: int, *, is_held_out: bool) -> list[dict[str, Any]]:
     return random.Random(0).sample(sources, min(count, len(sources)))
 
 
-def trials(sources: list[dict[str, Any]], *, is_held_out: bool) -> Iterator[tuple[str, list[Document]]]:
+def trials(
+    sources: list[dict[str, Any]], seed: int, *, is_held_out: bool
+) -> Iterator[tuple[str, list[Document]]]:
     """Yields each kind of alteration with the two versions of a page."""
     pages = [read_document(source["html"], source["eval_url"], ReadOptions()) for source in sources]
     headlines = [page.title for page in pages if page.title]
     for source, page in zip(sources, pages, strict=True):
         for kind, alter in (NO_CHANGES | CHANGES | OTHER_CHANGES).items():
-            dice = random.Random(f"{source['id']} {kind}")
+            dice = random.Random(f"{source['id']} {kind} {seed}")
             versions = alter(Sample(source, page, headlines, is_held_out, dice))
             if versions:
                 yield kind, [Document(source["eval_url"], ReadOptions(), text, "utf-8") for text in versions]
@@ -90,6 +92,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--held-out", action="store_true")
     parser.add_argument("--pages", type=int, default=10_000, help="to sample from the half")
+    parser.add_argument("--seed", type=int, default=1, help="chooses the alterations")
     options = parser.parse_args()
 
     sources = load(options.data, options.pages, is_held_out=options.held_out)
@@ -98,7 +101,7 @@ def main() -> None:
     print(f"the same, once the sites' class names are known: {cpu_share(sources, is_warm=True):.1%}")
     totals: Counter[str] = Counter()
     wrong: Counter[str] = Counter()
-    for kind, documents in trials(sources, is_held_out=options.held_out):
+    for kind, documents in trials(sources, options.seed, is_held_out=options.held_out):
         before, after = read_documents(documents)
         has_changed = has_other_text(before, after)
         totals[kind] += 1

@@ -60,7 +60,14 @@ def counted_blocks(shown: Shown, *, is_listing: bool, is_whole_page: bool) -> Co
     is_counted &= ~is_furniture
     is_counted[_stray_numbers(tally, is_counted, is_listing=is_listing)] = False
     is_counted[prices.own_prices(document, is_price & ~furniture.is_rotating, top)] = True
-    return Counted(is_counted, [element for element, marks in marked if marks & names.STAMP])
+    stamps = [element for element, marks in marked if marks & names.STAMP]
+    return Counted(is_counted, [stamp for stamp in stamps if not _is_all_main_text(tally, stamp)])
+
+
+def _is_all_main_text(tally: Tally, element: Element) -> bool:
+    """A class such as "content_views" may be that of the article itself."""
+    is_box = element.style & styles.BOX
+    return bool(is_box and 0 < tally.main_sizes[element.start : element.end].sum() == tally.main_sizes.sum())
 
 
 def _plain_text_in_gaps(tally: Tally, top: int) -> Flags:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trotline.agents.reader.changes import names
+from trotline.agents.reader.changes.prices import is_price
 from trotline.agents.reader.changes.tally import Tally
 from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.document import Document, Element, Integers
@@ -43,6 +44,7 @@ _MIN_LINK_SHARES = {names.TEASERS: 0.05, names.FRAME: 0.25}
 # A box is the page's content, whatever its name, if it has most of the main text and this much of it.
 _MIN_CONTENT_SIZE = 600
 _MIN_ENTRIES_SIZE = 200
+_MIN_PRICED_ENTRIES = 3
 _MAX_FRAMED_SHARE = 0.25
 _FURNITURE = names.ADVERT | names.TEASERS | names.FRAME | names.CARD | names.COMMENTS
 
@@ -77,6 +79,7 @@ class Furniture:
         self._main_before = _sums_before(tally.main_sizes)
         self.is_rotating = np.zeros_like(tally.is_main)  # It is an advert or a teaser.
         self.is_frame = np.zeros_like(tally.is_main)
+        self._is_marked = np.zeros_like(tally.is_main)  # Its markup calls it that, and not just a label.
 
     def add_marked(self, marked: list[Marked]) -> None:
         frame_end = 0
@@ -91,6 +94,7 @@ class Furniture:
                 marks & names.TEASERS and self._leads_away(start, end, names.TEASERS)
             ):
                 self.is_rotating[start:end] = True
+                self._is_marked[start:end] = True
             elif self._is_listing:
                 if marks & names.FRAME and not self._holds_entries(element):
                     self.is_frame[start:end] = True
@@ -137,9 +141,18 @@ class Furniture:
     def own_text(self) -> Flags:
         """Finds the main text that a box's name hides wrongly, as of a recipe's ingredients in a side bar."""
         tally = self._tally
+        if self._is_listing and self._are_teasers_the_entries():
+            return tally.is_main
         unlinked_sizes = tally.main_sizes - tally.linked_sizes
-        is_framed_line = self.is_frame & ~self.is_rotating & (unlinked_sizes >= _MIN_OWN_LINE_SIZE)
-        return is_framed_line | (self.is_rotating & (unlinked_sizes > _MAX_SUMMARY_SIZE))
+        has_own_words = unlinked_sizes >= _MIN_OWN_LINE_SIZE
+        # A teaser has a link and a summary below it. A line with both is more often a writer's reference.
+        is_reference = has_own_words & tally.has_link & ~self._is_marked
+        is_paragraph = unlinked_sizes > _MAX_SUMMARY_SIZE
+        return np.where(self.is_rotating, is_reference | is_paragraph, has_own_words)
+
+    def _are_teasers_the_entries(self) -> bool:
+        teaser_size = self._tally.main_sizes[self.is_rotating].sum()
+        return bool(teaser_size > max(self._main_before[-1] / 2, _MIN_CONTENT_SIZE))
 
     def _is_content(self, start: int, end: int) -> bool:
         """A wrapper may be named after a side bar that it makes room for."""
@@ -156,7 +169,11 @@ class Furniture:
         """On a list page, a class such as "with-nav" or "rail" may be that of the list itself."""
         main_size = self._main_before[element.end] - self._main_before[element.start]
         size = self._sizes_before[element.end] - self._sizes_before[element.start]
-        return element.tag not in names.BY_TAG and main_size >= _MIN_ENTRIES_SIZE and 2 * main_size > size
+        if element.tag in names.BY_TAG or main_size < _MIN_ENTRIES_SIZE:
+            return False
+        # Of a shop's entries, the model may keep little more than the names.
+        texts = self._tally.document.block_texts[element.start : element.end]
+        return 2 * main_size > size or sum(map(is_price, texts)) >= _MIN_PRICED_ENTRIES
 
     def _fills_blocks(self, element: Element) -> bool:
         if element.style & styles.BOX:

@@ -46,19 +46,22 @@ def _offers_in(value: Any) -> list[str]:
     return offers
 
 
+def is_price(line: str) -> bool:
+    return len(line) <= _MAX_PRICE_LENGTH and bool(_DIGIT.search(line) and CURRENCY.search(line))
+
+
 def lines_with_prices(document: Document, headline: int) -> list[int]:
     start = max(headline - _BLOCKS_ABOVE, 0)
     texts = document.block_texts[start : headline + _BLOCKS_BELOW]
     is_plain = document.columns.all_styles[start : start + len(texts)] & (styles.LINK | styles.STRIPPED) == 0
-    short = [index for index in is_plain.nonzero()[0].tolist() if len(texts[index]) <= _MAX_PRICE_LENGTH]
-    return [start + index for index in short if _DIGIT.search(texts[index]) and CURRENCY.search(texts[index])]
+    return [start + index for index in is_plain.nonzero()[0].tolist() if is_price(texts[index])]
 
 
-def own_prices(document: Document, is_price: Flags, headline: int) -> list[int]:
+def own_prices(document: Document, has_price: Flags, headline: int) -> list[int]:
     """Returns the first price below the headline, and the others up to the first that follows a link."""
     is_link = document.columns.all_styles & styles.LINK > 0
     own: list[int] = []
-    for number in np.flatnonzero(is_price).tolist():
+    for number in np.flatnonzero(has_price).tolist():
         previous = own[-1] if own else -1
         follows_link = is_link[max(number - _CARD_BLOCKS, previous + 1) : number].any()
         if follows_link and previous >= headline:

@@ -89,6 +89,10 @@ def test_noise_is_no_change(noise, place):
         article(
             "<aside><p>Take <<4|5>> cups and a half of the <a href=/flour>mill's bread flour</a>.</aside>"
         ),
+        article().replace(
+            f"<p>{FIRST}</p><p>{SECOND}</p>",
+            "<div class=content_views><p>Call 0123 45<<6|7>> for a mooring.</div>",
+        ),
         article("<p>请于5月<<3|4>>日前提交材料</p>"),
         article("<table><tr><th>Boat<th>Time<tr><td>Tern<td>01:15:<<01|02>></table>"),
         article("<pre>views: <<1|2>></pre>"),
