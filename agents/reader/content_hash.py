@@ -37,7 +37,7 @@ def hashes_of(result: ParseResult) -> Hashes:
         return Hashes(_hash_of(parts), "")
 
     all_text = shown.text._replace(is_kept=np.ones_like(shown.text.is_kept))
-    page_lines = lines_of(shown._replace(text=all_text), is_listing=True, is_whole_page=True)
+    page_lines = lines_of(shown._replace(text=all_text), is_listing=True)
     # The page hash covers all that the content hash does, so that it can hide no change.
     covered = set(page_lines)
     others = [part for part in parts if part not in covered]

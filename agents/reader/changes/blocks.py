@@ -32,7 +32,7 @@ class Counted(NamedTuple):
     stamps: list[Element]  # Their markup says that they hold a counter or a clock.
 
 
-def counted_blocks(shown: Shown, *, is_listing: bool, is_whole_page: bool) -> Counted:
+def counted_blocks(shown: Shown, *, is_listing: bool) -> Counted:
     tally = tally_of(shown.text)
     document = tally.document
     is_predicted = not shown.is_selected and not shown.text.is_declared
@@ -54,10 +54,7 @@ def counted_blocks(shown: Shown, *, is_listing: bool, is_whole_page: bool) -> Co
     furniture = Furniture(tally, headline, is_listing=is_listing)
     furniture.add_marked(marked)
     furniture.add_labelled(is_wanted)
-    is_furniture = furniture.blocks()
-    if not is_whole_page:
-        is_furniture &= ~furniture.own_text()
-    is_counted &= ~is_furniture
+    is_counted &= ~furniture.blocks() | furniture.own_text()
     is_counted[_stray_numbers(tally, is_counted, is_listing=is_listing)] = False
     is_counted[prices.own_prices(document, is_price & ~furniture.is_rotating, top)] = True
     stamps = [element for element, marks in marked if marks & names.STAMP]

@@ -114,7 +114,7 @@ class Furniture:
         may_be_label[:-1] |= tally.has_link[1:] & ~tally.has_link[:-1] & _is_just_above(is_wanted)[:-1]
         may_be_label |= is_all_link & tally.is_main & (document.columns.some_styles & styles.BOLD > 0)
         label_count = 0
-        for number in np.flatnonzero(may_be_label & ~self.is_rotating & ~self.is_frame).tolist():
+        for number in np.flatnonzero(may_be_label & ~self.is_rotating).tolist():
             label = _LABEL.match(document.block_texts[number][:_LABEL_LENGTH].lower())
             if label is None or number == self._headline:
                 continue
@@ -141,17 +141,18 @@ class Furniture:
     def own_text(self) -> Flags:
         """Finds the main text that a box's name hides wrongly, as of a recipe's ingredients in a side bar."""
         tally = self._tally
-        if self._is_listing and self._are_teasers_the_entries():
-            return tally.is_main
         unlinked_sizes = tally.main_sizes - tally.linked_sizes
         has_own_words = unlinked_sizes >= _MIN_OWN_LINE_SIZE
         # A teaser has a link and a summary below it. A line with both is more often a writer's reference.
         is_reference = has_own_words & tally.has_link & ~self._is_marked
         is_paragraph = unlinked_sizes > _MAX_SUMMARY_SIZE
-        return np.where(self.is_rotating, is_reference | is_paragraph, has_own_words)
+        is_own = np.where(self.is_rotating, is_reference | is_paragraph, has_own_words)
+        if self._is_listing and self._are_teasers_the_entries():
+            is_own |= tally.is_main & self._is_marked
+        return is_own
 
     def _are_teasers_the_entries(self) -> bool:
-        teaser_size = self._tally.main_sizes[self.is_rotating].sum()
+        teaser_size = self._tally.main_sizes[self._is_marked].sum()
         return bool(teaser_size > max(self._main_before[-1] / 2, _MIN_CONTENT_SIZE))
 
     def _is_content(self, start: int, end: int) -> bool:

@@ -17,9 +17,9 @@ _MAX_ROW_BLOCKS = 20
 _DIGIT = re.compile("[0-9]")
 
 
-def lines_of(shown: Shown, *, is_listing: bool, is_whole_page: bool = False) -> list[str]:
+def lines_of(shown: Shown, *, is_listing: bool) -> list[str]:
     document = shown.text.document
-    is_counted, stamps = counted_blocks(shown, is_listing=is_listing, is_whole_page=is_whole_page)
+    is_counted, stamps = counted_blocks(shown, is_listing=is_listing)
     cleared = _without_stamps(document, stamps)
     lines = []
     for number in is_counted.nonzero()[0].tolist():
