@@ -66,7 +66,7 @@ def body_in(fetch: Fetch, message: Incoming) -> bytes:
 def _is_html_page(fetch: Fetch) -> bool:
     if fetch.exchange.status != 200 or fetch.exchange.failure or fetch.request.robots_for:
         return False
-    if fetch.has_same_body:
+    if fetch.has_same_body or fetch.is_document:
         return False
     media_type = headers.media_type(fetch.headers)
     return not media_type or media_type in headers.HTML_TYPES

@@ -23,6 +23,7 @@ from trotline.agents.partition.agent import PartitionAgent
 from trotline.agents.partition.purge import PURGES
 from trotline.agents.partition.task import CHECKPOINT
 from trotline.agents.reader.agent import ReaderAgent
+from trotline.agents.reader.document_queue import DocumentQueue
 from trotline.agents.reader.readers import Readers
 from trotline.agents.repairer.agent import repair_drifts
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS
@@ -69,6 +70,7 @@ class WorkerContext:
 
     app: App
     readers: Readers
+    documents: DocumentQueue
     partition_agent: PartitionAgent
 
 
@@ -174,7 +176,7 @@ READER = Stage(
     name="reader",
     job="Parses each response once, for its links, text, metadata, relevance, class and items.",
     inputs=(Topic.FETCHES,),
-    handler=lambda worker: ReaderAgent(worker.app, worker.readers).handle,
+    handler=lambda worker: ReaderAgent(worker.app, worker.readers, worker.documents).handle,
     outputs=(Topic.VERDICTS,),
 )
 REPAIRER = Stage(
@@ -199,15 +201,17 @@ def connect(
     app: App, worker: Worker, access: Access, control: ControlLog, readers: Readers
 ) -> PartitionAgent:
     """Adds every stage to a worker's Faust application. Returns the agent that must hear of rebalances."""
-    fetcher = Fetcher(app.cluster, app.lease, worker, access)
+    documents = DocumentQueue(app.cluster.send, readers.read_all)
+    fetcher = Fetcher(app.cluster, app.lease, worker, access, documents.request_ids)
     partition_agent = PartitionAgent(app, worker, control, fetcher)
-    context = WorkerContext(app, readers, partition_agent)
+    context = WorkerContext(app, readers, documents, partition_agent)
     for stage in STAGES:
         if stage.handler:
             app.add_agent(stage.name, stage.inputs, stage.handler(context))
 
     # Every worker reads the whole control topic, outside the consumer group.
     spawn(control.follow(partition_agent.wake))
+    spawn(documents.read_forever())
     spawn(repair_drifts(app.cluster, control, partition_agent.owns))
     spawn(supply_baselines(app.cluster, readers.read_all, partition_agent.awaited_baselines))
     return partition_agent

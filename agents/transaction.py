@@ -56,7 +56,7 @@ def how_many_fit(links: Sequence[Link], batch: Urls) -> int:
 def _encode_within(record: Record, limit: int) -> bytes:
     """Cuts a record that is too large for its topic: first its text, and then its last items.
 
-    Its JSON-LD is dropped if that alone would take half the room.
+    Its JSON-LD is dropped if that alone would take half the room. Its attachments keep up to a quarter.
     """
     value = encode(record)
     if len(value) <= limit:
@@ -65,6 +65,8 @@ def _encode_within(record: Record, limit: int) -> bytes:
     record = replace(record, truncated=True)
     if len(dump(record.json_ld)) > limit / 2:
         record.json_ld = []
+    while record.attachments and len(dump(record.attachments)) > limit / 4:
+        record.attachments = record.attachments[: len(record.attachments) // 2]
     value = encode(record)
     while len(value) > limit and (record.text or record.items):
         share_to_keep = min(limit / len(value), 0.98)

@@ -20,6 +20,12 @@ FailureKind = Literal[
     "too-large",
     "unreadable",
     "bad-redirect",
+    # These say why a document that has been downloaded gives no text.
+    "scanned",
+    "locked",
+    "damaged",
+    "empty-file",
+    "unknown-format",
     "local",  # The cause is on our side, such as a network that is down. The request is made again.
 ]
 
@@ -43,6 +49,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     schema: SchemaRef | None = None
     select: tuple[str, ...] = ()
     strip: tuple[str, ...] = ()
+    documents: bool = False
 
 
 class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -63,6 +70,12 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     found_on: str = ""  # The page that linked to it.
     requested_url: str = ""  # The URL that redirected to it first, if any did.
     validators: Validators | None = None  # With these, the request is conditional.
+    link_text: str = ""  # In a crawl that reads documents, this may have to serve as a title.
+
+    @property
+    def wants_document(self) -> bool:
+        """A seed that is a document is always read."""
+        return (self.read_options.documents or self.may_list) and not self.robots_for
 
 
 class Failure(msgspec.Struct, omit_defaults=True):
@@ -91,6 +104,7 @@ class Fetch(Message, kw_only=True, tag="fetch"):
     worker: str = ""
     # The body is the one that the request's validators name, so it is not stored again.
     has_same_body: bool = False
+    is_document: bool = False  # The body is a whole PDF or office file.
 
 
 class Barrier(Message, kw_only=True, tag="barrier"):

@@ -16,6 +16,7 @@ LinkRole = Literal[
     "next",  # It leads to another page of the same list or article.
     "redirect",  # A browser goes there by itself, after a refresh or a script.
     "action",  # Its markup says that following it changes something on the server.
+    "document",  # It leads to a PDF or office file.
     "dropped",  # The operator's plug-in says not to follow it.
 ]
 # Where a link was found, if only a guess says that it is one.

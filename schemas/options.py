@@ -25,6 +25,7 @@ TextMode = Literal["main", "markdown", "html", "body", "none"]
 
 MAX_PAGE_BYTES = 10 << 20
 MAX_SITEMAP_BYTES = 50 << 20
+MAX_DOCUMENT_BYTES = 80 << 20
 MAX_ROBOTS_BYTES = 512_000  # The rest of a longer file is ignored.
 MAX_LIST_ITEMS = 200
 MAX_ITEM_LENGTH = 500
@@ -134,6 +135,9 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     revisit: Annotated[
         str, Option("run until stopped, and visit each page again; such as 6h or 10m..7d", "MIN..MAX")
     ] = ""
+    documents: Annotated[bool, Option("follow links to PDF and office files, and give a record for each")] = (
+        False
+    )
 
     def __post_init__(self) -> None:
         check_ranges(self)

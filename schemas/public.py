@@ -114,6 +114,22 @@ class Seed(_SeedWithOptions, kw_only=True, forbid_unknown_fields=True, omit_defa
     seeds_digest: str | None = None
 
 
+class Attachment(msgspec.Struct, frozen=True):
+    """A document that a page links to."""
+
+    url: str
+    name: str
+
+
+class File(msgspec.Struct, frozen=True, kw_only=True):
+    """The document that a record is of, as it was downloaded."""
+
+    name: str
+    bytes: int
+    sha256: str
+    pages: int | None  # Its pages, slides or sheets. It is null if the file does not say.
+
+
 class Record(Versioned, kw_only=True):
     """One version of one page of one crawl."""
 
@@ -154,6 +170,8 @@ class Record(Versioned, kw_only=True):
     version: int | msgspec.UnsetType = msgspec.UNSET
     run: int | msgspec.UnsetType = msgspec.UNSET
     content_hash: str | msgspec.UnsetType | None = msgspec.UNSET
+    attachments: list[Attachment] | msgspec.UnsetType = msgspec.UNSET
+    file: File | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class FailedUrl(Versioned, kw_only=True):

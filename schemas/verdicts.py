@@ -7,7 +7,7 @@ from msgspec import field
 
 from trotline.schemas.fetches import Barrier, Exchange, Failure, Fetch, Request
 from trotline.schemas.links import Link
-from trotline.schemas.public import JunkKind, PageClass
+from trotline.schemas.public import Attachment, File, JunkKind, PageClass
 from trotline.schemas.visits import Validators
 from trotline.schemas.wire import Decoder, Message
 
@@ -112,6 +112,8 @@ class Page(msgspec.Struct, kw_only=True):
     content_hash: str = ""  # It changes only if what the page says does.
     page_hash: str = ""  # If it is the same, a new content hash is only another choice of the main text.
     extra: dict[str, Any] = field(default_factory=dict)  # What the operator's plug-in adds to the record.
+    attachments: list[Attachment] = field(default_factory=list)
+    file: File | None = None  # It is set if the page is a document.
 
     @property
     def gist(self) -> EmbeddingInput | None:

@@ -43,6 +43,12 @@ def encode(message: Versioned, body: bytes = b"") -> bytes:
     return header + b"\n" + body
 
 
+def header_of(value: bytes) -> bytes:
+    """Unlike `partition`, this does not copy the body, which may be large."""
+    end = value.find(b"\n")
+    return value if end < 0 else value[:end]
+
+
 def body_of(value: bytes) -> bytes:
     return value.partition(b"\n")[2]
 
@@ -55,7 +61,7 @@ class Decoder(Generic[T]):
         self._shapes = {shape.__struct_config__.tag: shape for shape in shapes}
 
     def __call__(self, value: bytes | None) -> T:
-        header = (value or b"").partition(b"\n")[0]
+        header = header_of(value or b"")
         try:
             fields = orjson.loads(header)
         except orjson.JSONDecodeError as error:

@@ -21,6 +21,8 @@ _SIGNS = {
         "Seed their URLs, or a range of them.",
     ),
     "moved-to-junk": ("seed", "led to a junk page on another host", "Seed that page to crawl there anyway."),
+    "attachments": ("link", "led to documents", "The records list them, and --documents reads them."),
+    "documents-elsewhere": ("link", "led to documents on other sites", "Seed those that you need."),
     "rest-of-site": ("link", "led to other hosts of the same site", "--scope site follows those."),
     "rest-of-host": ("link", "led outside the seeds' folders", "--scope host follows those."),
 }

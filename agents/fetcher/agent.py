@@ -7,7 +7,7 @@ offset that stayed unacknowledged during a slow request would stall its whole pa
 import asyncio
 import logging
 import time
-from collections.abc import Container
+from collections.abc import Callable, Container
 from functools import partial
 
 from trotline.agents.fetcher.http import Http
@@ -45,7 +45,16 @@ def _concurrency_that_fits(wanted: int) -> int:
 
 
 class Fetcher:
-    def __init__(self, cluster: Cluster, lease: Lease, worker: Worker, access: Access) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        lease: Lease,
+        worker: Worker,
+        access: Access,
+        being_read: Callable[[int], list[str]],
+    ) -> None:
+        """`being_read` gives the ids of a partition's requests whose documents wait for their parser."""
+        self._being_read = being_read
         self._cluster = cluster
         self._lease = lease
         self._worker = worker
@@ -67,7 +76,7 @@ class Fetcher:
         task.add_done_callback(lambda _: self._tasks.pop(key))
 
     def running(self, partition: int) -> list[str]:
-        request_ids = []
+        request_ids = self._being_read(partition)
         for (its_partition, request_id), task in self._tasks.items():
             if its_partition == partition and not task.done():
                 request_ids.append(request_id)

@@ -30,7 +30,14 @@ class ConnectionAttempt:
     exchange: Exchange
     send_delay: SendDelay
     deadline: asyncio.Timeout
+    timeout: float = 0.0  # The seconds that the deadline was set to.
     written: bool = False
+
+    def extend_deadline(self, seconds: float) -> None:
+        """It never lies further ahead than at the start, so a download that stalls still ends in time."""
+        due_at = self.deadline.when()
+        assert due_at is not None
+        self.deadline.reschedule(min(due_at + seconds, asyncio.get_running_loop().time() + self.timeout))
 
     @contextlib.contextmanager
     def deadline_paused(self) -> Iterator[None]:

@@ -16,29 +16,21 @@ from trotline import __version__
 from trotline.agents.fetcher.addresses import check_proxy_target, public_socket
 from trotline.agents.fetcher.connections import ConnectionAttempt, Connector, SendDelay, current_attempt
 from trotline.agents.fetcher.cookies import Credentials
+from trotline.agents.fetcher.downloads import Downloads
 from trotline.agents.fetcher.failures import explain
-from trotline.agents.fetcher.framing import BadResponse
 from trotline.agents.fetcher.open_files import open_file_limit, socket_budget
-from trotline.agents.web.formats import accept_header, expected_format
-from trotline.agents.web.http.bodies import too_large
-from trotline.agents.web.http.headers import Headers, conditions, media_type, values_of
+from trotline.agents.web.formats import accept_header
+from trotline.agents.web.http.headers import Headers, conditions, values_of
 from trotline.agents.web.urls import Url, split
 from trotline.schemas.access import Access, redacted
 from trotline.schemas.fetches import Exchange, Fetch, Request
-from trotline.schemas.options import MAX_ROBOTS_BYTES, OperatorOptions
+from trotline.schemas.options import OperatorOptions
 from trotline.schemas.visits import Validators
 
 CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 20  # This outlasts the slow gear, since a TLS handshake costs more than a page.
 _HTTPS_PORT = 443
 _OP_LEGACY_SERVER_CONNECT = 0x4  # The ssl module has this constant from Python 3.12 on.
-
-# Only a few large bodies are held in memory at a time. The rest wait in their servers' buffers.
-_LARGE_BODY_BYTES = 512 << 10
-_MAX_LARGE_BODIES = 8
-# A body of no use is still read if it is this short, so that the connection can be used again.
-_MAX_DRAINED_BYTES = 16 << 10
-_DRAIN_SECONDS = 2
 
 _SECRET_HEADERS = {"set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization"}
 _HEADERS_THAT_THE_READER_NEEDS = {"content-type", "content-encoding", "content-length", "location"}
@@ -87,29 +79,13 @@ def _headers_of(response: httpx.Response) -> Headers:
     return [(name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in response.headers.raw]
 
 
-def _content_length(response: httpx.Response) -> int | None:
-    value = response.headers.get("content-length", "")
-    return int(value) if value.isascii() and value.isdigit() else None
-
-
-async def _drain_if_short(response: httpx.Response) -> bytes:
-    length = _content_length(response)
-    if length is None or length > _MAX_DRAINED_BYTES:
-        return b""
-    try:
-        async with asyncio.timeout(_DRAIN_SECONDS):
-            return b"".join([chunk async for chunk in response.aiter_raw()])
-    except (httpx.TransportError, BadResponse, OSError):
-        return b""  # A redirect or a 404 stands, even if its body is shorter than it says.
-
-
 class Http:
     def __init__(self, operator_options: OperatorOptions, access: Access) -> None:
         self._options = operator_options
         self._proxy_url = access.proxy or ""
         self._credentials = Credentials(access.logins)
         self._secret_headers = _secret_headers(access)
-        self._large_body_slots = asyncio.Semaphore(_MAX_LARGE_BODIES)
+        self._downloads = Downloads()
         self._default_headers = {
             "User-Agent": user_agent(operator_options.contact),
             "Accept": accept_header(),
@@ -163,7 +139,7 @@ class Http:
         timeout = self._options.at(request.site).timeout
         exchange = Exchange(sent_at=time.time(), answered_at=0.0)
         fetch = Fetch(request=request, exchange=exchange)
-        attempt = ConnectionAttempt(exchange, send_delay, asyncio.timeout(timeout))
+        attempt = ConnectionAttempt(exchange, send_delay, asyncio.timeout(timeout), timeout)
         current_attempt.set(attempt)
         body = b""
         async with AsyncExitStack() as held:
@@ -229,44 +205,6 @@ class Http:
             headers = _headers_of(response)
             self._credentials.store_cookies(parts.site, url, values_of(headers, "set-cookie"))
             fetch.headers = self._without_secrets(headers)
-            return await self._read_body(fetch, response, held)
+            return await self._downloads.read_body(fetch, response, held)
         finally:
             await response.aclose()
-
-    async def _read_body(self, fetch: Fetch, response: httpx.Response, held: AsyncExitStack) -> bytes:
-        """Downloads as much of the body as the reader will use."""
-        if not response.is_success:
-            return await _drain_if_short(response)
-        if fetch.request.robots_for:
-            return await self._download(fetch, response, MAX_ROBOTS_BYTES, held)
-        expected = expected_format(fetch.request, media_type(fetch.headers))
-        if expected is None:
-            return await _drain_if_short(response)
-
-        limit = expected.max_bytes
-        if expected.may_list_urls:
-            return await self._download(fetch, response, limit, held)
-        # A part of a page is of no use, so a page is downloaded whole or not at all.
-        declared_length = _content_length(response) or 0
-        if declared_length <= limit:
-            body = await self._download(fetch, response, limit, held)
-            if len(body) <= limit:
-                return body
-        fetch.exchange.failure = too_large(limit)
-        return b""
-
-    async def _download(
-        self, fetch: Fetch, response: httpx.Response, limit: int, held: AsyncExitStack
-    ) -> bytes:
-        """Reads the body to its end, or until it is longer than `limit`."""
-        body = bytearray()
-        async for chunk in response.aiter_raw():
-            becomes_large = len(body) <= _LARGE_BODY_BYTES < len(body) + len(chunk)
-            if becomes_large:
-                with current_attempt.get().deadline_paused():
-                    await held.enter_async_context(self._large_body_slots)
-            body += chunk
-            fetch.exchange.size = len(body)
-            if len(body) > limit:
-                break
-        return bytes(body)

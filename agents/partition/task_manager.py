@@ -27,7 +27,7 @@ class RequestRunner(Protocol):
     def start(self, partition: int, request: Request) -> None: ...
 
     def running(self, partition: int) -> list[str]:
-        """Returns the ids of the requests whose responses are not yet in Kafka."""
+        """Returns the ids of the requests whose responses are not yet in Kafka, or are known to take long."""
 
 
 class TaskManager:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 
+from trotline.agents.reader.document_queue import DocumentQueue
 from trotline.agents.reader.readers import Readers, is_full_batch, read
 from trotline.streams.engine.app import App
 from trotline.streams.topics import Incoming, Outgoing
@@ -28,17 +29,24 @@ def _chunks(batch: list[Incoming]) -> Iterator[list[Incoming]]:
 
 
 class ReaderAgent:
-    def __init__(self, app: App, readers: Readers) -> None:
+    def __init__(self, app: App, readers: Readers, documents: DocumentQueue) -> None:
         self._app = app
+        self._documents = documents
         self._readers = readers
 
     async def handle(self, batch: list[Incoming]) -> None:
-        cluster = self._app.cluster
         unsent: list[Outgoing] = []
-        backlog = len(batch)
-        for chunk in _chunks(batch):
+        pages = [message for message in batch if not self._documents.take_document(message)]
+        backlog = len(pages)
+        for chunk in _chunks(pages):
             backlog -= len(chunk)
             self._app.linger = min(backlog * _SECONDS_PER_PAGE, _MAX_LINGER_SECONDS)
             # The parser works on this chunk while the verdicts of the last one are sent.
-            unsent, _ = await asyncio.gather(read(chunk, self._readers.read_all), cluster.send(unsent))
-        await cluster.send(unsent)
+            unsent, _ = await asyncio.gather(read(chunk, self._readers.read_all), self._send(unsent))
+        await self._send(unsent)
+
+    async def _send(self, verdicts: list[Outgoing]) -> None:
+        barriers = [each for each in verdicts if self._documents.must_wait(each)]
+        await self._app.cluster.send([each for each in verdicts if each not in barriers])
+        for barrier in barriers:
+            self._documents.send_later(barrier)

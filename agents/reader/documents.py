@@ -24,7 +24,7 @@ def read_documents(documents: Sequence[Document]) -> list[Page]:
         parse_all = parser_of(page_format)
         results = parse_all([documents[number] for number in numbers])
         for number, result in zip(numbers, results, strict=True):
-            pages[number] = _finish(documents[number], result)
+            pages[number] = finish(documents[number], result)
     return [pages[number] for number in range(len(documents))]
 
 
@@ -34,7 +34,8 @@ def read_document(html: str, url: str, read_options: ReadOptions, codec: str = "
     return page
 
 
-def _finish(document: Document, result: ParseResult) -> Page:
+def finish(document: Document, result: ParseResult) -> Page:
+    """Does the steps that all formats share."""
     page = result.page
     add_relevance(page, result.subject, document.read_options)
     page.fingerprint = fingerprint_of(result, document.url)

@@ -177,8 +177,13 @@ def _details_digest(result: ParseResult) -> str:
     return digest(*details, size=8) if details else ""
 
 
+def _own_title(result: ParseResult) -> str:
+    """A document's title may be its link's text, which differs between copies."""
+    return "" if result.page.file else result.page.title or ""
+
+
 def _content_of(result: ParseResult, subject: _Text, url: str) -> Content:
-    title = without_print_mark(result.page.title or "")
+    title = without_print_mark(_own_title(result))
     # A print view's headline is not its title, so it may have been left in the text.
     text = subject.characters.removeprefix(f"{title} ")
     # In a file that no template made, such as a log, an id or a time is part of what it says.
@@ -207,7 +212,7 @@ def fingerprint_of(result: ParseResult, url: str) -> Fingerprint | None:
     if not text.characters:
         return None
 
-    title = result.page.title or ""
+    title = _own_title(result)
     # With the title as its salt, a text looks only like those that have the same title.
     salt = title if result.may_be_boilerplate or shows_own_url else ""
     undated = ""

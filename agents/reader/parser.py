@@ -1,4 +1,6 @@
-"""The child process that parses pages. Its one optional argument names the operator's plug-in.
+"""The child process that parses pages. Its optional last argument names the operator's plug-in.
+
+A second such process, which is started with `FOR_DOCUMENTS`, parses documents and is given more time.
 
 A page that crashes or hangs the parser then costs only itself, and parsing stays off the event loop that
 paces the requests. `streams/process/child.py` carries the messages between the two processes.
@@ -13,6 +15,9 @@ import sys
 from trotline.streams.process.child import MAX_CPU_SECONDS, serve_batches, take_over_stdout
 
 MAX_MEMORY_BYTES = 2 << 30
+FOR_DOCUMENTS = "--documents"
+MAX_DOCUMENT_CPU_SECONDS = 120
+DOCUMENT_TIMEOUT_SECONDS = 300
 _ALLOCATIONS_PER_COLLECTION = 100_000  # A batch of ordinary pages makes fewer, and frees them at its end.
 
 
@@ -31,16 +36,20 @@ def main() -> None:
     from trotline.agents.reader.verdict import read_messages
     from trotline.agents.web.formats import PAGE_FORMATS
 
-    # Loading them now keeps the time from counting against the first page's limit.
-    shipped_model()
-    for page_format in PAGE_FORMATS:
-        parser_of(page_format)
+    plugin_names = [argument for argument in sys.argv[1:] if argument != FOR_DOCUMENTS]
+    cpu_seconds = MAX_DOCUMENT_CPU_SECONDS
+    if FOR_DOCUMENTS not in sys.argv:
+        cpu_seconds = MAX_CPU_SECONDS
+        # Loading them now keeps the time from counting against the first page's limit.
+        shipped_model()
+        for page_format in PAGE_FORMATS:
+            parser_of(page_format)
 
     take_over_stdout()  # This must come before a plug-in can print.
-    plugin = Plugin.load(sys.argv[1]) if len(sys.argv) > 1 else None
+    plugin = Plugin.load(plugin_names[0]) if plugin_names else None
     gc.freeze()  # Otherwise each collection would walk all the objects that the imports made.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    serve_batches(lambda values: read_messages(values, plugin), MAX_CPU_SECONDS)
+    serve_batches(lambda values: read_messages(values, plugin), cpu_seconds)
 
 
 if __name__ == "__main__":

@@ -4,16 +4,18 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from trotline.agents.reader import embedder, parser
 from trotline.schemas.errors import BadMessage
-from trotline.schemas.fetches import Barrier, decode_fetch
+from trotline.schemas.fetches import Barrier, Fetch, decode_fetch
 from trotline.schemas.options import OperatorOptions
 from trotline.schemas.verdicts import Verdict, decode_verdict, unreadable
-from trotline.schemas.wire import encode
+from trotline.schemas.wire import encode, header_of
 from trotline.streams.process.child import ChildProcess, Unreadable
 from trotline.streams.topics import Incoming, Outgoing, Topic, to_dead_letters
 
 ReadAll = Callable[[Sequence[bytes]], Awaitable[list[bytes | Unreadable]]]
 # A verdict without these bytes has no `embedding_input`. Searching for them saves decoding every verdict.
 _EMBEDDING_INPUT_MARK = b'"gist":['
+_DOCUMENT_MARK = b'"is_document":true'
+_LARGE_DOCUMENT_BYTES = 8 << 20
 _BATCH_MESSAGES = 48
 _BATCH_BYTES = 512 << 10  # The bodies are compressed.
 
@@ -21,6 +23,17 @@ _BATCH_BYTES = 512 << 10  # The bodies are compressed.
 def is_full_batch(message_count: int, byte_count: int) -> bool:
     """Whether these fetches are as many as should be given to `read_all` at once."""
     return message_count >= _BATCH_MESSAGES or byte_count > _BATCH_BYTES
+
+
+def document_in(value: bytes) -> Fetch | None:
+    """Returns the fetch if its body is a document that has to be read."""
+    if _DOCUMENT_MARK not in header_of(value):
+        return None
+    try:
+        fetch = decode_fetch(value)
+    except BadMessage:
+        return None  # The parser of pages reports it.
+    return fetch if isinstance(fetch, Fetch) and fetch.is_document and not fetch.has_same_body else None
 
 
 def needs_embedding(value: bytes) -> bool:
@@ -35,24 +48,37 @@ def needs_embedding(value: bytes) -> bool:
 
 
 class Readers:
-    """The parser, followed by the embedding model for the pages that need it."""
+    """The two parsers, followed by the embedding model for the pages that need it."""
 
     def __init__(self, operator_options: OperatorOptions) -> None:
         parser_arguments = [operator_options.plugin] if operator_options.plugin else []
         self.parser = ChildProcess(parser.__name__, *parser_arguments)
+        self._document_parser = ChildProcess(
+            parser.__name__, parser.FOR_DOCUMENTS, *parser_arguments, seconds=parser.DOCUMENT_TIMEOUT_SECONDS
+        )
         self._embedder = ChildProcess(
             embedder.__name__, operator_options.embedding_model, seconds=embedder.LOAD_SECONDS
         )
 
     async def read_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
         """Returns an encoded verdict for each fetch, or the reason why there is none."""
-        results = await self.parser.call_all(values)
+        numbers = [number for number, value in enumerate(values) if document_in(value)]
+        pages = [value for number, value in enumerate(values) if number not in numbers]
+        results = await self.parser.call_all(pages) if pages else []
+        for number in numbers:
+            results.insert(number, await self._read_document(values[number]))
         for index, result in enumerate(results):
             if isinstance(result, bytes) and needs_embedding(result):
                 (results[index],) = await self._embedder.call_all([result])
         return results
 
+    async def _read_document(self, value: bytes) -> bytes | Unreadable:
+        # Native libraries keep the memory that a large file has taken, so that one gets a process to itself.
+        (result,) = await self._document_parser.call_all([value], is_last=len(value) > _LARGE_DOCUMENT_BYTES)
+        return result
+
     async def stop(self) -> None:
+        await self._document_parser.stop()
         await self.parser.stop()
         await self._embedder.stop()
 
@@ -74,7 +100,7 @@ def _to_verdicts(message: Incoming, value: bytes) -> Outgoing:
 
 def _give_up(message: Incoming, reason: str) -> list[Outgoing]:
     """Returns a dead letter. A fetch also gets a failed verdict, because its site is waiting for one."""
-    without_body = message.value.partition(b"\n")[0]
+    without_body = header_of(message.value)
     try:
         fetch = decode_fetch(without_body)
     except BadMessage as error:

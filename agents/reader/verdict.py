@@ -8,14 +8,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from trotline.agents.reader.documents import read_document, read_documents
+from trotline.agents.reader.files.contents import BadFile
+from trotline.agents.reader.files.page import read_file
 from trotline.agents.reader.formats import sitemaps
 from trotline.agents.reader.formats.base import Document
 from trotline.agents.reader.plugin import Plugin
 from trotline.agents.web.formats import expected_format, page_format_of
 from trotline.agents.web.http import charsets, headers, robots_txt
 from trotline.agents.web.http.bodies import Inflated, body_digest, inflate, too_large, unpack
+from trotline.agents.web.http.file_names import file_name
 from trotline.schemas.fetches import Barrier, Failure, Fetch, ReadOptions, Request, SchemaRef, decode_fetch
-from trotline.schemas.options import MAX_ROBOTS_BYTES
+from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_ROBOTS_BYTES
 from trotline.schemas.verdicts import READER_VERSION, RobotsTxt, Sitemap, Verdict
 from trotline.schemas.visits import Validators
 from trotline.schemas.wire import encode
@@ -118,6 +121,8 @@ def _read_response(fetch: Fetch, body: bytes) -> _Response:
         verdict.is_not_modified = True
     elif exchange.status == HTTPStatus.OK:
         verdict.validators = _validators_of(fetch, body)
+        if fetch.is_document:
+            return _read_file(verdict, fetch, body)
         return _read_body(verdict, fetch, body)
     return _Response(verdict)
 
@@ -179,6 +184,32 @@ def _is_bot_wall(body: bytes, url: str) -> bool:
         return False
     page = read_document(charsets.decode(body).text, url, ReadOptions())
     return page.junk_kind == "bot-wall"
+
+
+def _read_file(verdict: Verdict, fetch: Fetch, raw_body: bytes) -> _Response:
+    body, verdict.exchange.failure = inflate(fetch.headers, raw_body, MAX_DOCUMENT_BYTES)
+    if verdict.exchange.failure:
+        return _Response(verdict)
+    request = fetch.request
+    document = Document(
+        url=request.url,
+        read_options=request.read_options,
+        text="",
+        codec="utf-8",
+        body=body,
+        directives=tuple(headers.robots_directives(fetch.headers)),
+        header_links=tuple(headers.links(fetch.headers, request.url)),
+    )
+    try:
+        verdict.page, verdict.media_type = read_file(
+            document, file_name(fetch.headers, request.url), request.link_text
+        )
+    except BadFile as error:
+        verdict.exchange.failure = error.failure
+        # If the server has sent all that it said it would, its own copy is cut, and a retry is of no use.
+        if error.failure.kind == "cut-short" and headers.first(fetch.headers, "content-length"):
+            error.failure.kind = "damaged"
+    return _Response(verdict)
 
 
 def _read_body(verdict: Verdict, fetch: Fetch, raw_body: bytes) -> _Response:

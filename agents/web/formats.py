@@ -1,13 +1,14 @@
 """The formats that Trotline reads, with one row for each.
 
 The scope, the fetcher and the reader all go by these rows. To read another kind of page, add a row to
-`PAGE_FORMATS`, and a module of the same name to `agents/reader/formats/`.
+`PAGE_FORMATS`, and a module of the same name to `agents/reader/formats/`. Documents, which are told by
+their bytes, have their rows in `file_formats.py`.
 """
 
 from dataclasses import dataclass
 
 from trotline.schemas.fetches import Request
-from trotline.schemas.options import MAX_PAGE_BYTES, MAX_SITEMAP_BYTES
+from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, MAX_SITEMAP_BYTES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +62,7 @@ SITEMAP = Format(
 # The formats that give a record.
 PAGE_FORMATS = (HTML, PLAIN_TEXT, MARKDOWN)
 
-LARGEST_BODY_BYTES = max(row.max_bytes for row in (*PAGE_FORMATS, SITEMAP))
+LARGEST_BODY_BYTES = max(MAX_DOCUMENT_BYTES, *(row.max_bytes for row in (*PAGE_FORMATS, SITEMAP)))
 
 # Links to such files are not followed, unless a row of `PAGE_FORMATS` claims the extension.
 _OTHER_EXTENSIONS = (

@@ -5,6 +5,7 @@ import fnmatch
 import re
 from collections.abc import Iterable, Iterator
 
+from trotline.agents.web.file_formats import has_document_extension
 from trotline.agents.web.formats import has_ignored_extension
 from trotline.agents.web.trap_patterns import is_growing_url
 from trotline.agents.web.urls import Url, readable, split, unify_escapes
@@ -66,6 +67,7 @@ class Scope:
         self.roots: set[str] = set()
         self._include = options.include
         self._exclude = options.exclude
+        self._follows_documents = options.documents
 
     def with_roots(self, roots: Iterable[str]) -> "Scope":
         """Returns a scope that has these roots too."""
@@ -97,7 +99,8 @@ class Scope:
             return "excluded"
         if self._include and not _matches_any(self._include, link):
             return "not-included"
-        if has_ignored_extension(split(link).path):
+        path = split(link).path
+        if has_ignored_extension(path) and not (self._follows_documents and has_document_extension(path)):
             return "not-a-page"
         if is_growing_url(link):
             return "trap-growth"

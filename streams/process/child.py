@@ -40,6 +40,7 @@ class ChildProcess:
         self._command = (sys.executable, "-P", "-m", module, *arguments)
         self._timeout = seconds
         self._child: asyncio.subprocess.Process | None = None
+        self._lock = asyncio.Lock()
 
     async def start(self) -> asyncio.subprocess.Process:
         """Starts the child unless it is running, and returns it."""
@@ -58,11 +59,21 @@ class ChildProcess:
                 self._child.kill()
             await self._child.wait()
 
-    async def call_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
-        """Returns the response or the error for each input.
+    async def call_all(self, values: Sequence[bytes], *, is_last: bool = False) -> list[bytes | Unreadable]:
+        """Returns the response or the error for each input. With `is_last`, it then stops the child.
 
-        It sends them as one batch, which spares both processes a wake-up for each input. If the child dies
-        or hangs, it sends them again one at a time, to find the input that is at fault.
+        Callers take turns, since the child has only one pipe.
+        """
+        async with self._lock:
+            responses = await self._call_all(values)
+            if is_last:
+                await self.stop()
+            return responses
+
+    async def _call_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
+        """It sends them as one batch, which spares both processes a wake-up for each input.
+
+        If the child dies or hangs, it sends them again one at a time, to find the input that is at fault.
         """
         if len(values) > 1:
             try:

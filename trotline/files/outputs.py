@@ -134,6 +134,7 @@ class RecordOutput:
             self.hold()
         self.record_count = 0
         self.row_count = 0
+        self.file_hashes: set[str] = set()  # The SHA-256 of each document among the chosen records.
 
     @property
     def written(self) -> str:
@@ -170,6 +171,8 @@ class RecordOutput:
         if self._folder and is_gone(record):
             self._folder.remove(record["url"])
             return
+        if record.get("file") and self.selection.takes(record):
+            self.file_hashes.add(record["file"]["sha256"])
         for row in self.selection.rows_of(record):
             self._add(record, row)
             self.row_count += 1

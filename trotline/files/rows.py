@@ -10,7 +10,7 @@ from trotline.files.versions import run_of
 from trotline.files.writers.table import Columns, ColumnType, Row
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.proposals import SchemaContent
-from trotline.schemas.public import Record
+from trotline.schemas.public import File, Record
 
 _RECORD_FIELDS = Record.__struct_fields__
 _RECORD_TYPES: dict[str, ColumnType] = {
@@ -28,6 +28,7 @@ _RECORD_TYPES: dict[str, ColumnType] = {
 }
 # A key of one of these is named as in "meta.sku".
 _OBJECT_FIELDS = ("meta", "extra")
+_FILE_COLUMNS = tuple(f"file.{name}" for name in File.__struct_fields__)
 # Each item's row starts with these fields of its page. An item's own field of that name is "item.url".
 _PAGE_COLUMNS = ("url", "fetched_at")
 _ITEM_PREFIX = "item."
@@ -72,14 +73,14 @@ def _columns_of(schema: ProposalState) -> list[str]:
 
 def _record_value(record: dict[str, Any], name: str) -> Any:
     parent, dot, key = name.partition(".")
-    if dot and parent in _OBJECT_FIELDS:
-        return record.get(parent, {}).get(key)
+    if name in _FILE_COLUMNS or (dot and parent in _OBJECT_FIELDS):
+        return (record.get(parent) or {}).get(key)
     return record.get(name)
 
 
 def _is_of_record(name: str) -> bool:
     parent, dot, _ = name.partition(".")
-    return name in _RECORD_FIELDS or (bool(dot) and parent in _OBJECT_FIELDS)
+    return name in (*_RECORD_FIELDS, *_FILE_COLUMNS) or (bool(dot) and parent in _OBJECT_FIELDS)
 
 
 @dataclass
@@ -130,10 +131,12 @@ class Selection:
             return Columns(_PAGE_COLUMNS, may_grow=True, types={"fetched_at": "timestamp"})
         return Columns(_RECORD_FIELDS, types=_RECORD_TYPES, spread=_OBJECT_FIELDS)
 
+    def takes(self, record: dict[str, Any]) -> bool:
+        is_of_class = not self.only or record["page_class"] == self.only
+        return is_of_class and (not self.run or run_of(record) == self.run)
+
     def rows_of(self, record: dict[str, Any]) -> Iterator[Row]:
-        if self.only and record["page_class"] != self.only:
-            return
-        if self.run and run_of(record) != self.run:
+        if not self.takes(record):
             return
         if not self.items:
             yield self._chosen(record, {}) if self.fields else record
@@ -148,7 +151,7 @@ class Selection:
         if self.fields:
             return self._chosen(record, {})
         front_matter = {name: record.get(name) for name in _FRONT_MATTER}
-        for name in ("duplicate_of", "truncated", *_OBJECT_FIELDS):
+        for name in ("duplicate_of", "truncated", "file", "attachments", *_OBJECT_FIELDS):
             if record.get(name):
                 front_matter[name] = record[name]
         return front_matter

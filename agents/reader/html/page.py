@@ -184,6 +184,7 @@ def _add_links(page: Page, parsed: ParsedPage, source: HtmlInput, is_main: Flags
     page.links = found.links
     page.bad_links = len(found.bad_hrefs)
     page.obstacles = found.obstacles
+    page.attachments = found.attachments
 
 
 def _main_length(parsed: ParsedPage, is_main: Flags) -> int:
@@ -266,4 +267,6 @@ def _add_article(page: Page, article: Article, base_url: str) -> None:
     page.truncated |= article.truncated
     for selector, count in article.match_counts.items():
         page.selector_matches[selector] += count
-    page.links = within_limits(page.links + links_of(article.document, base_url).links)
+    found = links_of(article.document, base_url)
+    page.links = within_limits(page.links + found.links)
+    page.attachments = list({each.url: each for each in found.attachments + page.attachments}.values())

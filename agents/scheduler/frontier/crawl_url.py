@@ -57,6 +57,7 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
     status: int = 0  # That of its last response.
     last_run: int = 0  # The run in which it was last requested. The first release left it at 0.
     is_revisit: bool = False  # A refresh or the schedule has queued it.
+    attachment_name: str = ""  # It is set if a page has linked to it as a document.
 
     @property
     def is_finished(self) -> bool:
@@ -121,6 +122,7 @@ def as_finished(crawl_url: CrawlUrl, disposition: Disposition, reason: str, *, m
         finished.requested_url = crawl_url.requested_url
         finished.sitemap_number = crawl_url.sitemap_number
         finished.last_run = crawl_url.last_run
+        finished.attachment_name = crawl_url.attachment_name
     return finished
 
 

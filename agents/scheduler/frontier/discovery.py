@@ -102,6 +102,7 @@ def _new_crawl_url(frontier: Frontier, url_id: str, link: Link, batch: Urls) -> 
         is_next_page=link.role == "next",
         found_on=batch.linked_from,
         requested_url=batch.requested_url,
+        attachment_name=link.anchor if link.role == "document" else "",
     )
     frontier.seeds.add_first(url_id, link, batch)
     # An empty path keeps the field's default object, because only that object is left out when it is stored.
@@ -132,6 +133,8 @@ def _update_waiting_url(
     updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)
     if batch.depth < known.depth:
         updated.is_next_page = link.role == "next"
+    if link.role == "document":
+        updated.attachment_name = known.attachment_name or link.anchor
     if batch.referrer:
         focus = focus_of(frontier.crawl)
         updated.features = _features_with_link(frontier, known, link, batch.referrer, focus)

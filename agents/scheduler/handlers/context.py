@@ -9,7 +9,7 @@ from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.harmful_links import sign_of_harm
-from trotline.agents.web.scope import Scope
+from trotline.agents.web.scope import Scope, root_of
 from trotline.agents.web.urls import split
 from trotline.schemas.links import Link
 from trotline.schemas.verdicts import Verdict
@@ -33,6 +33,17 @@ class VerdictContext:
     def linked_from(self) -> str:
         """What the response's links have as their `found_on`. The first release stored none."""
         return "" if self.verdict.is_from_first_release else self.verdict.request.url
+
+    def scope_reason(self, link: Link) -> str | None:
+        """Returns why the scope keeps the crawl from following the link, or None if it does not."""
+        if link.role != "document":
+            return self.scope.filter_reason(link.url)
+        if not self.crawl.definition.options.documents:
+            return self.scope.filter_reason(link.url) or "not-a-page"
+        # Sites keep their files in another folder or on another host than the pages that they belong to.
+        is_on_this_site = root_of(link.url, "site") == root_of(self.verdict.request.url, "site")
+        is_attached = is_on_this_site and not (self.verdict.page and self.verdict.page.file)
+        return self.scope.filtered(link.url) if is_attached else self.scope.filter_reason(link.url)
 
     def has_login(self, url: str) -> bool:
         logins = self.site.options.signed_in

@@ -73,6 +73,9 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     if is_example_page:
         _publish_example_terms(tx, queue, crawl_url, checked.example_terms)
     _count_page(context.crawl_partition.stats, crawl_url, checked.page, crawl.definition.options.include)
+    if page.attachments and not crawl.definition.options.documents:
+        signs = context.crawl_partition.stats.out_of_reach
+        count_reason(signs, "attachments", page.attachments[0].url, count=len(page.attachments))
     if crawl_url.guess:
         count_guess(queue, crawl_url, is_right=_is_worth_the_guess(context, checked))
 

@@ -11,17 +11,16 @@ from trotline.agents.scheduler.quality.duplicates import differs_only_in_dates
 from trotline.agents.scheduler.quality.records import CheckedPage, reaches_junk_threshold
 from trotline.agents.scheduler.quality.traps import TrapFilter
 from trotline.agents.scheduler.state.paging import follow_pager, note_date
-from trotline.agents.web.scope import Scope
 from trotline.agents.web.urls import split
 from trotline.schemas.links import DiscoveryPath, Link, Referrer, Urls
-from trotline.schemas.stats import CrawlStats, count_reason
+from trotline.schemas.stats import count_reason
+from trotline.schemas.verdicts import Page
 
 
 def follow_links(
     context: VerdictContext, crawl_url: CrawlUrl, checked: CheckedPage, referrer: Referrer
 ) -> list[float]:
     """Returns how much the links have raised the scores of the site's queued URLs."""
-    scope = context.scope
     stats = context.crawl_partition.stats
     is_pruned = reaches_junk_threshold(checked.page, context.crawl.approvals.thresholds.prune)
     traps = _check_for_traps(context, crawl_url, checked)
@@ -30,9 +29,9 @@ def follow_links(
     old_pages_before = crawl_url.discovery_path.old_pages
 
     def filter_reason(link: Link) -> str | None:
-        scope_reason = scope.filter_reason(link.url)
+        scope_reason = context.scope_reason(link)
         if scope_reason == "out-of-scope":
-            _count_if_near(stats, scope, crawl_url, link)
+            _count_if_near(context, crawl_url, link)
         if scope_reason:
             return scope_reason
         own_reason = context.reason_to_avoid(link)
@@ -42,11 +41,14 @@ def follow_links(
             return "on-old-page"
         if is_pruned:
             return "pruned"
-        return traps.filter_reason(link.url)
+        # Notices that are nearly alike may differ in just their attachments.
+        is_attached = link.role == "document" and not checked.page.file and not checked.original
+        return None if is_attached else traps.filter_reason(link.url)
 
+    links = _with_attachments_marked(context, checked.page)
     batch = Urls(
         crawl_id=context.queue.crawl_id,
-        links=_without_seeds_refresh(context, crawl_url, checked.page.links),
+        links=_without_seeds_refresh(context, crawl_url, links),
         depth=crawl_url.depth + 1,
         referrer=referrer,
         meta=crawl_url.meta,
@@ -60,7 +62,9 @@ def follow_links(
 
     # A list may offer a next page for ever, so once its pages say nothing new, --max-depth applies again.
     may_be_endless = bool(traps.look_alike) or traps.differs_only_in_dates or bool(checked.page.junk_kind)
-    level_roles = ("redirect",) if may_be_endless else ("redirect", "next")
+    level_roles: tuple[str, ...] = ("redirect",) if may_be_endless else ("redirect", "next")
+    if not checked.page.file:
+        level_roles += ("document",)  # An attachment is a part of its page.
     if since:
         depth = batch.depth if may_be_endless else crawl_url.depth
         batch = _without_pager(context, crawl_url, checked, batch, depth)
@@ -68,6 +72,18 @@ def follow_links(
     level = replace(batch, links=[link for link in batch.links if link.role in level_roles])
     level.depth = crawl_url.depth
     return send_links(context.tx, context.queue, deeper) + send_links(context.tx, context.queue, level)
+
+
+def _with_attachments_marked(context: VerdictContext, page: Page) -> list[Link]:
+    """The reader marks only the sure ones, since a crawl without --documents asks for the others as pages."""
+    if not page.attachments or not context.crawl.definition.options.documents:
+        return page.links
+    names = {attachment.url: attachment.name for attachment in page.attachments}
+    links = []
+    for link in page.links:
+        is_attachment = link.url in names and link.role in ("", "document")
+        links.append(replace(link, role="document", anchor=names[link.url]) if is_attachment else link)
+    return links
 
 
 def _without_pager(
@@ -100,11 +116,17 @@ def _without_seeds_refresh(context: VerdictContext, crawl_url: CrawlUrl, links: 
     return others
 
 
-def _count_if_near(stats: CrawlStats, scope: Scope, crawl_url: CrawlUrl, link: Link) -> None:
+def _count_if_near(context: VerdictContext, crawl_url: CrawlUrl, link: Link) -> None:
     """Counts a link that is out of scope, if the next wider scope would reach it."""
+    scope = context.scope
+    stats = context.crawl_partition.stats
+    options = context.crawl.definition.options
     page_url = split(crawl_url.url)
     link_url = split(link.url)
-    if scope.kind == "prefix" and link_url.authority == page_url.authority:
+    if link.role == "document":
+        if options.documents:
+            count_reason(stats.out_of_reach, "documents-elsewhere", link.url)
+    elif scope.kind == "prefix" and link_url.authority == page_url.authority:
         count_reason(stats.out_of_reach, "rest-of-host", link.url)
     elif scope.kind == "host" and link_url.site == page_url.site and link_url.host != page_url.host:
         count_reason(stats.out_of_reach, "rest-of-site", link.url)

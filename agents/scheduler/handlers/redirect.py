@@ -26,6 +26,8 @@ def handle_redirect(context: VerdictContext, crawl_url: CrawlUrl, target: str) -
         return
 
     link = Link(target, role="next" if crawl_url.is_next_page else "", guess=crawl_url.guess)
+    if crawl_url.attachment_name:
+        link.role = "document"
     filter_reason, path = _check_target(context, crawl_url, link, path)
     if filter_reason or queue.frontier.has(target):
         count_guess(queue, crawl_url, is_right=False)
@@ -64,7 +66,10 @@ def _check_target(
     if crawl_url.is_sitemap or is_example(options, crawl_url.url, crawl_url.discovery_path):
         return None, path
 
-    reason = context.scope.filter_reason(link.url, redirect_of_seed=crawl_url.is_seed)
+    if crawl_url.is_seed:
+        reason = context.scope.filter_reason(link.url, redirect_of_seed=True)
+    else:
+        reason = context.scope_reason(link)
     if reason == "out-of-scope" and crawl_url.is_seed:
         root = moved_root(context, crawl_url, link.url)
         if root:
@@ -82,9 +87,10 @@ def _batch_for(context: VerdictContext, crawl_url: CrawlUrl, link: Link, path: D
     features = crawl_url.features
     # A revisit has no features, and must not pass its target off as a seed.
     was_link = crawl_url.is_revisit and not crawl_url.is_seed and not crawl_url.is_sitemap
+    anchor = crawl_url.attachment_name or features.anchor
     return Urls(
         crawl_id=context.queue.crawl_id,
-        links=[replace(link, anchor=features.anchor, similarity=features.similarity, bonus=features.bonus)],
+        links=[replace(link, anchor=anchor, similarity=features.similarity, bonus=features.bonus)],
         depth=crawl_url.depth,
         referrer=Referrer() if was_link else features.as_referrer(),
         meta=crawl_url.meta,

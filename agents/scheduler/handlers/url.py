@@ -16,7 +16,7 @@ from trotline.agents.transaction import Transaction
 from trotline.agents.web.scope import Scope
 from trotline.schemas.fetches import Exchange
 from trotline.schemas.proposals import DEFAULT_THRESHOLDS
-from trotline.schemas.verdicts import Verdict
+from trotline.schemas.verdicts import Page, Verdict
 
 _MAX_ATTEMPTS = 4
 # For each failed attempt, a retry waits behind this many other requests to its site.
@@ -54,7 +54,7 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
         _fail(tx, queue, crawl_url, verdict)
     elif verdict.sitemap:
         handle_sitemap(context, crawl_url, verdict.sitemap)
-    elif verdict.page and _may_be_a_page(crawl_url, context.scope):
+    elif verdict.page and _may_be_a_page(crawl_url, verdict.page, context.scope):
         handle_page(context, crawl_url, verdict.page)
     else:
         detail = verdict.media_type if verdict.exchange.status == 200 else describe(verdict).detail
@@ -79,9 +79,10 @@ def _fail(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, verdict: Verdi
     queue.finish_without_page(tx, crawl_url, "failed", reason.code, reason.detail)
 
 
-def _may_be_a_page(crawl_url: CrawlUrl, scope: Scope) -> bool:
-    """A sitemap is fetched even if it is out of scope, so it must be checked if it turns out to be a page."""
-    return not crawl_url.is_sitemap or scope.filter_reason(crawl_url.url) is None
+def _may_be_a_page(crawl_url: CrawlUrl, page: Page, scope: Scope) -> bool:
+    """A sitemap or an attachment may lie out of scope, which matters if it turns out to be a page."""
+    is_no_attachment = crawl_url.attachment_name and not crawl_url.is_seed and not page.file
+    return not (crawl_url.is_sitemap or is_no_attachment) or scope.filter_reason(crawl_url.url) is None
 
 
 def _default_thresholds_would_skip(queue: SiteQueue, crawl_url: CrawlUrl) -> bool:

@@ -28,7 +28,8 @@ def _before(since: str, margin: timedelta) -> str:
 
 
 def is_too_old(page: Page, since: str) -> bool:
-    return bool(since and page.published and page.published < since)
+    """A document's date says when it was begun, and a new notice may have an old form attached."""
+    return bool(since and not page.file and page.published and page.published < since)
 
 
 def old_date_of(link: Link, since: str) -> str | None:
@@ -64,7 +65,7 @@ def leads_into_archive(link: Link, article_url: str, old_pages_before: int, sinc
     month = month_in_url(link.url)
     if link.role == "redirect" or (month and f"{month}-31" >= since):
         return False
-    if old_pages_before:
+    if old_pages_before or link.role == "document":
         return True
     return link.role != "next" and _shape_of(link.url) == _shape_of(article_url)
 

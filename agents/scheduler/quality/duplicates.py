@@ -224,7 +224,7 @@ def _is_alias(url: str, canonical: str | None, seen: SeenText) -> bool:
 
 def is_soft_404(page: Page, original: Original) -> bool:
     """Whether the page's repeats make it junk, when the reader took it for something else."""
-    return original.urls >= SOFT_404_URLS and page.page_class != "junk"
+    return original.urls >= SOFT_404_URLS and page.page_class != "junk" and not page.file
 
 
 def as_soft_404(page: Page, original: Original) -> Page:

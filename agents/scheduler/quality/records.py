@@ -171,6 +171,8 @@ def gone_record(crawl: Crawl, crawl_url: CrawlUrl, exchange: Exchange, before: V
         content_type="",
         extra={},
         content_hash=None,
+        attachments=[],
+        file=None,
     )
     set_version(record, before, crawl_url.last_run)
     record.change = "gone"
@@ -214,6 +216,8 @@ def build_record(crawl: Crawl, verdict: Verdict, checked: CheckedPage, depth: in
         record.content_type = media_type_as_read(verdict.media_type, request.url)
         record.extra = page.extra
         record.content_hash = page.content_hash
+        record.attachments = page.attachments
+        record.file = page.file
     schema = approved_schema(crawl.approvals, verdict)
     if schema and page.extracted:
         record.schema = schema.version

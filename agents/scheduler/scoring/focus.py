@@ -53,6 +53,7 @@ def read_options_for(crawl: Crawl, url: str) -> ReadOptions:
         schema=schema.schema_ref if schema else None,
         select=options.select,
         strip=options.strip,
+        documents=options.documents,
     )
 
 

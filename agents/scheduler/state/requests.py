@@ -27,6 +27,8 @@ def request_url(
     request.meta = crawl_url.meta
     request.found_on = crawl_url.found_on
     request.requested_url = crawl_url.requested_url
+    if request.read_options.documents:
+        request.link_text = crawl_url.attachment_name or crawl_url.features.anchor
     visit = tx[VISITS].get(queue.crawl_id, crawl_url.id) if crawl_url.may_have_visit else None
     request.validators = visit.validators if visit else None
     in_flight = InFlightRequest(tx.now, url_id=crawl_url.id)

@@ -141,7 +141,7 @@ def _record_of(
         return None
     request = verdict.request
     live = state[_LIVE_RECORDS].get(record_id(request.crawl_id, request.url))
-    if _was_passed_over(verdict, live) or seen_before(state, request.crawl_id, request.url):
+    if _was_passed_over(crawl, verdict, live) or seen_before(state, request.crawl_id, request.url):
         return None
 
     counts.stats.fetched += 1
@@ -161,11 +161,15 @@ def _record_of(
     return record
 
 
-def _was_passed_over(verdict: Verdict, live: _LiveRecord | None) -> bool:
-    """Whether a later response has replaced this one, or it is a page in place of a sitemap."""
+def _was_passed_over(crawl: Crawl, verdict: Verdict, live: _LiveRecord | None) -> bool:
+    """Whether a later response has replaced this one, or it is a page in place of a sitemap or a document."""
     if live:
         return live.change == "gone" or timestamp(verdict.exchange.sent_at) < live.fetched_at
-    return verdict.request.may_list and verdict.request.url.endswith("/sitemap.xml")
+    request = verdict.request
+    if request.may_list:
+        return request.url.endswith("/sitemap.xml")
+    is_document = bool(verdict.page and verdict.page.file)
+    return bool(request.link_text) and not is_document and not crawl.scope.reaches(request.url)
 
 
 def seen_before(state: State, crawl_id: str, url: str) -> bool:

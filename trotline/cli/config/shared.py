@@ -33,6 +33,11 @@ RecordsOutput = Annotated[str | None, output_option(_RECORDS_HELP), RESULTS]
 CrawlOutput = Annotated[str | None, output_option(_RECORDS_HELP, in_config=True), RESULTS]
 # In the config file, `only` is for `records`.
 OnlyClass = Annotated[PageClass | None, Option("write only pages of this class", in_config=False), RESULTS]
+FilesFolder = Annotated[
+    str | None,
+    Option("save each document in this folder, as it was downloaded", "DIR", is_path=True),
+    RESULTS,
+]
 Refresh = Annotated[bool, Option("ask for every known page again, and record what is new, changed or gone")]
 RetryFailed = Annotated[bool, Option("queue the crawl's failed URLs again; it needs no URL")]
 

@@ -25,7 +25,7 @@ def _is_safe(character: str) -> bool:
     return is_letter_mark_or_digit or character in _PUNCTUATION
 
 
-def _safe_part(text: str) -> str:
+def safe_part(text: str) -> str:
     part = "".join(each if _is_safe(each) else "_" for each in unicodedata.normalize("NFC", text))
     part = part.encode()[:_MAX_PART_BYTES].decode(errors="ignore")
     # A leading dot would hide the file or, as "..", leave the folder.
@@ -35,7 +35,7 @@ def _safe_part(text: str) -> str:
 
 
 def _safe_folder(text: str) -> str:
-    part = _safe_part(text)
+    part = safe_part(text)
     # No folder may have the name of a file.
     return f"{part}_" if part.lower().endswith(_ENDING) else part
 
@@ -52,7 +52,7 @@ def names_for(url: str) -> list[PurePosixPath]:
     *segments, last_segment = parts.path.split("/")[1:]
     host = _safe_folder(parts.authority)
     folders = [_safe_folder(readable(segment)) for segment in segments]
-    stem = _safe_part((readable(last_segment) or _INDEX) + readable(parts.query))
+    stem = safe_part((readable(last_segment) or _INDEX) + readable(parts.query))
 
     is_exact = not parts.query and last_segment != _INDEX and _is_exact(stem, last_segment or _INDEX)
     is_exact = is_exact and all(map(_is_exact, folders, segments))

@@ -16,5 +16,6 @@ controls.py    Guesses links from event handlers, data attributes and drop-downs
 paging.py      Works out the pages of a list whose pager a script writes.
 scripts.py     Guesses links from a page's scripts.
 obstacles.py   Notices controls that lead to more pages, but give no URL.
+attachments.py Finds the documents that a page links to or embeds.
 finder.py      Puts all of these together.
 """

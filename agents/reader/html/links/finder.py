@@ -7,6 +7,7 @@ from typing import NamedTuple
 from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.document import Document
 from trotline.agents.reader.html.links.anchors import Anchors
+from trotline.agents.reader.html.links.attachments import attachments_of, embedded_documents
 from trotline.agents.reader.html.links.controls import Controls
 from trotline.agents.reader.html.links.embedded import embedded_links
 from trotline.agents.reader.html.links.kept import stronger_role, within_limits
@@ -17,6 +18,7 @@ from trotline.agents.reader.html.links.paging import has_unread_pager
 from trotline.agents.reader.html.links.scripts import links_in_scripts
 from trotline.agents.reader.html.links.targets import Targets, base_of
 from trotline.schemas.links import Link
+from trotline.schemas.public import Attachment
 from trotline.schemas.verdicts import Obstacle
 
 # A page that shows no more than this may be there only to redirect.
@@ -28,6 +30,7 @@ class PageLinks(NamedTuple):
     links: list[Link]
     bad_hrefs: list[str]  # These are meant for the web, but cannot be used.
     obstacles: list[Obstacle]
+    attachments: list[Attachment]
 
 
 def links_of(
@@ -54,6 +57,7 @@ def links_of(
             anchors.links(layout),
             other_links,
             embedded_links(document, targets, is_bare=is_bare),
+            embedded_documents(document, targets),
             controls.links(),
             links_in_scripts(document, targets, is_bare=is_bare),
         )
@@ -67,7 +71,7 @@ def links_of(
     may_lack_pages = is_listing and not has_next and "script-paging" not in obstacles
     if may_lack_pages and has_unread_pager(document.unshown.scripts, targets):
         obstacles.append("script-paging")
-    return PageLinks(links, targets.bad_hrefs(), obstacles)
+    return PageLinks(links, targets.bad_hrefs(), obstacles, attachments_of(document, targets, anchors, links))
 
 
 def _is_bare(document: Document) -> bool:

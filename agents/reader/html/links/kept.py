@@ -8,7 +8,7 @@ MAX_LINKS = 50_000
 MAX_LINK_BYTES = 16 << 20  # For all of a page's links together.
 MAX_ANCHOR_LENGTH = 200  # In characters.
 _ESTIMATED_BYTES_PER_CHARACTER = 3
-_ROLES_WEAKEST_FIRST: tuple[LinkRole, ...] = ("", "next", "redirect", "action")
+_ROLES_WEAKEST_FIRST: tuple[LinkRole, ...] = ("", "document", "next", "redirect", "action")
 
 
 def within_limits(links: Iterable[Link]) -> list[Link]:

@@ -6,6 +6,7 @@ from trotline.cli.config.arguments import CRAWL, OPERATOR, Arguments, Command, O
 from trotline.cli.config.shared import (
     PAGE_URL,
     CrawlName,
+    FilesFolder,
     Json,
     OnlyClass,
     RecordsOutput,
@@ -57,6 +58,7 @@ class ReplayArguments(Arguments, kw_only=True):
 class ReprocessArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     output: RecordsOutput = None
+    files: FilesFolder = None
     only: OnlyClass = None
     table: Table
     text: Annotated[

@@ -12,6 +12,7 @@ from trotline.cli.commands.auditing.declarations import ReprocessArguments
 from trotline.cli.commands.auditing.writing import say_written, warn_if_expired
 from trotline.cli.config.operator import Operator
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.runtime.originals import Originals, check_folder
 from trotline.cli.runtime.results import check_selection, refuse_to_destroy, selection_of
 from trotline.cli.terminal.output import Terminal
 from trotline.files.output_paths import check_destination
@@ -38,6 +39,7 @@ def reprocess(arguments: ReprocessArguments) -> int:
     overrides = _overrides(arguments)
     if destination.is_folder:
         overrides.setdefault("text", "markdown")
+    folder = check_folder(arguments.files)
     operator = Operator(arguments)
     operator.check(terminal.warn)
 
@@ -62,6 +64,7 @@ def reprocess(arguments: ReprocessArguments) -> int:
         say_written(terminal, output.written, arguments.output, counts.left_out)
         for line in selector_lines(options, counts.stats):
             terminal.say(one_line(line))
+        await Originals(folder, crawl.crawl_id, connection).finish(output.file_hashes, only_recorded=False)
         return 0
 
     return run_connected(arguments, write_records, terminal, creates_nothing=True)

@@ -14,6 +14,7 @@ from trotline.cli.commands.crawling.inputs import CrawlInputs
 from trotline.cli.commands.crawling.plan import Plan, make_plan
 from trotline.cli.commands.crawling.seeds import as_failures
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.runtime.originals import Originals
 from trotline.cli.runtime.results import check_selection, write_failures
 from trotline.cli.runtime.tasks import with_background
 from trotline.cli.runtime.worker_group import WorkerGroup
@@ -151,6 +152,7 @@ class CrawlJob:
             if plan.notice:
                 self._terminal.say(plan.notice)
 
+        originals = Originals(self._inputs.files_folder, crawl_id, connection)
         first_new_offsets = await connection.cluster.ends(Topic.RECORDS)
         with open_records(
             self._inputs.destination,
@@ -176,14 +178,17 @@ class CrawlJob:
             else:
                 # --name may have been the crawl's id.
                 name = last.name if last else self._arguments.name
-                status = await self._crawl(pipeline, workers, copier, name, resumed)
-        return await self._finish(connection, plan, status, output)
+                status = await self._crawl(pipeline, workers, copier, originals, name, resumed)
+        exit_status = await self._finish(connection, plan, status, output)
+        await originals.finish(output.file_hashes, only_recorded=False)
+        return exit_status
 
     async def _crawl(
         self,
         pipeline: Pipeline,
         workers: WorkerGroup,
         copier: RecordCopier,
+        originals: Originals,
         name: str,
         resumed: CrawlDefinition | None,
     ) -> CrawlStatus:
@@ -194,7 +199,9 @@ class CrawlJob:
             await pipeline.send_control(CrawlCommand(crawl_id=crawl_id, action="pause"))
         seeding = self._seed_and_wait(pipeline, name, crawl_id, resumed, lowers_limit=is_lowered)
         crawling = asyncio.create_task(
-            with_background(seeding, workers.keep_running(), self._progress.display())
+            with_background(
+                seeding, workers.keep_running(), self._progress.display(), originals.keep_saving()
+            )
         )
         await self._copy_or_pause(copier, crawling)
         return await crawling

@@ -17,6 +17,7 @@ from trotline.cli.config.arguments import (
 from trotline.cli.config.shared import (
     CrawlName,
     CrawlOutput,
+    FilesFolder,
     MonitoringSettings,
     OnlyClass,
     Refresh,
@@ -61,6 +62,7 @@ class UpArguments(WorkerArguments, kw_only=True):
 class CrawlArguments(WorkerArguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     output: CrawlOutput = None
+    files: FilesFolder = None
     only: OnlyClass = None
     table: Table
     failures: Annotated[

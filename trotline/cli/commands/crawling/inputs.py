@@ -12,6 +12,7 @@ from trotline.cli.commands.crawling.plan import check_rerun
 from trotline.cli.commands.crawling.seeds import gather_seeds, names_no_seed
 from trotline.cli.config.operator import Operator
 from trotline.cli.config.seed_login import GivenLogin
+from trotline.cli.runtime.originals import check_folder
 from trotline.cli.runtime.results import refuse_to_destroy, selection_of
 from trotline.cli.terminal.output import Terminal
 from trotline.files.output_paths import check_destination, check_output
@@ -43,6 +44,9 @@ class CrawlInputs:
         self.selection = selection_of(arguments.table, arguments.only, self.destination)
         if self.destination.is_folder and "text" not in arguments.crawl.options:
             self.options = replace(self.options, text="markdown")
+        self.files_folder = check_folder(arguments.files)
+        if self.files_folder and "documents" not in arguments.crawl.options:
+            self.options = replace(self.options, documents=True)
 
         self.operator = Operator(arguments)
         self.operator.check(terminal.warn)

@@ -1,5 +1,6 @@
 """`trotline inspect`: what the reader makes of one page."""
 
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -8,19 +9,22 @@ from trotline.agents.intake.seeds import check_options
 from trotline.agents.reader.documents import read_document
 from trotline.agents.reader.html.dom.parsing import MAX_TAGS
 from trotline.agents.reader.html.metadata.json_ld import things_in, types_of
+from trotline.agents.web.file_formats import SNIFFED_BYTES, formats_starting, has_document_extension
 from trotline.agents.web.http.charsets import decode
 from trotline.agents.web.urls import check_seed_url
 from trotline.cli.commands.extraction.declarations import InspectArguments
+from trotline.cli.commands.extraction.examples import valid_text
 from trotline.cli.commands.extraction.samples import fetch_page, is_url, operator_for
 from trotline.cli.runtime import interrupts
 from trotline.cli.terminal.output import Terminal
 from trotline.files.outputs import print_json
 from trotline.files.text import read_bytes
-from trotline.formatting import counted, safe
-from trotline.reading import PLACEHOLDER_URL
+from trotline.formatting import counted, safe, size
+from trotline.reading import PLACEHOLDER_URL, read_given_file
+from trotline.schemas.errors import UsageError
 from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.links import Link
-from trotline.schemas.options import MAX_PAGE_BYTES, SELECTOR_OPTIONS
+from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, SELECTOR_OPTIONS
 from trotline.schemas.verdicts import Page
 
 _SHOWN_LINKS = 50
@@ -36,7 +40,7 @@ _CRAWL_FIELDS = (
     "extra",
     "content_hash",
 )
-_ROLES = {"next": "paging", "redirect": "a redirect", "action": "changes something"}
+_ROLES = {"next": "paging", "redirect": "a redirect", "action": "changes something", "document": "a document"}
 _GUESSES = {
     "script": "guessed from a script",
     "handler": "guessed from a click handler",
@@ -60,6 +64,7 @@ def inspect(arguments: InspectArguments) -> int:
         text=options.text,
         select=options.select,
         strip=options.strip,
+        documents=True,
     )
     if is_url(arguments.page):
         operator = operator_for(arguments, [arguments.page], Terminal())
@@ -68,8 +73,7 @@ def inspect(arguments: InspectArguments) -> int:
         page = fetched.page
     else:
         url = check_seed_url(PLACEHOLDER_URL if arguments.url is None else arguments.url)
-        html, codec, _ = decode(read_bytes(arguments.page, MAX_PAGE_BYTES))
-        page = read_document(html, url, read_options, codec=codec)
+        page = _read_saved_page(arguments.page, url, read_options)
 
     if arguments.json:
         print_json(_page_facts(url, page))
@@ -78,9 +82,22 @@ def inspect(arguments: InspectArguments) -> int:
     return 0
 
 
+def _read_saved_page(path: str, url: str, read_options: ReadOptions) -> Page:
+    body = read_bytes(path, MAX_DOCUMENT_BYTES)
+    name = Path(valid_text(path)).name
+    if has_document_extension(name) or formats_starting(body[:SNIFFED_BYTES]):
+        return read_given_file(body, url, name, read_options)
+    if len(body) > MAX_PAGE_BYTES:
+        raise UsageError(f"{path} is larger than the limit of {MAX_PAGE_BYTES >> 20} MiB")
+    html, codec, _ = decode(body)
+    return read_document(html, url, read_options, codec=codec)
+
+
 def _page_facts(url: str, page: Page) -> dict[str, Any]:
     facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page)}
     facts["links"] = [_link_facts(link) for link in page.links]
+    facts["attachments"] = msgspec.to_builtins(page.attachments)
+    facts["file"] = msgspec.to_builtins(page.file)
     for name in _CRAWL_FIELDS:
         del facts[name]
     return facts
@@ -99,7 +116,15 @@ def _page_lines(page: Page, read_options: ReadOptions) -> list[str]:
     lines = [*_class_lines(page), *_metadata_lines(page), *_selector_lines(page, read_options)]
     if read_options.about:
         lines.append(_labelled("relevance", page.relevance))
-    if page.truncated:
+    if page.file:
+        pages = f", {counted(page.file.pages, 'page')}" if page.file.pages else ""
+        lines.append(_labelled("file", f"{page.file.name}  ({size(page.file.bytes)}{pages})"))
+    lines += [
+        _labelled("attachment", f"{each.name}  ({each.url})") for each in page.attachments[:_SHOWN_LINKS]
+    ]
+    if page.truncated and page.file:
+        lines.append(_labelled("truncated", "it has scanned pages, or is over the limit on pages or text"))
+    elif page.truncated:
         lines.append(_labelled("truncated", f"only its first {MAX_TAGS:,} tags were read"))
     if page.noindex:
         lines.append(_labelled("noindex", "a crawl would give no record for it"))

@@ -3,7 +3,15 @@
 from typing import Annotated
 
 from trotline.cli.config.arguments import RESULTS, Arguments, Command
-from trotline.cli.config.shared import CrawlFilter, CrawlName, Json, RecordsOutput, Table, output_option
+from trotline.cli.config.shared import (
+    CrawlFilter,
+    CrawlName,
+    FilesFolder,
+    Json,
+    RecordsOutput,
+    Table,
+    output_option,
+)
 from trotline.schemas.public import DEFAULT_CRAWL, PageClass
 from trotline.schemas.settings import Option, between
 
@@ -24,6 +32,7 @@ class WaitArguments(Arguments, kw_only=True):
 class RecordsArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     output: RecordsOutput = None
+    files: FilesFolder = None
     follow: Annotated[bool, Option("go on until the crawl has finished")] = False
     only: Annotated[PageClass | None, Option("write only pages of this class"), RESULTS] = None
     table: Table

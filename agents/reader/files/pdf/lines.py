@@ -1,0 +1,172 @@
+"""Reads the lines of a PDF's page, in the order in which the file has them.
+
+That order is nearly always the order of reading, also with columns. Only some tables are stored otherwise.
+"""
+
+import ctypes
+import re
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from trotline.agents.reader.files.wrapping import BREAKING_HYPHEN, joined
+
+_LINE = re.compile(
+    rf"[^\s{BREAKING_HYPHEN}](?:[^\r\n{BREAKING_HYPHEN}]*[^\s{BREAKING_HYPHEN}])?{BREAKING_HYPHEN}?"
+)
+_SPACES = re.compile(" +")
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
+# These are in units of the font's size.
+_MIN_CELL_GAP = 0.95
+_MAX_LETTER_WIDTH = 0.5  # The mean width in a line of prose. A Chinese character takes twice as much.
+_MIN_LETTER_WIDTH = 0.42
+_SAME_LINE = 0.5
+# A table that is not stored row by row has this many rows that are broken up, each with this many cells.
+_MIN_BROKEN_ROWS = 5
+_MIN_CELLS = 4
+_MAX_CELL_LENGTH = 20
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    text: str
+    left: float
+    right: float
+    y: float  # That of its baseline, from the bottom of the page.
+    size: float
+    cells: list["Line"]  # The parts that wide gaps divide it into. It is empty if there are no such gaps.
+
+
+def lines_of(text_page: pypdfium2.PdfTextPage, rotation: int) -> list[Line]:
+    lines: list[Line] = []
+    for line in _LineReader(text_page, rotation).lines():
+        last = lines[-1] if lines else None
+        if last is None or abs(line.y - last.y) > _SAME_LINE * max(line.size, last.size):
+            lines.append(line)
+        elif line.text == last.text and abs(line.left - last.left) < line.size:
+            continue  # Bold type is sometimes faked by printing twice.
+        elif -line.size < line.left - last.right < _MIN_CELL_GAP * line.size:
+            _extend(last, line)
+        else:
+            lines.append(line)
+    return _in_rows(lines) or lines
+
+
+def _extend(line: Line, rest: Line) -> None:
+    """PDFium starts a new line after a superscript."""
+    space = " " if rest.left - line.right > rest.size / 5 else ""
+    if line.cells or rest.cells:
+        *first_cells, last = line.cells or [line]
+        first, *other_cells = rest.cells or [rest]
+        shared = Line(last.text + space + first.text, last.left, first.right, last.y, last.size, [])
+        line.cells = [*first_cells, shared, *other_cells]
+    line.text += space + rest.text
+    line.right = rest.right
+
+
+class _LineReader:
+    """Each call to PDFium is dear, so this measures only the ends of a line unless it may have cells."""
+
+    def __init__(self, text_page: pypdfium2.PdfTextPage, rotation: int) -> None:
+        self._page = text_page.raw
+        self._text: str = text_page.get_text_range(errors="replace")
+        self._has_same_indexes = len(self._text) == text_page.count_chars()
+        self._rotation = rotation
+        self._box = pdfium.FS_RECTF()
+        self._x = ctypes.c_double()
+        self._y = ctypes.c_double()
+        self._matrix = pdfium.FS_MATRIX()
+
+    def lines(self) -> Iterator[Line]:
+        for match in _LINE.finditer(self._text):
+            line = self._measure(*match.span())
+            # UTF-8 has one byte for a narrow character, and three for one that is twice as wide.
+            narrow_letters = (len(line.text) + len(line.text.encode(errors="replace"))) / 2
+            is_loose = line.right - line.left > _MAX_LETTER_WIDTH * line.size * narrow_letters
+            if is_loose and " " in line.text:
+                line.cells = self._cells(*match.span(), line)
+            yield line
+
+    def _index(self, position: int) -> int:
+        """PDFium's index of a character is its position, except on a page with unusual ones."""
+        units = position + len(_BEYOND_16_BITS.findall(self._text, 0, position))
+        return int(pdfium.FPDFText_GetCharIndexFromTextIndex(self._page, units))
+
+    def _edges(self, position: int) -> tuple[float, float]:
+        """Returns where a character starts and ends, in the direction of writing."""
+        box = self._box
+        index = position if self._has_same_indexes else self._index(position)
+        pdfium.FPDFText_GetLooseCharBox(self._page, index, box)
+        if self._rotation == 0:
+            return box.left, box.right
+        edges = {90: (box.bottom, box.top), 180: (-box.right, -box.left), 270: (-box.top, -box.bottom)}
+        return edges[self._rotation]
+
+    def _measure(self, start: int, end: int) -> Line:
+        # The first character is often a bullet or a mark, in a font of its own.
+        middle = (start + end) // 2
+        while self._text[middle].isspace():
+            middle -= 1
+        index = middle if self._has_same_indexes else self._index(middle)
+        pdfium.FPDFText_GetCharOrigin(self._page, index, self._x, self._y)
+        pdfium.FPDFText_GetMatrix(self._page, index, self._matrix)
+        scale = abs(complex(self._matrix.c, self._matrix.d))
+        size = abs(pdfium.FPDFText_GetFontSize(self._page, index)) * scale or 1.0
+        x = self._x.value
+        y = self._y.value
+        height = (y, -x, -y, x)[self._rotation // 90]
+        return Line(self._text[start:end], self._edges(start)[0], self._edges(end - 1)[1], height, size, [])
+
+    def _cells(self, start: int, end: int, line: Line) -> list[Line]:
+        cells = []
+        min_gap = _MIN_CELL_GAP * line.size
+        left = word_left = line.left
+        word_start = start
+        for spaces in _SPACES.finditer(self._text, start, end):
+            word_end, next_start = spaces.span()
+            next_left = self._edges(next_start)[0]
+            # A word that leaves no room for a gap need not be measured.
+            min_width = _MIN_LETTER_WIDTH * line.size * (word_end - word_start)
+            if not 0 < next_left - word_left < min_width + min_gap:
+                right = self._edges(word_end - 1)[1]
+                if abs(next_left - right) > min_gap:
+                    cells.append(Line(self._text[start:word_end], left, right, line.y, line.size, []))
+                    start = next_start
+                    left = next_left
+            word_start = next_start
+            word_left = next_left
+        return [*cells, Line(self._text[start:end], left, line.right, line.y, line.size, [])] if cells else []
+
+
+def _in_rows(lines: list[Line]) -> list[Line] | None:
+    """Returns the page from top to bottom if it is a table whose rows are broken up, as Excel prints some."""
+    rows: list[list[Line]] = []
+    for line in sorted(lines, key=lambda line: -line.y):
+        if rows and rows[-1][0].y - line.y < line.size / 4:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+
+    if sum(len(row) > 1 for row in rows) < _MIN_BROKEN_ROWS:
+        return None
+    cells_by_row = [[cell for line in row for cell in line.cells or [line]] for row in rows]
+    broken = [cells for row, cells in zip(rows, cells_by_row, strict=True) if len(row) > 1]
+    wide = [cells for cells in broken if len(cells) >= _MIN_CELLS]
+    if len(wide) < max(_MIN_BROKEN_ROWS, len(rows) / 2):
+        return None
+    # Columns of prose share their baselines too.
+    if statistics.median(len(cell.text) for cells in wide for cell in cells) > _MAX_CELL_LENGTH:
+        return None
+    return [_as_row(sorted(cells, key=lambda cell: cell.left)) for cells in cells_by_row]
+
+
+def _as_row(cells: list[Line]) -> Line:
+    first = cells[0]
+    if len(cells) == 1:
+        return first
+    return Line(
+        joined([cell.text for cell in cells]), first.left, cells[-1].right, first.y, first.size, cells
+    )
