@@ -13,12 +13,21 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import FAST, json_lines
+from tests.support.files import column, pdf
 from tests.support.manual import PAGES, ROOT, shell_blocks
 from tests.support.pages import star
 from tests.support.web import Site
 
 pytestmark = pytest.mark.timeout(400)
-READ_IN_ORDER = ["README.md", "schemas.md", "approval.md", "audit.md", "operating.md", "revisits.md"]
+READ_IN_ORDER = [
+    "README.md",
+    "schemas.md",
+    "approval.md",
+    "audit.md",
+    "operating.md",
+    "revisits.md",
+    "documents.md",
+]
 # The test itself runs `up` and the shop's server.
 NOT_RUN = re.compile(r"uv |export |docker |sudo |trotline (up|worker)\b|python3 -m http.server")
 # A `trotline` command that uses none of the shell's pipes, redirections or expansions.
@@ -80,11 +89,12 @@ def test_the_docs(trotline, shell, shop):
         replacements = {
             r"https://docs\.python\.org/3|https://example\.org|example\.org": site.url,
             r"http://127\.0\.0\.1:8000": shop.url,
-            r"https://docs\.example/guide/|https://news\.example/": site.url,
+            r"https://docs\.example/guide/|https://(news|notices)\.example/": site.url,
             r"--revisit \S+": r"\g<0> --max-time 3s",
             "HOST:PORT": trotline.broker,
             r"(?<=-t )trotline": trotline.prefix,
         }
+        (trotline.folder / "report.pdf").write_bytes(pdf(column("The fee is 199.")))
         outputs = {}
         for name in READ_IN_ORDER:
             for line in commands_in(pages[name]):
