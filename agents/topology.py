@@ -211,7 +211,6 @@ def connect(
 
     # Every worker reads the whole control topic, outside the consumer group.
     spawn(control.follow(partition_agent.wake))
-    spawn(documents.read_forever())
     spawn(repair_drifts(app.cluster, control, partition_agent.owns))
     spawn(supply_baselines(app.cluster, readers.read_all, partition_agent.awaited_baselines))
     return partition_agent

@@ -19,7 +19,7 @@ import zstandard
 
 from trotline import read_page
 from trotline.agents.intake.seeds import parse_seed
-from trotline.agents.reader.documents import read_document
+from trotline.agents.reader.documents import read_document, read_documents
 from trotline.agents.reader.formats import markdown, sitemaps
 from trotline.agents.reader.formats.base import Document
 from trotline.agents.web import trap_patterns
@@ -107,9 +107,12 @@ def _markdown(data: bytes) -> None:
 
 def _page_with_selectors(data: bytes) -> None:
     html = charsets.decode(data[: 64 << 10]).text
+    documents = []
     for text in ("main", "markdown", "html", "body"):
         for select in ((), ("b, td, code",)):
-            dump(read_document(html, URL, ReadOptions(text=text, select=select, strip=("i, .ad",))))
+            options = ReadOptions(text=text, select=select, strip=("i, .ad",))
+            documents.append(Document(URL, options, html, "utf-8"))
+    dump(read_documents(documents))
 
 
 def _selector(data: bytes) -> None:

@@ -6,35 +6,34 @@ finds its request still open, and makes it again.
 
 import asyncio
 import tempfile
-from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import IO, NamedTuple
 
-from trotline.agents.reader.readers import ReadAll, document_in, read
+from trotline.agents.reader.readers import DOCUMENT_PARSERS, LARGE_DOCUMENT_BYTES, ReadAll, document_in, read
+from trotline.streams.process.tasks import spawn
 from trotline.streams.topics import Incoming, Outgoing
 
 _MAX_BYTES_IN_MEMORY = 256 << 10
 _BARRIER_START = b'{"type":"barrier"'
 
 
-class _Document(NamedTuple):
-    message: Incoming  # Without its value.
-    value: IO[bytes]
-    request_id: str
+class _Request(NamedTuple):
+    partition: int
+    id: str
 
 
 class DocumentQueue:
     def __init__(self, send: Callable[[list[Outgoing]], Awaitable[object]], read_all: ReadAll) -> None:
         self._send = send
         self._read_all = read_all
-        # It holds documents, and the barriers that came after them. The first is being dealt with.
-        self._waiting: deque[_Document | Outgoing] = deque()
-        self._has_work = asyncio.Event()
+        self._requests: dict[asyncio.Task[None], _Request] = {}
+        # Large files take turns with one parser, which bounds the memory, and leaves the others to the rest.
+        self._large_slot = asyncio.Semaphore(1)
+        self._small_slots = asyncio.Semaphore(DOCUMENT_PARSERS - 1)
 
     def request_ids(self, partition: int) -> list[str]:
-        documents = [each for each in self._waiting if isinstance(each, _Document)]
-        return [each.request_id for each in documents if each.message.partition == partition]
+        return [request.id for request in self._requests.values() if request.partition == partition]
 
     def take_document(self, message: Incoming) -> bool:
         """Returns False if the message is anything else."""
@@ -42,30 +41,29 @@ class DocumentQueue:
         if fetch is None:
             return False
         value = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY)  # noqa: SIM115
-        value.write(message.value)
-        self._waiting.append(_Document(replace(message, value=b""), value, fetch.request.id))
-        self._has_work.set()
+        size = value.write(message.value)
+        slots = self._large_slot if size > LARGE_DOCUMENT_BYTES else self._small_slots
+        task = spawn(self._read(replace(message, value=b""), value, slots))
+        self._requests[task] = _Request(message.partition, fetch.request.id)
+        task.add_done_callback(self._requests.pop)
         return True
+
+    async def _read(self, message: Incoming, value: IO[bytes], slots: asyncio.Semaphore) -> None:
+        async with slots:
+            with value:
+                value.seek(0)
+                message = replace(message, value=value.read())
+            await self._send(await read([message], self._read_all))
 
     def must_wait(self, verdict: Outgoing) -> bool:
         """A barrier says that all earlier responses have been read, so it must not overtake a document."""
         return verdict.value.startswith(_BARRIER_START) and bool(self.request_ids(verdict.partition))
 
     def send_later(self, barrier: Outgoing) -> None:
-        self._waiting.append(barrier)
-        self._has_work.set()
+        earlier = [task for task, request in self._requests.items() if request.partition == barrier.partition]
 
-    async def read_forever(self) -> None:
-        while True:
-            await self._has_work.wait()
-            self._has_work.clear()
-            while self._waiting:
-                first = self._waiting[0]
-                await self._send(await self._read(first) if isinstance(first, _Document) else [first])
-                self._waiting.popleft()
+        async def send_after_earlier() -> None:
+            await asyncio.gather(*earlier)
+            await self._send([barrier])
 
-    async def _read(self, document: _Document) -> list[Outgoing]:
-        with document.value as file:
-            file.seek(0)
-            message = replace(document.message, value=file.read())
-        return await read([message], self._read_all)
+        spawn(send_after_earlier())

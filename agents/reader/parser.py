@@ -1,6 +1,6 @@
 """The child process that parses pages. Its optional last argument names the operator's plug-in.
 
-A second such process, which is started with `FOR_DOCUMENTS`, parses documents and is given more time.
+One that is started with `FOR_DOCUMENTS` parses documents and is given more time.
 
 A page that crashes or hangs the parser then costs only itself, and parsing stays off the event loop that
 paces the requests. `streams/process/child.py` carries the messages between the two processes.

@@ -15,7 +15,8 @@ ReadAll = Callable[[Sequence[bytes]], Awaitable[list[bytes | Unreadable]]]
 # A verdict without these bytes has no `embedding_input`. Searching for them saves decoding every verdict.
 _EMBEDDING_INPUT_MARK = b'"gist":['
 _DOCUMENT_MARK = b'"is_document":true'
-_LARGE_DOCUMENT_BYTES = 8 << 20
+LARGE_DOCUMENT_BYTES = 8 << 20
+DOCUMENT_PARSERS = 3  # Each starts only when those before it are busy.
 _BATCH_MESSAGES = 48
 _BATCH_BYTES = 512 << 10  # The bodies are compressed.
 
@@ -48,14 +49,16 @@ def needs_embedding(value: bytes) -> bool:
 
 
 class Readers:
-    """The two parsers, followed by the embedding model for the pages that need it."""
+    """The parsers, followed by the embedding model for the pages that need it."""
 
     def __init__(self, operator_options: OperatorOptions) -> None:
         parser_arguments = [operator_options.plugin] if operator_options.plugin else []
         self.parser = ChildProcess(parser.__name__, *parser_arguments)
-        self._document_parser = ChildProcess(
-            parser.__name__, parser.FOR_DOCUMENTS, *parser_arguments, seconds=parser.DOCUMENT_TIMEOUT_SECONDS
-        )
+        document_arguments = [parser.FOR_DOCUMENTS, *parser_arguments]
+        self._document_parsers = [
+            ChildProcess(parser.__name__, *document_arguments, seconds=parser.DOCUMENT_TIMEOUT_SECONDS)
+            for _ in range(DOCUMENT_PARSERS)
+        ]
         self._embedder = ChildProcess(
             embedder.__name__, operator_options.embedding_model, seconds=embedder.LOAD_SECONDS
         )
@@ -73,12 +76,14 @@ class Readers:
         return results
 
     async def _read_document(self, value: bytes) -> bytes | Unreadable:
-        # Native libraries keep the memory that a large file has taken, so that one gets a process to itself.
-        (result,) = await self._document_parser.call_all([value], is_last=len(value) > _LARGE_DOCUMENT_BYTES)
+        child = min(self._document_parsers, key=lambda each: each.is_busy)
+        # Native libraries keep the memory that a large file has taken, so its process ends with it.
+        (result,) = await child.call_all([value], is_last=len(value) > LARGE_DOCUMENT_BYTES)
         return result
 
     async def stop(self) -> None:
-        await self._document_parser.stop()
+        for child in self._document_parsers:
+            await child.stop()
         await self.parser.stop()
         await self._embedder.stop()
 

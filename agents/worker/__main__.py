@@ -5,6 +5,8 @@ worker, so a worker never outlives its supervisor. The worker writes a heartbeat
 which says whether it is ready.
 """
 
+# ruff: noqa: E402
+
 import asyncio
 import contextlib
 import gc
@@ -17,6 +19,9 @@ import sys
 from pathlib import Path
 
 import uvloop
+
+# httpx would import its own command line, which takes a tenth of a worker's start. It does without it.
+sys.modules["httpx._main"] = None  # type: ignore[assignment]
 
 from trotline.agents import topology
 from trotline.agents.reader.readers import Readers

@@ -42,6 +42,10 @@ class ChildProcess:
         self._child: asyncio.subprocess.Process | None = None
         self._lock = asyncio.Lock()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._lock.locked()
+
     async def start(self) -> asyncio.subprocess.Process:
         """Starts the child unless it is running, and returns it."""
         if self._child is None or self._child.returncode is not None:

@@ -9,7 +9,7 @@ import pytest
 from tests.support.commands import FAST, eventually, json_lines
 from tests.support.files import PICTURE, column, download, old_workbook, pdf, word
 from tests.support.pages import Response, article, prose
-from tests.support.web import Site
+from tests.support.web import Site, many_sites
 
 pytestmark = pytest.mark.xdist_group("documents")
 
@@ -157,23 +157,24 @@ def test_a_file_that_hangs_or_crashes_its_parser_fails_alone_and_holds_up_no_pag
         "        os.abort()\n"
     )
 
-    def once_parsing(connection):
+    def once_parsing():
         eventually((trotline.folder / "parsing").exists)
-        body = article().encode()
-        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\n\r\n" + body)
+        return notice(("/form.docx", "Form"), ("/last", "Last"))
 
     files = {
         "/bad.pdf": download(GUIDE),
-        "/good.pdf": download(GUIDE),
+        "/good.pdf": download(FORM),
         "/cut.pdf": Response(raw=hang_up_early),
     }
-    with Site(files) as site, Site({"/": Response(raw=once_parsing)}, "127.0.7.1") as other:
+    pages = {"/": once_parsing, "/form.docx": download(FORM), "/last": article(title="Last")}
+    with Site(files) as site, many_sites(1, pages) as (other,):
         seeds = [site.url + path for path in files] + [other.url]
-        options = ("--scope", "seeds", "--plugin", plugin, "--failures", "failed.jsonl", "--ceiling", 0.1)
+        options = ("--documents", "--plugin", plugin, "--failures", "failed.jsonl", "--ceiling", 0.1)
         running = trotline.start("crawl", *seeds, *options, *FAST)
-        eventually(lambda: other.url in running.out)
+        eventually(lambda: running.out.count(f'"url":"{other.url}/last"') and "请如实填写" in running.out)
         (trotline.folder / "go on").touch()
         running.wait()
-    assert sorted(record["url"] for record in running.records) == [f"{site.url}/good.pdf", f"{other.url}/"]
+    expected = [f"{site.url}/good.pdf", *(other.url + path for path in pages)]
+    assert sorted(record["url"] for record in running.records) == sorted(expected)
     failures = json_lines((trotline.folder / "failed.jsonl").read_text())
     assert sorted(failure["reason"] for failure in failures) == ["cut-short", "unreadable"]

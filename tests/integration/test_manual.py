@@ -102,6 +102,7 @@ def test_the_docs(trotline, shell, shop):
     assert len(json_lines((trotline.folder / "pages.jsonl").read_text())) == 4
     assert prices_in(trotline.folder / "shop.jsonl") == ["¥1,280", "¥199", "¥68"]
     assert "0 mismatches" in outputs["trotline replay"]
+    assert "The fee is 199." in outputs["trotline inspect report.pdf --text markdown"]
     assert outputs["trotline changes --name manual"].count("new ") == 4
     assert len(json_lines((trotline.folder / "news.jsonl").read_text())) == 4
 

@@ -243,7 +243,7 @@ def test_a_header_with_a_space_before_its_colon_counts(get):
 
 @pytest.mark.parametrize("then", ["close", "wait"])
 def test_a_redirect_stands_although_its_body_is_missing(get, then, monkeypatch):
-    monkeypatch.setattr("trotline.agents.fetcher.http._DRAIN_SECONDS", 0.05)
+    monkeypatch.setattr("trotline.agents.fetcher.downloads._DRAIN_SECONDS", 0.05)
     answer = response(LENGTH, b"Location: /new", status=b"HTTP/1.1 302 Found", body=b"")
     with RawServer(answer, then) as server:
         assert read_fetch(*get(server)).location == f"{server.url}/new"

@@ -111,3 +111,16 @@ def test_a_request_that_breaks_the_child_fails_alone(call_all, fault, reason):
 
 def test_requests_that_pass_the_time_limit_only_together_all_succeed(call_all):
     assert call_all(*[b"slow"] * 4) == [b"slow of 1"] * 4
+
+
+def test_two_callers_of_one_parser_each_get_their_own_answer():
+    barriers = [encode(Barrier(token=str(number))) for number in range(2)]
+
+    async def call_at_once():
+        child = ChildProcess("trotline.agents.reader.parser")
+        try:
+            return await asyncio.gather(*(child.call_all([barrier]) for barrier in barriers))
+        finally:
+            await child.stop()
+
+    assert asyncio.run(call_at_once()) == [[barrier] for barrier in barriers]

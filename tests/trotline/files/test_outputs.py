@@ -204,7 +204,7 @@ def test_parquet_is_complete_after_ctrl_c(tmp_path):
         output.write(message.value for message in driver.messages(Topic.RECORDS) * 2)
         raise KeyboardInterrupt
     (published,) = driver.records
-    converted = {"meta": '{"lot":7}', "items": "[]", "json_ld": "[]", "extra": "{}"}
+    converted = {"meta": '{"lot":7}', "items": "[]", "json_ld": "[]", "extra": "{}", "attachments": "[]"}
     assert rows_in(path) == [
         published | converted | {"fetched_at": datetime.fromisoformat(published["fetched_at"])}
     ]
@@ -250,8 +250,9 @@ def test_parquet_keeps_the_released_columns_and_types(tmp_path, count):
     table = pyarrow.parquet.read_table(tmp_path / "pages.parquet")
     columns = [(field.name, str(field.type)) for field in table.schema]
     versions = [("change", "string"), ("version", "int32"), ("run", "int32"), ("content_hash", "string")]
+    documents = [("attachments", "string"), ("file", "string")]
     added = [(name, "string") for name in ("page_id", "requested_url", "found_on", "content_type", "extra")]
-    assert columns == [*RELEASED_PARQUET_COLUMNS, ("selected", "bool"), *added, *versions]
+    assert columns == [*RELEASED_PARQUET_COLUMNS, ("selected", "bool"), *added, *versions, *documents]
     assert all(field.nullable for field in table.schema)
     assert table["title"].to_pylist() == [None] * count
 

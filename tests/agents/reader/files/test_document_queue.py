@@ -36,7 +36,6 @@ def test_pages_overtake_a_slow_document_but_its_partitions_barrier_does_not():
             return list(values)
 
         queue = DocumentQueue(send, read_all)
-        reading = asyncio.create_task(queue.read_forever())
         app = SimpleNamespace(cluster=SimpleNamespace(send=send))
         agent = ReaderAgent(app, SimpleNamespace(read_all=read_all), queue)
         inputs = [(0, document), (0, page), (0, barrier), (1, other_barrier)]
@@ -50,6 +49,5 @@ def test_pages_overtake_a_slow_document_but_its_partitions_barrier_does_not():
             while barrier not in sent:
                 await asyncio.sleep(0.01)
         assert (sent[2:], queue.request_ids(0)) == ([document, barrier], [])
-        reading.cancel()
 
     asyncio.run(run())
