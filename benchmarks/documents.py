@@ -36,7 +36,7 @@ from benchmarks.scale import PeakMemory
 _LARGE_FILES = 20
 _LARGE_WORKBOOKS = 2
 _LARGE_BYTES = 20_000_000
-_ROUNDS = 3
+_ROUNDS = 7
 
 
 class _QuietHandler(http.server.SimpleHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""Reads PDF and office files. Each parser turns its format into HTML, which is written like any page's.
+"""Reads PDF and office files. Each parser gives HTML, from which any text mode is written as for a page.
 
 Start at page.py. The formats and their parsers are listed in `agents/web/file_formats.py`.
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from itertools import islice
+from typing import NamedTuple
 
 from trotline.schemas.fetches import Failure, FailureKind
 
@@ -15,6 +16,7 @@ MAX_UNPACKED_BYTES = 500 << 20
 MAX_TEXT_BYTES = 20 << 20  # The rest of a longer text is left out.
 # Each piece of HTML stays well within the HTML parser's limit on tags.
 _CELLS_PER_PIECE = 50_000
+_CELL_END = "\n"  # No cell has it.
 
 
 class BadFile(Exception):
@@ -43,21 +45,32 @@ class Properties:
     pages: int | None = None
 
 
+class Piece(NamedTuple):
+    html: str
+    # The same as plain text, if the parser can give that. It spares a parse of the HTML, which has no links.
+    text: str | None = None
+
+
 @dataclass
 class Contents:
-    # The text as HTML, in pieces that are parsed one by one. A large workbook makes them only on demand.
-    pieces: Iterable[str]
+    # The text is in pieces that are written one by one. A large workbook makes them only on demand.
+    pieces: Iterable[Piece]
     properties: Properties = field(default_factory=Properties)
     heading: str = ""  # The title that a reader sees.
     hrefs: list[str] = field(default_factory=list)  # The links that are not in the HTML.
     truncated: bool = False
 
 
-def row_html(cells: Iterable[str]) -> str:
-    return "<tr><td>" + "<td>".join(escape(cell, quote=False) for cell in cells)
+def table_piece(rows: Sequence[Sequence[str]]) -> Piece:
+    html_rows = [
+        "<tr><td>" + escape(_CELL_END.join(row), quote=False).replace(_CELL_END, "<td>") for row in rows
+    ]
+    lines = [" | ".join(row).strip() for row in rows]
+    return Piece(f"<table>{''.join(html_rows)}</table>", "\n".join(lines))
 
 
-def table_pieces(rows: Iterable[Sequence[str]], width: int) -> Iterator[str]:
-    filled_rows = filter(any, rows)
+def table_pieces(rows: Iterable[Sequence[str]], width: int) -> Iterator[Piece]:
+    one_line_rows = ([" ".join(cell.split()) for cell in row] for row in rows)
+    filled_rows = filter(any, one_line_rows)
     while some_rows := list(islice(filled_rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
-        yield f"<table>{''.join(map(row_html, some_rows))}</table>"
+        yield table_piece(some_rows)

@@ -7,7 +7,7 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser
 
-from trotline.agents.reader.files.contents import BadFile, Contents, Properties, table_pieces
+from trotline.agents.reader.files.contents import BadFile, Contents, Piece, Properties, table_pieces
 from trotline.agents.reader.html.dom.parsing import parse as parse_html
 from trotline.agents.reader.html.page import classify_all
 from trotline.agents.web.file_formats import SNIFFED_BYTES, FileFormat
@@ -29,7 +29,9 @@ def parse(body: bytes, file_format: FileFormat) -> Contents:
         _refuse_error_page(text, tree)
         title = tree.css_first("title")
         heading = tree.css_first("h1, h2, caption")
-        return Contents([text], Properties(title.text() if title else ""), heading.text() if heading else "")
+        return Contents(
+            [Piece(text)], Properties(title.text() if title else ""), heading.text() if heading else ""
+        )
     if not start or start.startswith(("<", "{")) or "\0" in start or "\ufffd" in start:
         raise BadFile("unknown-format", "it has the name of a document, but is in no format that can be read")
     return from_text(text)
@@ -60,4 +62,4 @@ def from_text(text: str) -> Contents:
     lines = [line for line in text.splitlines() if line.strip()]
     if lines and all("\t" in line for line in lines[1:] or lines):
         return Contents(table_pieces((line.split("\t") for line in lines), lines[-1].count("\t") + 1))
-    return Contents(["".join(f"<p>{escape(line)}" for line in lines)])
+    return Contents([Piece("".join(f"<p>{escape(line)}" for line in lines))])

@@ -8,7 +8,7 @@ from itertools import islice
 import office_oxide
 
 from trotline.agents.reader.files.containers import properties_of
-from trotline.agents.reader.files.contents import BadFile, Contents, locked
+from trotline.agents.reader.files.contents import BadFile, Contents, Piece, locked
 from trotline.agents.reader.files.titles import SizedLine, first_heading
 from trotline.agents.web.file_formats import FileFormat
 
@@ -56,7 +56,7 @@ def _sized_lines(html: str) -> Iterator[SizedLine]:
             yield SizedLine(text, max(size, _MIN_HEADING_SIZES.get(line[1], 0)))
 
 
-def pieces_of(html: str) -> Iterator[str]:
+def pieces_of(html: str) -> Iterator[Piece]:
     """Cuts the library's HTML between paragraphs that are in no table or list."""
     html = _without_repeats(_SPAN_TAG.sub("", html))
     start = 0
@@ -65,9 +65,9 @@ def pieces_of(html: str) -> Iterator[str]:
         if tag[0] != "</p>\n":
             depth += -1 if tag[0].startswith("</") else 1
         if depth == 0 and tag.end() - start > _PIECE_LENGTH:
-            yield html[start : tag.end()]
+            yield Piece(html[start : tag.end()])
             start = tag.end()
-    yield html[start:]
+    yield Piece(html[start:])
 
 
 def _without_repeats(html: str) -> str:

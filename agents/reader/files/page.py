@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from trotline.agents.reader.documents import finish
 from trotline.agents.reader.files.containers import format_of, name_for
-from trotline.agents.reader.files.contents import MAX_TEXT_BYTES, BadFile, Contents
+from trotline.agents.reader.files.contents import MAX_TEXT_BYTES, BadFile, Contents, Piece
 from trotline.agents.reader.files.titles import title_of
 from trotline.agents.reader.formats.base import Document, ParseResult
 from trotline.agents.reader.html.dom.layout import document_of
 from trotline.agents.reader.html.dom.parsing import parse
-from trotline.agents.reader.html.dom.strings import tidy
+from trotline.agents.reader.html.dom.strings import tidy, without_controls
 from trotline.agents.reader.html.links.finder import links_of
 from trotline.agents.reader.html.links.kept import MAX_LINKS, within_limits
 from trotline.agents.reader.html.metadata.languages import language_of
@@ -42,6 +42,13 @@ _LANGUAGE_SAMPLE_LENGTH = 1000
 class ReadFile(NamedTuple):
     page: Page
     media_type: str  # The one that it was read as.
+
+
+class _Written(NamedTuple):
+    text: str
+    subject: str  # The text on one line.
+    links: list[Link]
+    truncated: bool
 
 
 def read_file(document: Document, name: str, link_text: str = "") -> ReadFile:
@@ -85,14 +92,12 @@ def _add_text_and_links(page: Page, contents: Contents, document: Document) -> s
         if text_bytes > MAX_TEXT_BYTES:
             page.truncated = True
             break
-        parsed = parse(piece)
-        page.truncated |= parsed.truncated
-        text = shown_text(document_of(parsed.tree, None))
-        subjects.append(text.on_one_line())
-        texts.append(written(text, mode, document.url) or "")
-        text_bytes += len((texts[-1] or subjects[-1]).encode())
-        if text.document.anchors:
-            links += links_of(text.document, document.url).links
+        written_piece = _write(piece, document)
+        texts.append(written_piece.text)
+        subjects.append(written_piece.subject)
+        links += written_piece.links
+        page.truncated |= written_piece.truncated
+        text_bytes += len((written_piece.text or written_piece.subject).encode())
 
     subject = " ".join(subjects)
     if mode != "none":
@@ -103,6 +108,20 @@ def _add_text_and_links(page: Page, contents: Contents, document: Document) -> s
             link.role = "document"
             page.attachments.append(Attachment(link.url, link.anchor or link.url.rpartition("/")[2]))
     return subject
+
+
+def _write(piece: Piece, document: Document) -> _Written:
+    mode = document.read_options.text
+    plain_text = None if piece.text is None else without_controls(piece.text)
+    if plain_text is not None and mode in ("main", "none"):
+        return _Written(plain_text, plain_text.replace("\n", " "), links=[], truncated=False)
+
+    parsed = parse(piece.html)
+    text = shown_text(document_of(parsed.tree, None))
+    # The subject must be the same in every mode, since the hashes are made of it.
+    subject = text.on_one_line() if plain_text is None else plain_text.replace("\n", " ")
+    links = links_of(text.document, document.url).links if text.document.anchors else []
+    return _Written(written(text, mode, document.url) or "", subject, links, parsed.truncated)
 
 
 def _other_links(contents: Contents, text: str, url: str) -> list[Link]:

@@ -12,7 +12,7 @@ from html import escape
 from python_calamine import CalamineError, CalamineWorkbook
 
 from trotline.agents.reader.files.containers import properties_of, unpacked_size
-from trotline.agents.reader.files.contents import Contents, table_pieces
+from trotline.agents.reader.files.contents import Contents, Piece, table_pieces
 from trotline.agents.reader.files.office import html_of, pieces_of, refusal_for
 from trotline.agents.reader.html.dom.parsing import parse as parse_html
 from trotline.agents.web.file_formats import FileFormat
@@ -53,14 +53,14 @@ def _heading_of(html: str) -> str:
     return ""
 
 
-def _pieces_of_large(workbook: CalamineWorkbook) -> Iterator[str]:
+def _pieces_of_large(workbook: CalamineWorkbook) -> Iterator[Piece]:
     for name in workbook.sheet_names:
         try:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         except CalamineError as error:
             raise refusal_for(error) from None
         if sheet.height:
-            yield f"<h2>{escape(name)}</h2>"
+            yield Piece(f"<h2>{escape(name)}</h2>")
             yield from table_pieces(
                 ([_as_text(value) for value in row] for row in sheet.iter_rows()), sheet.width
             )

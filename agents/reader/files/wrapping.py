@@ -24,7 +24,7 @@ def joined(lines: Sequence[str]) -> str:
                 parts[-1] = before[:-1] + "-"
             else:
                 parts[-1] = before[:-1]
-        elif not (UNSPACED.match(before[-1]) or UNSPACED.match(line) or _URL_START.search(last_word)):
+        elif not (UNSPACED.search(before[-1] + line[0]) or _URL_START.search(last_word)):
             parts.append(" ")
         parts.append(line)
     return "".join(parts).replace(BREAKING_HYPHEN, "-")

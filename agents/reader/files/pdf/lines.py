@@ -24,6 +24,7 @@ _MIN_CELL_GAP = 0.95
 _MAX_LETTER_WIDTH = 0.5  # The mean width in a line of prose. A Chinese character takes twice as much.
 _MIN_LETTER_WIDTH = 0.42
 _SAME_LINE = 0.5
+_MIN_PROSE_LENGTH = 30  # In narrow letters.
 # A table that is not stored row by row has this many rows that are broken up, each with this many cells.
 _MIN_BROKEN_ROWS = 5
 _MIN_CELLS = 4
@@ -40,9 +41,14 @@ class Line:
     cells: list["Line"]  # The parts that wide gaps divide it into. It is empty if there are no such gaps.
 
 
-def lines_of(text_page: pypdfium2.PdfTextPage, rotation: int) -> list[Line]:
+# By the height of a font's boxes, its size and how far its baseline is above their bottom.
+Fonts = dict[float, tuple[float, float]]
+
+
+def lines_of(text_page: pypdfium2.PdfTextPage, rotation: int, fonts: Fonts) -> list[Line]:
+    """`fonts` is filled on the way, and serves for the document's next page."""
     lines: list[Line] = []
-    for line in _LineReader(text_page, rotation).lines():
+    for line in _LineReader(text_page, rotation, fonts).lines():
         last = lines[-1] if lines else None
         if last is None or abs(line.y - last.y) > _SAME_LINE * max(line.size, last.size):
             lines.append(line)
@@ -70,55 +76,77 @@ def _extend(line: Line, rest: Line) -> None:
 class _LineReader:
     """Each call to PDFium is dear, so this measures only the ends of a line unless it may have cells."""
 
-    def __init__(self, text_page: pypdfium2.PdfTextPage, rotation: int) -> None:
+    def __init__(self, text_page: pypdfium2.PdfTextPage, rotation: int, fonts: Fonts) -> None:
         self._page = text_page.raw
         self._text: str = text_page.get_text_range(errors="replace")
         self._has_same_indexes = len(self._text) == text_page.count_chars()
         self._rotation = rotation
         self._box = pdfium.FS_RECTF()
-        self._x = ctypes.c_double()
-        self._y = ctypes.c_double()
-        self._matrix = pdfium.FS_MATRIX()
+        self._box_pointer = ctypes.pointer(self._box)
+        self._fonts = fonts
 
     def lines(self) -> Iterator[Line]:
+        # By size, the greatest mean width of a letter in a long line that turned out to have no cells.
+        letter_widths: dict[float, float] = {}
         for match in _LINE.finditer(self._text):
             line = self._measure(*match.span())
+            text = line.text
             # UTF-8 has one byte for a narrow character, and three for one that is twice as wide.
-            narrow_letters = (len(line.text) + len(line.text.encode(errors="replace"))) / 2
-            is_loose = line.right - line.left > _MAX_LETTER_WIDTH * line.size * narrow_letters
-            if is_loose and " " in line.text:
+            letters = len(text) if text.isascii() else (len(text) + len(text.encode(errors="replace"))) / 2
+            letter_width = (line.right - line.left) / letters
+            usual_width = letter_widths.get(line.size) or _MAX_LETTER_WIDTH * line.size
+            if letter_width > usual_width and " " in text:
                 line.cells = self._cells(*match.span(), line)
+                if not line.cells and letters > _MIN_PROSE_LENGTH:
+                    letter_widths[line.size] = letter_width + line.size / letters / 2
             yield line
 
     def _index(self, position: int) -> int:
         """PDFium's index of a character is its position, except on a page with unusual ones."""
+        if self._has_same_indexes:
+            return position
         units = position + len(_BEYOND_16_BITS.findall(self._text, 0, position))
         return int(pdfium.FPDFText_GetCharIndexFromTextIndex(self._page, units))
 
-    def _edges(self, position: int) -> tuple[float, float]:
-        """Returns where a character starts and ends, in the direction of writing."""
+    def _box_at(self, position: int) -> tuple[float, float, float, float]:
+        """Returns a character's left, right, bottom and top, as the page is shown."""
         box = self._box
         index = position if self._has_same_indexes else self._index(position)
-        pdfium.FPDFText_GetLooseCharBox(self._page, index, box)
+        pdfium.FPDFText_GetLooseCharBox(self._page, index, self._box_pointer)
         if self._rotation == 0:
-            return box.left, box.right
-        edges = {90: (box.bottom, box.top), 180: (-box.right, -box.left), 270: (-box.top, -box.bottom)}
-        return edges[self._rotation]
+            return box.left, box.right, box.bottom, box.top
+        if self._rotation == 90:
+            return box.bottom, box.top, -box.right, -box.left
+        if self._rotation == 180:
+            return -box.right, -box.left, -box.top, -box.bottom
+        return -box.top, -box.bottom, box.left, box.right
 
     def _measure(self, start: int, end: int) -> Line:
-        # The first character is often a bullet or a mark, in a font of its own.
-        middle = (start + end) // 2
-        while self._text[middle].isspace():
-            middle -= 1
-        index = middle if self._has_same_indexes else self._index(middle)
-        pdfium.FPDFText_GetCharOrigin(self._page, index, self._x, self._y)
-        pdfium.FPDFText_GetMatrix(self._page, index, self._matrix)
-        scale = abs(complex(self._matrix.c, self._matrix.d))
-        size = abs(pdfium.FPDFText_GetFontSize(self._page, index)) * scale or 1.0
-        x = self._x.value
-        y = self._y.value
-        height = (y, -x, -y, x)[self._rotation // 90]
-        return Line(self._text[start:end], self._edges(start)[0], self._edges(end - 1)[1], height, size, [])
+        left, _, bottom, top = self._box_at(start)
+        _, right, last_bottom, last_top = self._box_at(end - 1)
+        position = start
+        if (bottom, top) != (last_bottom, last_top):
+            # One end may be a bullet or a footnote's mark, in a font of its own.
+            position = (start + end) // 2
+            while self._text[position].isspace():
+                position -= 1
+            _, _, bottom, top = self._box_at(position)
+        height = round(top - bottom, 2)
+        if height not in self._fonts:
+            self._fonts[height] = self._font_at(position, bottom)
+        size, descent = self._fonts[height]
+        return Line(self._text[start:end], left, right, bottom + descent, size, [])
+
+    def _font_at(self, position: int, bottom: float) -> tuple[float, float]:
+        index = self._index(position)
+        x = ctypes.c_double()
+        y = ctypes.c_double()
+        matrix = pdfium.FS_MATRIX()
+        pdfium.FPDFText_GetCharOrigin(self._page, index, x, y)
+        pdfium.FPDFText_GetMatrix(self._page, index, matrix)
+        size = abs(pdfium.FPDFText_GetFontSize(self._page, index) * complex(matrix.c, matrix.d))
+        baseline = (y.value, -x.value, -y.value, x.value)[self._rotation // 90]
+        return round(size, 1) or 1.0, baseline - bottom
 
     def _cells(self, start: int, end: int, line: Line) -> list[Line]:
         cells = []
@@ -127,11 +155,11 @@ class _LineReader:
         word_start = start
         for spaces in _SPACES.finditer(self._text, start, end):
             word_end, next_start = spaces.span()
-            next_left = self._edges(next_start)[0]
+            next_left = self._box_at(next_start)[0]
             # A word that leaves no room for a gap need not be measured.
             min_width = _MIN_LETTER_WIDTH * line.size * (word_end - word_start)
             if not 0 < next_left - word_left < min_width + min_gap:
-                right = self._edges(word_end - 1)[1]
+                right = self._box_at(word_end - 1)[1]
                 if abs(next_left - right) > min_gap:
                     cells.append(Line(self._text[start:word_end], left, right, line.y, line.size, []))
                     start = next_start

@@ -1,4 +1,4 @@
-"""Groups a PDF's lines into paragraphs, headings and tables, and writes those as HTML."""
+"""Groups a PDF's lines into paragraphs, headings and tables."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from trotline.agents.reader.files.contents import row_html
+from trotline.agents.reader.files.contents import Piece, table_piece
 from trotline.agents.reader.files.pdf.lines import Line
 from trotline.agents.reader.files.titles import MIN_HEADING_SCALE
 from trotline.agents.reader.files.wrapping import BREAKING_HYPHEN, UNSPACED, joined
@@ -37,7 +37,7 @@ class _Column(NamedTuple):
     right: float
 
 
-def html_pieces(lines: list[Line], body_size: float) -> Iterator[str]:
+def pieces_of(lines: list[Line], body_size: float) -> Iterator[Piece]:
     _clear_false_cells(lines)
     blocks = []
     for is_table, group in groupby(_paragraphs(lines), lambda paragraph: bool(paragraph[0].cells)):
@@ -47,9 +47,9 @@ def html_pieces(lines: list[Line], body_size: float) -> Iterator[str]:
         else:
             blocks += [_block(paragraph, body_size) for paragraph in paragraphs]
         if len(blocks) > _BLOCKS_PER_PIECE or (is_table and len(paragraphs) > _BLOCKS_PER_PIECE):
-            yield _with_lists(blocks)
+            yield _as_one_piece(blocks)
             blocks = []
-    yield _with_lists(blocks)
+    yield _as_one_piece(blocks)
 
 
 def _clear_false_cells(lines: list[Line]) -> None:
@@ -133,33 +133,34 @@ def _is_in_column(other: Line, line: Line) -> bool:
     return not other.cells and abs(other.left - line.left) < _MAX_INDENT * line.size
 
 
-def _block(paragraph: list[Line], body_size: float) -> str:
-    text = escape(joined([line.text for line in paragraph]), quote=False)
-    scale = paragraph[0].size / body_size
+def _block(paragraph: list[Line], body_size: float) -> Piece:
+    text = " ".join(joined([line.text for line in paragraph]).split())
     bullet = _BULLET.match(text)
     if bullet:
-        return f"<li>{text[bullet.end() :]}"
-    if (
-        scale >= MIN_HEADING_SCALE
-        and len(text) <= _MAX_HEADING_LENGTH
-        and not text.endswith(("。", ".", "，"))
-    ):
+        item = text[bullet.end() :]
+        return Piece(f"<li>{escape(item, quote=False)}", f"- {item}")
+
+    scale = paragraph[0].size / body_size
+    is_sentence = len(text) > _MAX_HEADING_LENGTH or text.endswith(("。", ".", "，"))
+    tag = "p"
+    if scale >= MIN_HEADING_SCALE and not is_sentence:
         tag = "h1" if scale >= _MIN_TITLE_SCALE else "h2"
-        return f"<{tag}>{text}</{tag}>"
-    return f"<p>{text}</p>"
+    return Piece(f"<{tag}>{escape(text, quote=False)}</{tag}>", text)
 
 
-def _with_lists(blocks: list[str]) -> str:
-    parts = []
-    for is_list, group in groupby(blocks, lambda block: block.startswith("<li>")):
-        html = "".join(group)
-        parts.append(f"<ul>{html}</ul>" if is_list else html)
-    return "".join(parts)
+def _as_one_piece(blocks: list[Piece]) -> Piece:
+    html_parts = []
+    text_parts = []
+    for is_list, group in groupby(blocks, lambda block: block.html.startswith("<li>")):
+        htmls, texts = zip(*group, strict=True)
+        html_parts.append(f"<ul>{''.join(htmls)}</ul>" if is_list else "".join(htmls))
+        text_parts.append(("\n" if is_list else "\n\n").join(texts))
+    return Piece("".join(html_parts), "\n\n".join(text_parts))
 
 
-def _table(rows: list[Line]) -> str:
+def _table(rows: list[Line]) -> Piece:
     columns = _columns_of(rows)
-    return f"<table>{''.join(row_html(_in_columns(row.cells, columns)) for row in rows)}</table>"
+    return table_piece([_in_columns(row.cells, columns) for row in rows])
 
 
 def _columns_of(rows: list[Line]) -> list[_Column]:

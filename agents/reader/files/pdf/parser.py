@@ -10,9 +10,9 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from trotline.agents.reader.files.contents import MAX_PAGES, BadFile, Contents, Properties, cut_short, locked
-from trotline.agents.reader.files.pdf.lines import Line, lines_of
+from trotline.agents.reader.files.pdf.lines import Fonts, Line, lines_of
 from trotline.agents.reader.files.pdf.margins import without_margins
-from trotline.agents.reader.files.pdf.paragraphs import html_pieces
+from trotline.agents.reader.files.pdf.paragraphs import pieces_of
 from trotline.agents.reader.files.titles import SizedLine, first_heading
 from trotline.agents.reader.files.wrapping import joined
 from trotline.agents.web.file_formats import FileFormat
@@ -26,6 +26,7 @@ _MIN_SCAN_SHARE = 0.5
 # A font with no map to Unicode gives such characters.
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _MAX_UNMAPPED_SHARE = 0.3
+_SAMPLE_LENGTH = 500
 _MEASURED_LINES = 200
 
 
@@ -45,12 +46,14 @@ def _read(document: pypdfium2.PdfDocument) -> Contents:
     pages = []
     hrefs: list[str] = []
     unread_pages = 0
+    fonts: Fonts = {}
     for number in range(min(len(document), MAX_PAGES)):
         with contextlib.closing(document[number]) as page:
-            lines = lines_of(page.get_textpage(), page.get_rotation())
+            lines = lines_of(page.get_textpage(), page.get_rotation(), fonts)
             hrefs += _hrefs_of(document, page)
             text = "".join([line.text for line in lines])
-            is_garbled = len(_UNMAPPED.findall(text)) > _MAX_UNMAPPED_SHARE * len(text)
+            sample = text[:_SAMPLE_LENGTH]
+            is_garbled = len(_UNMAPPED.findall(sample)) > _MAX_UNMAPPED_SHARE * len(sample)
             unread_pages += is_garbled or _is_scan(page, text)
             pages.append(lines)
 
@@ -67,7 +70,7 @@ def _read(document: pypdfium2.PdfDocument) -> Contents:
     heading = first_heading([SizedLine(joined([line.text]), line.size) for line in lines[:_MEASURED_LINES]])
     # A cover is often a picture, and so is the last page.
     lacks_pages = unread_pages > min(2, len(pages) / 5) or len(document) > MAX_PAGES
-    return Contents(html_pieces(lines, body_size), _properties_of(document), heading, hrefs, lacks_pages)
+    return Contents(pieces_of(lines, body_size), _properties_of(document), heading, hrefs, lacks_pages)
 
 
 def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
@@ -86,8 +89,8 @@ def _body_size(pages: list[list[Line]]) -> float:
     lengths: Counter[float] = Counter()
     for lines in pages:
         for line in lines:
-            lengths[round(line.size, 1)] += len(line.text)
-    return lengths.most_common(1)[0][0] or 1.0
+            lengths[line.size] += len(line.text)
+    return lengths.most_common(1)[0][0]
 
 
 def _hrefs_of(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[str]:

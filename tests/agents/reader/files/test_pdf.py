@@ -86,3 +86,17 @@ def test_pages_that_are_scanned_or_past_the_limit_are_owned_up_to(monkeypatch):
     monkeypatch.setattr(parser, "MAX_PAGES", 1)
     page = read(column(*FIRST), column(*SECOND))
     assert (page.truncated, page.file.pages, "quay" in page.text) == (True, 2, False)
+
+
+def test_a_turned_page_reads_like_an_upright_one():
+    turned = pdf("0 1 -1 0 800 0 cm " + column(*FIRST)).replace(
+        b"/MediaBox [0 0 600 800]", b"/Rotate 90".ljust(23)
+    )
+    assert trotline.read_page(turned).text == read(column(*FIRST)).text
+
+
+def test_the_hash_is_the_same_in_every_text_mode():
+    pages = [read(column(*FIRST), text=mode) for mode in ("main", "markdown", "html", "body", "none")]
+    assert len({page.content_hash for page in pages}) == 1
+    assert (pages[3].text, pages[4].text) == (pages[0].text, None)
+    assert read(column(*SECOND)).content_hash != pages[0].content_hash
