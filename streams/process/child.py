@@ -212,7 +212,9 @@ def _answer(respond: Callable[[bytes], bytes], request: bytes, cpu_seconds: floa
     try:
         with _cpu_limit(cpu_seconds):
             return _Answer(True, respond(request))
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # A panic in a library that is written in Rust is no Exception.
         message = f"{type(error).__name__}: {error}"
         return _Answer(False, message.encode(errors="replace")[:_MAX_ERROR_BYTES])
 

@@ -61,6 +61,8 @@ def _folders_of_zip(body: bytes) -> set[str]:
     except zipfile.BadZipFile:
         # The list of entries is at the end.
         raise cut_short() from None
+    except (ValueError, NotImplementedError):
+        raise BadFile("damaged", "its list of contents is not valid") from None
     if unpacked_size(body) > MAX_UNPACKED_BYTES:
         raise BadFile("too-large", f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
     return {re.split(r"[/\\]", entry.filename)[0].lower() for entry in entries}
@@ -78,7 +80,7 @@ def _streams_of_ole(body: bytes) -> set[str]:
         names = [path[0] for path in file.listdir() if len(path) == 1]
         # The parsers would read what there is of a cut stream, and say nothing.
         is_whole = all(len(file.openstream(name).read()) == file.get_size(name) for name in names)
-    except (OSError, ValueError, IndexError):
+    except (OSError, ValueError, IndexError, OverflowError):
         is_whole = False
     if not is_whole or not names:
         raise cut_short()
@@ -92,7 +94,7 @@ def _streams_of_ole(body: bytes) -> set[str]:
 def properties_of(body: bytes) -> Properties:
     try:
         return _properties_of_zip(body) if body.startswith(ZIP) else _properties_of_ole(body)
-    except (OSError, LookupError, ValueError, zipfile.BadZipFile, zlib.error):
+    except (OSError, EOFError, LookupError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
         return Properties()  # The text is still of use.
 
 

@@ -1,4 +1,4 @@
-"""Reads a document into a page: its parser gives HTML, from which the text and the links are taken."""
+"""Reads a document into a page: runs its format's parser, and takes the text, links and metadata."""
 
 import contextlib
 import hashlib
@@ -75,9 +75,8 @@ def read_file(document: Document, name: str, link_text: str = "") -> ReadFile:
     name = name_for(name, link_text, body)
     sha256 = hashlib.sha256(body).hexdigest()
     page.file = File(name=name, bytes=len(body), sha256=sha256, pages=contents.properties.pages)
-    _add_metadata(
-        page, contents, subject, title_of(contents.properties.title, contents.heading, link_text, name)
-    )
+    title = title_of(contents.properties.title, contents.heading, link_text, name)
+    _add_metadata(page, contents, subject, title)
     return ReadFile(finish(document, ParseResult(page, subject)), file_format.media_type)
 
 
@@ -102,12 +101,21 @@ def _add_text_and_links(page: Page, contents: Contents, document: Document) -> s
     subject = " ".join(subjects)
     if mode != "none":
         page.text = ("\n" if mode in ("body", "html") else "\n\n").join(filter(None, texts))
+        _cut_to_limit(page, page.text)
     page.links = within_limits(links + _other_links(contents, subject, document.url))
     for link in page.links:
         if has_document_extension(split(link.url).path):
             link.role = "document"
             page.attachments.append(Attachment(link.url, link.anchor or link.url.rpartition("/")[2]))
     return subject
+
+
+def _cut_to_limit(page: Page, text: str) -> None:
+    """One piece may be far over the limit by itself, and its verdict must still fit the topic."""
+    data = text.encode()
+    if len(data) > MAX_TEXT_BYTES:
+        page.text = data[:MAX_TEXT_BYTES].decode(errors="ignore")
+        page.truncated = True
 
 
 def _write(piece: Piece, document: Document) -> _Written:

@@ -11,7 +11,7 @@ from trotline.agents.reader import verdict
 from trotline.agents.reader.verdict import read_message, read_messages
 from trotline.schemas.fetches import Barrier, Exchange, Fetch, ReadOptions, Request
 from trotline.schemas.wire import encode
-from trotline.streams.process.child import ChildProcess, Unreadable
+from trotline.streams.process.child import ChildProcess, Unreadable, _answer
 
 SITE = "https://a.example"
 
@@ -117,10 +117,20 @@ def test_two_callers_of_one_parser_each_get_their_own_answer():
     barriers = [encode(Barrier(token=str(number))) for number in range(2)]
 
     async def call_at_once():
-        child = ChildProcess("trotline.agents.reader.parser")
+        parser = ChildProcess("trotline.agents.reader.parser")
         try:
-            return await asyncio.gather(*(child.call_all([barrier]) for barrier in barriers))
+            return await asyncio.gather(*(parser.call_all([barrier]) for barrier in barriers))
         finally:
-            await child.stop()
+            await parser.stop()
 
     assert asyncio.run(call_at_once()) == [[barrier] for barrier in barriers]
+
+
+def test_a_panic_in_native_code_fails_only_its_input():
+    class PanicException(BaseException):
+        pass
+
+    def respond(request):
+        raise PanicException("index out of bounds")
+
+    assert _answer(respond, b"", 0) == (False, b"PanicException: index out of bounds")

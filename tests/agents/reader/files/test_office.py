@@ -66,7 +66,8 @@ def test_a_long_sheet_keeps_every_row_up_to_the_limit_on_text(monkeypatch):
     assert whole.text.split().count("|") == 26_000
     assert (whole.text.endswith("\n25999 | 6499.75"), whole.truncated) == (True, False)
     monkeypatch.setattr(page, "MAX_TEXT_BYTES", 1000)
-    assert read(body).page.truncated
+    cut = read(body).page
+    assert (cut.truncated, len(cut.text)) == (True, 1000)
 
 
 @pytest.mark.parametrize(
