@@ -151,6 +151,10 @@ class Changes(msgspec.Struct, kw_only=True):
     unchanged: int
     bytes_saved: int
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.new:,} new, {self.changed:,} changed, {self.gone:,} gone"
+
 
 def changes_between(before: CrawlCounts, after: CrawlCounts) -> Changes:
     changed = after.changed - before.changed

@@ -88,8 +88,7 @@ def _fetched_lines(status: CrawlStatus) -> list[str]:
 
 
 def changes_words(changes: Changes) -> str:
-    words = f"{changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone"
-    words += f", {changes.unchanged:,} unchanged"
+    words = f"{changes.in_words}, {changes.unchanged:,} unchanged"
     if changes.bytes_saved:
         words += f"; conditional requests saved {size(changes.bytes_saved)}"
     return words

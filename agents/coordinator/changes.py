@@ -16,7 +16,7 @@ def _untold(state: CrawlState) -> str | None:
     change_count = changes.new + changes.changed + changes.gone
     if not change_count:
         return None
-    text = f"{changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone"
+    text = changes.in_words
     urls = [
         url for url, version in counts.latest_versions.items() if told.latest_versions.get(url) != version
     ]

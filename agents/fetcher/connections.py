@@ -34,7 +34,7 @@ class ConnectionAttempt:
     written: bool = False
 
     def extend_deadline(self, seconds: float) -> None:
-        """It never lies further ahead than at the start, so a download that stalls still ends in time."""
+        """The deadline stays within one timeout from now, so a download that stalls still ends in time."""
         due_at = self.deadline.when()
         assert due_at is not None
         self.deadline.reschedule(min(due_at + seconds, asyncio.get_running_loop().time() + self.timeout))

@@ -78,7 +78,7 @@ class Readers:
     async def _read_document(self, value: bytes) -> bytes | Unreadable:
         child = min(self._document_parsers, key=lambda each: each.is_busy)
         # Native libraries keep the memory that a large file has taken, so its process ends with it.
-        (result,) = await child.call_all([value], is_last=len(value) > LARGE_DOCUMENT_BYTES)
+        (result,) = await child.call_all([value], then_stop=len(value) > LARGE_DOCUMENT_BYTES)
         return result
 
     async def stop(self) -> None:

@@ -7,6 +7,8 @@ name and its stated type only say that it is meant as a document.
 import re
 from dataclasses import dataclass
 
+from trotline.agents.web.formats import HTML
+
 ZIP = b"PK\x03\x04"
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 # This many bytes tell whether a body is a document.
@@ -87,8 +89,7 @@ FILE_FORMATS = (
 EXPORT = FileFormat(name="html", extensions=(".doc",), media_type="text/html", signature=b"", parser="export")
 
 DOCUMENT_EXTENSIONS = tuple(extension for row in FILE_FORMATS for extension in row.extensions)
-_MEDIA_TYPES = {row.media_type for row in FILE_FORMATS}
-_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+DOCUMENT_TYPES = {row.media_type for row in FILE_FORMATS}
 # An office file that is a ZIP has one of these among its first entries.
 _OFFICE_ENTRIES = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"word/", b"xl/", b"ppt/")
 _OFFICE_NAMESPACE = b"urn:schemas-microsoft-com:office"
@@ -113,13 +114,13 @@ def formats_starting(head: bytes) -> list[FileFormat]:
 
 def is_document(head: bytes, media_type: str, name: str, *, is_download: bool) -> bool:
     """`head` is the body's start. `is_download` says that the server has given the file a name."""
-    is_named = has_document_extension(name) or media_type in _MEDIA_TYPES
+    is_named = has_document_extension(name) or media_type in DOCUMENT_TYPES
     if head.startswith(ZIP):
         return is_named or any(entry in head for entry in _OFFICE_ENTRIES)
     if formats_starting(head):
         return True
     # A file's URL may give an ordinary page, such as one that asks to sign in.
-    if media_type in _PAGE_TYPES and not is_download:
+    if media_type in HTML.media_types and not is_download:
         is_bare_table = b"<table" in head.lower() and not _PART_OF_PAGE.search(head)
         return is_named and (_OFFICE_NAMESPACE in head or is_bare_table)
     return is_named

@@ -63,19 +63,19 @@ class ChildProcess:
                 self._child.kill()
             await self._child.wait()
 
-    async def call_all(self, values: Sequence[bytes], *, is_last: bool = False) -> list[bytes | Unreadable]:
-        """Returns the response or the error for each input. With `is_last`, it then stops the child.
+    async def call_all(self, values: Sequence[bytes], *, then_stop: bool = False) -> list[bytes | Unreadable]:
+        """Returns the response or the error for each input. With `then_stop`, the child ends afterwards.
 
         Callers take turns, since the child has only one pipe.
         """
         async with self._lock:
             responses = await self._call_all(values)
-            if is_last:
+            if then_stop:
                 await self.stop()
             return responses
 
     async def _call_all(self, values: Sequence[bytes]) -> list[bytes | Unreadable]:
-        """It sends them as one batch, which spares both processes a wake-up for each input.
+        """Sends the inputs as one batch, which spares both processes a wake-up for each input.
 
         If the child dies or hangs, it sends them again one at a time, to find the input that is at fault.
         """

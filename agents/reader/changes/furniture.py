@@ -79,7 +79,7 @@ class Furniture:
         self._main_before = _sums_before(tally.main_sizes)
         self.is_rotating = np.zeros_like(tally.is_main)  # It is an advert or a teaser.
         self.is_frame = np.zeros_like(tally.is_main)
-        self._is_marked = np.zeros_like(tally.is_main)  # Its markup calls it that, and not just a label.
+        self._has_teaser_markup = np.zeros_like(tally.is_main)  # It is rotating by its class or id.
 
     def add_marked(self, marked: list[Marked]) -> None:
         frame_end = 0
@@ -94,7 +94,7 @@ class Furniture:
                 marks & names.TEASERS and self._leads_away(start, end, names.TEASERS)
             ):
                 self.is_rotating[start:end] = True
-                self._is_marked[start:end] = True
+                self._has_teaser_markup[start:end] = True
             elif self._is_listing:
                 if marks & names.FRAME and not self._holds_entries(element):
                     self.is_frame[start:end] = True
@@ -144,15 +144,15 @@ class Furniture:
         unlinked_sizes = tally.main_sizes - tally.linked_sizes
         has_own_words = unlinked_sizes >= _MIN_OWN_LINE_SIZE
         # A teaser has a link and a summary below it. A line with both is more often a writer's reference.
-        is_reference = has_own_words & tally.has_link & ~self._is_marked
+        is_reference = has_own_words & tally.has_link & ~self._has_teaser_markup
         is_paragraph = unlinked_sizes > _MAX_SUMMARY_SIZE
         is_own = np.where(self.is_rotating, is_reference | is_paragraph, has_own_words)
         if self._is_listing and self._are_teasers_the_entries():
-            is_own |= tally.is_main & self._is_marked
+            is_own |= tally.is_main & self._has_teaser_markup
         return is_own
 
     def _are_teasers_the_entries(self) -> bool:
-        teaser_size = self._tally.main_sizes[self._is_marked].sum()
+        teaser_size = self._tally.main_sizes[self._has_teaser_markup].sum()
         return bool(teaser_size > max(self._main_before[-1] / 2, _MIN_CONTENT_SIZE))
 
     def _is_content(self, start: int, end: int) -> bool:

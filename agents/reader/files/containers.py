@@ -6,8 +6,7 @@ import re
 import zipfile
 import zlib
 from html import unescape
-
-import olefile
+from typing import Any
 
 from trotline.agents.reader.files.contents import MAX_UNPACKED_BYTES, BadFile, Properties, cut_short, locked
 from trotline.agents.web.file_formats import (
@@ -21,13 +20,16 @@ from trotline.agents.web.file_formats import (
 )
 
 _MAX_PROPERTIES_BYTES = 1 << 20
+_DAY_LENGTH = len("2026-12-01")
+_WESTERN_CODE_PAGE = 1252
+_UTF_16_CODE_PAGE = 1200
 _UNKNOWN_EXTENSION = ".bin"
 _SLIDE_OR_SHEET = re.compile(r"(?:ppt/slides|xl/worksheets)/[^/]+\.xml")
 
 
 def format_of(body: bytes) -> FileFormat:
     """Raises BadFile if the container shows that the file is cut, locked or too large."""
-    if not body.strip():
+    if not body or body.isspace():
         raise BadFile("empty-file", "the file is empty")
     candidates = formats_starting(body[:SNIFFED_BYTES])
     if not candidates:
@@ -63,7 +65,7 @@ def _folders_of_zip(body: bytes) -> set[str]:
         raise cut_short() from None
     except (ValueError, NotImplementedError):
         raise BadFile("damaged", "its list of contents is not valid") from None
-    if unpacked_size(body) > MAX_UNPACKED_BYTES:
+    if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
         raise BadFile("too-large", f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
     return {re.split(r"[/\\]", entry.filename)[0].lower() for entry in entries}
 
@@ -74,9 +76,16 @@ def unpacked_size(body: bytes) -> int:
     return sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(body)).infolist())
 
 
+def _open_ole(body: bytes) -> Any:
+    # Every crawl imports this module, and few meet such a file.
+    import olefile
+
+    return olefile.OleFileIO(io.BytesIO(body))
+
+
 def _streams_of_ole(body: bytes) -> set[str]:
     try:
-        file = olefile.OleFileIO(io.BytesIO(body))
+        file = _open_ole(body)
         names = [path[0] for path in file.listdir() if len(path) == 1]
         # The parsers would read what there is of a cut stream, and say nothing.
         is_whole = all(len(file.openstream(name).read()) == file.get_size(name) for name in names)
@@ -109,25 +118,21 @@ def _properties_of_zip(body: bytes) -> Properties:
         return unescape(element[1]).strip() if element else ""
 
     stated_pages = value_of("Pages")
-    pages = (
-        int(stated_pages) if stated_pages.isdecimal() else len(list(filter(_SLIDE_OR_SHEET.fullmatch, names)))
-    )
-    return Properties(
-        value_of("dc:title"), value_of("dc:creator"), value_of("dcterms:created")[:10], pages or None
-    )
+    slides_or_sheets = [name for name in names if _SLIDE_OR_SHEET.fullmatch(name)]
+    pages = int(stated_pages) if stated_pages.isdecimal() else len(slides_or_sheets)
+    created = value_of("dcterms:created")[:_DAY_LENGTH]
+    return Properties(value_of("dc:title"), value_of("dc:creator"), created, pages or None)
 
 
 def _properties_of_ole(body: bytes) -> Properties:
-    stated = olefile.OleFileIO(io.BytesIO(body)).get_metadata()
+    stated = _open_ole(body).get_metadata()
     # The number is stored with a sign, so that of UTF-8 is negative.
-    codec = codecs.lookup(
-        "utf-16-le" if stated.codepage == 1200 else f"cp{(stated.codepage or 1252) % 65536}"
-    )
+    code_page = (stated.codepage or _WESTERN_CODE_PAGE) % 65536
+    codec = codecs.lookup("utf-16-le" if code_page == _UTF_16_CODE_PAGE else f"cp{code_page}")
 
     def as_text(value: object) -> str:
         return value.decode(codec.name, "replace") if isinstance(value, bytes) else str(value or "")
 
-    created = str(stated.create_time or "")[:10]
-    return Properties(
-        as_text(stated.title), as_text(stated.author), created, stated.num_pages or stated.slides or None
-    )
+    created = str(stated.create_time or "")[:_DAY_LENGTH]
+    pages = stated.num_pages or stated.slides or None
+    return Properties(as_text(stated.title), as_text(stated.author), created, pages)

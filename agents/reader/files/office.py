@@ -9,7 +9,7 @@ import office_oxide
 
 from trotline.agents.reader.files.containers import properties_of
 from trotline.agents.reader.files.contents import BadFile, Contents, Piece, locked
-from trotline.agents.reader.files.titles import SizedLine, first_heading
+from trotline.agents.reader.files.titles import MEASURED_LINES, SizedLine, first_heading
 from trotline.agents.web.file_formats import FileFormat
 
 _SPAN_TAG = re.compile("</?span[^>]*>")
@@ -20,7 +20,6 @@ _FONT_SIZE = re.compile(r"font-size:([0-9.]+)pt")
 # The library leaves out the size that a heading has from its style.
 _MIN_HEADING_SIZES = {"h1": 16, "h2": 14}
 _BODY_SIZE = 11
-_MEASURED_LINES = 200
 _BLOCK_END = re.compile(r"</?(?:table|ul|ol)\b[^>]*>|</p>\n")
 _PIECE_LENGTH = 500_000
 
@@ -28,7 +27,7 @@ _PIECE_LENGTH = 500_000
 def parse(body: bytes, file_format: FileFormat) -> Contents:
     html = html_of(body, file_format)
     without_running_text = _RUNNING_TEXT.sub("", html)
-    lines = list(islice(_sized_lines(without_running_text), _MEASURED_LINES))
+    lines = list(islice(_sized_lines(without_running_text), MEASURED_LINES))
     if not lines and "<img" in html:
         raise BadFile("scanned", "it has only pictures, and no text")
     return Contents(pieces_of(html), properties_of(body), first_heading(lines))

@@ -20,6 +20,7 @@ from trotline.agents.reader.html.links.finder import links_of
 from trotline.agents.reader.html.links.kept import MAX_LINKS, within_limits
 from trotline.agents.reader.html.metadata.languages import language_of
 from trotline.agents.reader.html.metadata.sourced import SourcedValue
+from trotline.agents.reader.html.page_metadata import set_fields
 from trotline.agents.reader.html.page_text import shown_text, written
 from trotline.agents.web.file_formats import EXPORT, has_document_extension
 from trotline.agents.web.urls import resolve, split
@@ -154,10 +155,7 @@ def _add_metadata(page: Page, contents: Contents, text: str, title: SourcedValue
         "published": SourcedValue(_checked_day(properties.created), "the day that the file was made"),
         "language": language if language.value else language_of("", text),
     }
-    for name, found in fields.items():
-        if found.value:
-            setattr(page, name, found.value)
-            page.sources[name] = found.source
+    set_fields(page, fields)
 
 
 def _checked_day(text: str) -> str:

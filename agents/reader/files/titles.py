@@ -11,8 +11,10 @@ from trotline.agents.reader.html.dom.strings import tidy
 from trotline.agents.reader.html.metadata.sourced import NOT_FOUND, SourcedValue
 from trotline.agents.web.file_formats import DOCUMENT_EXTENSIONS
 
+MEASURED_LINES = 200  # This many show the size of the body text.
 _SEARCHED_LINES = 12
 _MAX_LINES = 3
+_SAME_SIZE_POINTS = 0.5
 _MAX_LENGTH = 200
 MIN_HEADING_SCALE = 1.15
 
@@ -44,15 +46,15 @@ def first_heading(lines: Sequence[SizedLine]) -> str:
     """Takes the lines of a document's start, and returns the first few in the largest type."""
     if not lines:
         return ""
+    # A long line counts several times, since headings are short.
     body_size = statistics.median_low(line.size for line in lines for _ in range(len(line.text) // 10 + 1))
     candidates = [line for line in lines[:_SEARCHED_LINES] if _may_be_title(line.text)]
     largest = max(candidates, key=lambda line: round(line.size), default=None)
     if largest is None or largest.size < MIN_HEADING_SCALE * body_size:
         return ""
     following = lines[lines.index(largest) :][:_MAX_LINES]
-    return joined(
-        [line.text for line in takewhile(lambda line: abs(line.size - largest.size) < 0.5, following)]
-    )
+    in_same_type = takewhile(lambda line: abs(line.size - largest.size) < _SAME_SIZE_POINTS, following)
+    return joined([line.text for line in in_same_type])
 
 
 def _may_be_title(text: str) -> bool:

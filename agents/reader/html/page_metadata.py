@@ -39,11 +39,16 @@ def add_metadata(page: Page, parsed: ParsedPage, is_main: NDArray[np.bool_], tex
         "language": language,
         "canonical": _canonical_url(parsed),
     }
+    set_fields(page, fields)
+    page.json_ld = declared.json_ld
+
+
+def set_fields(page: Page, fields: dict[str, SourcedValue]) -> None:
+    """Sets the fields that have a value, and notes where each was found."""
     for name, found in fields.items():
         if found.value:
             setattr(page, name, found.value)
             page.sources[name] = found.source
-    page.json_ld = declared.json_ld
 
 
 def _declared_language(parsed: ParsedPage) -> str:

@@ -1,4 +1,4 @@
-"""The parser of PDF. A PDF has only letters in places, so its paragraphs and tables must be worked out.
+"""The parser of PDF, which stores only letters and their positions. Paragraphs and tables are worked out.
 
 lines.py       Reads a page's lines, with their places and their cells.
 margins.py     Removes page numbers, and repeats of headers and footers.

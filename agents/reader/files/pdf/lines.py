@@ -74,7 +74,7 @@ def _extend(line: Line, rest: Line) -> None:
 
 
 class _LineReader:
-    """Each call to PDFium is dear, so this measures only the ends of a line unless it may have cells."""
+    """Each call to PDFium is slow, so this measures only the ends of a line unless it may have cells."""
 
     def __init__(self, text_page: pypdfium2.PdfTextPage, rotation: int, fonts: Fonts) -> None:
         self._page = text_page.raw
@@ -111,6 +111,7 @@ class _LineReader:
     def _box_at(self, position: int) -> tuple[float, float, float, float]:
         """Returns a character's left, right, bottom and top, as the page is shown."""
         box = self._box
+        # This runs for every line and many words, so it saves the call where it can.
         index = position if self._has_same_indexes else self._index(position)
         pdfium.FPDFText_GetLooseCharBox(self._page, index, self._box_pointer)
         if self._rotation == 0:

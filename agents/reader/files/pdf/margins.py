@@ -11,18 +11,15 @@ _PAGE_NUMBER = re.compile(r"[\s—–-]*(?:page |第 ?)?[0-9]{1,5}(?: ?页)?[\s�
 _MIN_PAGES = 3
 _MAX_CELLS = 3
 _MAX_LENGTH = 150
+_MAX_SCALE = 1.3  # Against the size of the body text.
+_MIN_GAP = 1.6  # In units of the font's size.
 
 
 def without_margins(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
     lines_by_form: defaultdict[tuple[int, str], list[Line]] = defaultdict(list)
     for page_number, lines in enumerate(pages):
         for line in _outermost(lines):
-            # A row of a table, or the title of several slides, belongs to the text.
-            if (
-                len(line.cells) <= _MAX_CELLS
-                and line.size < 1.3 * body_size
-                and len(line.text) <= _MAX_LENGTH
-            ):
+            if _may_be_header_or_footer(line, body_size):
                 for form in _forms(line.text, page_number):
                     lines_by_form[round(line.y), form].append(line)
 
@@ -36,13 +33,19 @@ def without_margins(pages: list[list[Line]], body_size: float) -> list[list[Line
     return [[line for line in lines if line not in dropped] for lines in pages]
 
 
+def _may_be_header_or_footer(line: Line, body_size: float) -> bool:
+    """A row of a table, or the title of several slides, belongs to the text."""
+    is_short = len(line.cells) <= _MAX_CELLS and len(line.text) <= _MAX_LENGTH
+    return is_short and line.size < _MAX_SCALE * body_size
+
+
 def _outermost(lines: list[Line]) -> list[Line]:
     """Returns the top and the bottom line, if a gap parts them from the others."""
     by_height = sorted(lines, key=lambda line: line.y)
     if len(by_height) < 2:
         return []
     pairs = [(by_height[0], by_height[1]), (by_height[-1], by_height[-2])]
-    return [line for line, next_line in pairs if abs(line.y - next_line.y) > 1.6 * line.size]
+    return [line for line, next_line in pairs if abs(line.y - next_line.y) > _MIN_GAP * line.size]
 
 
 def _forms(text: str, page_number: int) -> Iterator[str]:

@@ -101,9 +101,8 @@ def _continues(paragraph: list[Line], line: Line, neighbours: list[Line]) -> boo
     has_ended = bool(_SENTENCE_END.search(last.text))
     spacing = last.y - line.y
     if spacing <= 0:
-        return not has_ended and not _NUMBERED.match(
-            line.text
-        )  # It is in the next column, or on the next page.
+        # The line is in the next column, or on the next page.
+        return not has_ended and not _NUMBERED.match(line.text)
     usual_spacing = paragraph[-2].y - last.y if len(paragraph) > 1 else 0
     if spacing > _MAX_SPACING * size or 0 < usual_spacing < spacing - size / 3:
         return False

@@ -13,7 +13,7 @@ from trotline.agents.reader.files.contents import MAX_PAGES, BadFile, Contents, 
 from trotline.agents.reader.files.pdf.lines import Fonts, Line, lines_of
 from trotline.agents.reader.files.pdf.margins import without_margins
 from trotline.agents.reader.files.pdf.paragraphs import pieces_of
-from trotline.agents.reader.files.titles import SizedLine, first_heading
+from trotline.agents.reader.files.titles import MEASURED_LINES, SizedLine, first_heading
 from trotline.agents.reader.files.wrapping import joined
 from trotline.agents.web.file_formats import FileFormat
 
@@ -27,7 +27,6 @@ _MIN_SCAN_SHARE = 0.5
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _MAX_UNMAPPED_SHARE = 0.3
 _SAMPLE_LENGTH = 500
-_MEASURED_LINES = 200
 
 
 def parse(body: bytes, file_format: FileFormat) -> Contents:
@@ -67,7 +66,7 @@ def _read(document: pypdfium2.PdfDocument) -> Contents:
     body_size = _body_size(pages)
     pages = without_margins(pages, body_size)
     lines = [line for page_lines in pages for line in page_lines]
-    heading = first_heading([SizedLine(joined([line.text]), line.size) for line in lines[:_MEASURED_LINES]])
+    heading = first_heading([SizedLine(joined([line.text]), line.size) for line in lines[:MEASURED_LINES]])
     # A cover is often a picture, and so is the last page.
     lacks_pages = unread_pages > min(2, len(pages) / 5) or len(document) > MAX_PAGES
     return Contents(pieces_of(lines, body_size), _properties_of(document), heading, hrefs, lacks_pages)

@@ -10,7 +10,7 @@ from trotline.agents.reader.html.dom.strings import tidy
 from trotline.agents.reader.html.links.anchors import Anchors
 from trotline.agents.reader.html.links.kept import MAX_ANCHOR_LENGTH
 from trotline.agents.reader.html.links.targets import Targets
-from trotline.agents.web.file_formats import DOCUMENT_EXTENSIONS, FILE_FORMATS, has_document_extension
+from trotline.agents.web.file_formats import DOCUMENT_EXTENSIONS, DOCUMENT_TYPES, has_document_extension
 from trotline.agents.web.formats import has_ignored_extension
 from trotline.agents.web.http.file_names import name_in_url
 from trotline.agents.web.urls import resolve, split
@@ -37,7 +37,6 @@ _NAMES_ONE_FILE = re.compile(r"[?&]\w{0,20}(?:id|file|name|path|url|key)=[^&]", 
 _ATTACHMENT_WORD = re.compile("附件|attach", re.IGNORECASE)
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 _FILE_IN_VIEWER = re.compile(r"viewer\.html\?(?:[^#]*&)?file=([^&#]+)")
-_MEDIA_TYPES = {row.media_type for row in FILE_FORMATS}
 
 
 class _Found(NamedTuple):
@@ -54,7 +53,7 @@ def embedded_documents(document: Document, targets: Targets) -> Iterator[Link]:
         if url and in_viewer:
             url = resolve(url, unquote(in_viewer[1]))
         if url and (
-            in_viewer or element.get("type") in _MEDIA_TYPES or has_document_extension(split(url).path)
+            in_viewer or element.get("type") in DOCUMENT_TYPES or has_document_extension(split(url).path)
         ):
             yield Link(url, tidy(element.get("title"))[:MAX_ANCHOR_LENGTH], role="document")
 
@@ -94,7 +93,7 @@ def _by_attributes(document: Document, targets: Targets, anchors: Anchors) -> It
         if len(attributes) < 2:
             continue
         stated_name = attributes.get("download") or attributes.get("title") or ""
-        has_type = attributes.get("type") in _MEDIA_TYPES
+        has_type = attributes.get("type") in DOCUMENT_TYPES
         is_named = has_document_extension(stated_name)
         url = targets.of_guess(anchor.get("href")) if has_type or is_named or number in unfollowed else None
         if not url:
