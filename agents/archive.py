@@ -64,7 +64,7 @@ def body_in(fetch: Fetch, message: Incoming) -> bytes:
 
 
 def _is_html_page(fetch: Fetch) -> bool:
-    if fetch.exchange.status != 200 or fetch.exchange.failure or fetch.request.robots_for:
+    if fetch.exchange.status != 200 or fetch.exchange.failure or not fetch.request.is_for_page:
         return False
     if fetch.has_same_body or fetch.is_document:
         return False
@@ -87,7 +87,8 @@ async def page_at(cluster: Cluster, page_ref: PageRef) -> StoredPage | None:
     """Returns the page that was fetched at that time, or None if retention has removed it."""
 
     def has_the_url(fetch: Fetch) -> bool:
-        return fetch.request.url == page_ref.url
+        # A page that was rendered soon after it was fetched is stored in both forms.
+        return fetch.request.url == page_ref.url and fetch.exchange.answered_at >= page_ref.at
 
     partition = partition_of(split(page_ref.url).site, cluster.partitions)
     messages = around(cluster, Topic.FETCHES, partition, page_ref.at - 1, page_ref.at + SEND_SECONDS)

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def _is_page_of(crawl_id: str, message: Incoming) -> bool:
     fetch = try_decode_fetch(message)
-    if fetch is None or fetch.request.crawl_id != crawl_id or fetch.request.robots_for:
+    if fetch is None or fetch.request.crawl_id != crawl_id or not fetch.request.is_for_page:
         return False
     return fetch.exchange.status == 200 and not fetch.has_same_body
 

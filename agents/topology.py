@@ -25,6 +25,7 @@ from trotline.agents.partition.task import CHECKPOINT
 from trotline.agents.reader.agent import ReaderAgent
 from trotline.agents.reader.document_queue import DocumentQueue
 from trotline.agents.reader.readers import Readers
+from trotline.agents.renderer.agent import Renderer
 from trotline.agents.repairer.agent import repair_drifts
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS
 from trotline.agents.scheduler.frontier.directories import DIRECTORIES, DIRECTORY_QUEUE, URL_QUEUE
@@ -46,11 +47,13 @@ from trotline.agents.scheduler.quality.duplicates import (
     UNRECORDED_BANDS,
     UNRECORDED_TEXTS,
 )
+from trotline.agents.scheduler.quality.render_trials import RENDER_TRIALS
 from trotline.agents.scheduler.scoring.link_context import CONTEXT_REWARDS, CONTEXT_URLS
 from trotline.agents.scheduler.state.crawl_partition import ACTIVE_CRAWLS, PARTITION_BUDGETS
 from trotline.agents.scheduler.state.departures import DEPARTURES
 from trotline.agents.scheduler.state.last_tries import LAST_TRIES
 from trotline.agents.scheduler.state.paging import PAGERS, PUBLISHED_DATES
+from trotline.agents.scheduler.state.renders import QUEUED_RENDERS, WAITING_RENDERS
 from trotline.agents.scheduler.state.robots_requests import ROBOTS_REQUEST_QUEUE
 from trotline.agents.scheduler.state.site_queue import BUSY_SITES, SITE_QUEUES
 from trotline.agents.scheduler.state.stopped_urls import STOPPED_URLS
@@ -71,6 +74,7 @@ class WorkerContext:
     app: App
     readers: Readers
     documents: DocumentQueue
+    renderer: Renderer
     partition_agent: PartitionAgent
 
 
@@ -117,7 +121,7 @@ SCHEDULER = Stage(
         Topic.STATUS,
         Topic.DECISIONS,
         Topic.CONTROL,
-        Topic.FETCHES,  # Only the barrier that a partition's new owner sends.
+        Topic.FETCHES,  # Only a new owner's barrier, and the refusal of a page's resource.
     ),
     tables=(
         # Politeness
@@ -148,6 +152,10 @@ SCHEDULER = Stage(
         PLANS,
         SCHEDULE,
         GROUP_HISTORIES,
+        # Rendering
+        WAITING_RENDERS,
+        QUEUED_RENDERS,
+        RENDER_TRIALS,
         # Scoring
         CONTEXT_REWARDS,
         CONTEXT_URLS,
@@ -172,11 +180,19 @@ FETCHER = Stage(
     driven_by=SCHEDULER,
     outputs=(Topic.FETCHES,),
 )
+RENDERER = Stage(
+    name="renderer",
+    job="Runs a page in a browser, and asks each site's scheduler for what the page requests.",
+    driven_by=SCHEDULER,
+    outputs=(Topic.URLS, Topic.FETCHES),
+)
 READER = Stage(
     name="reader",
     job="Parses each response once, for its links, text, metadata, relevance, class and items.",
     inputs=(Topic.FETCHES,),
-    handler=lambda worker: ReaderAgent(worker.app, worker.readers, worker.documents).handle,
+    handler=lambda worker: (
+        ReaderAgent(worker.app, worker.readers, worker.documents, worker.renderer.take).handle
+    ),
     outputs=(Topic.VERDICTS,),
 )
 REPAIRER = Stage(
@@ -191,7 +207,7 @@ BASELINES = Stage(
     driven_by=SCHEDULER,
     outputs=(Topic.URLS,),
 )
-STAGES = (INTAKE, COORDINATOR, SCHEDULER, FETCHER, READER, REPAIRER, BASELINES)
+STAGES = (INTAKE, COORDINATOR, SCHEDULER, FETCHER, RENDERER, READER, REPAIRER, BASELINES)
 
 # The tables of the partition itself, whose commits the coordinator and the scheduler share.
 PARTITION_TABLES: tuple[Table[Any], ...] = (CHECKPOINT, ALREADY_PUBLISHED, PURGES)
@@ -203,8 +219,9 @@ def connect(
     """Adds every stage to a worker's Faust application. Returns the agent that must hear of rebalances."""
     documents = DocumentQueue(app.cluster.send, readers.read_all)
     fetcher = Fetcher(app.cluster, app.lease, worker, access, documents.request_ids)
-    partition_agent = PartitionAgent(app, worker, control, fetcher)
-    context = WorkerContext(app, readers, documents, partition_agent)
+    renderer = Renderer(app.cluster.send, app.cluster.partitions, worker, fetcher.credentials)
+    partition_agent = PartitionAgent(app, worker, control, fetcher, renderer)
+    context = WorkerContext(app, readers, documents, renderer, partition_agent)
     for stage in STAGES:
         if stage.handler:
             app.add_agent(stage.name, stage.inputs, stage.handler(context))

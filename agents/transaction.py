@@ -11,7 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from trotline.schemas.control import ControlMessage
-from trotline.schemas.fetches import Request
+from trotline.schemas.fetches import RenderJob, Request
 from trotline.schemas.journal import AnyDecision, Commit, DiscoveredUrl, UrlsDiscovered
 from trotline.schemas.links import Link, Urls
 from trotline.schemas.public import DeadLetter, Event, FailedUrl, Record
@@ -89,6 +89,9 @@ class Transaction:
     outputs: CommitOutputs = field(default_factory=CommitOutputs)
     # The fetcher starts these after the commit.
     requests: list[Request] = field(default_factory=list)
+    # The renderer starts these, and drops the jobs with these ids.
+    render_jobs: list[RenderJob] = field(default_factory=list)
+    cancelled_renders: list[str] = field(default_factory=list)
     # For each message in `outputs.links`, the offsets of the crawl that sent it.
     _senders: list[SentOffsets] = field(default_factory=list)
 

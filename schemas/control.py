@@ -82,6 +82,7 @@ class Worker(Message, kw_only=True, tag="worker"):
     # The edition of the logic's rules that it follows, so that a replay can follow the same.
     rules: int = 1
     reader: str = ""  # The version of its reader.
+    has_browser: bool = False  # It found one when it started.
 
     @property
     def is_from_first_release(self) -> bool:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import field
 
 from trotline.schemas.options import TextMode
+from trotline.schemas.rendering import MissingResource, Rendering, Resource
 from trotline.schemas.visits import Validators
 from trotline.schemas.wire import Decoder, Message
 
@@ -26,6 +27,9 @@ FailureKind = Literal[
     "damaged",
     "empty-file",
     "unknown-format",
+    # These say why a page could not be rendered.
+    "no-browser",
+    "not-rendered",
     "local",  # The cause is on our side, such as a network that is down. The request is made again.
 ]
 
@@ -50,6 +54,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     select: tuple[str, ...] = ()
     strip: tuple[str, ...] = ()
     documents: bool = False
+    renders: bool = False  # The crawl may use a browser, so a route in a link's fragment is kept.
+    wait_for: str = ""
 
 
 class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -71,11 +77,17 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     requested_url: str = ""  # The URL that redirected to it first, if any did.
     validators: Validators | None = None  # With these, the request is conditional.
     link_text: str = ""  # In a crawl that reads documents, this may have to serve as a title.
+    resource: Resource | None = None
+
+    @property
+    def is_for_page(self) -> bool:
+        """Whether it asks for one of the crawl's URLs, and not for a robots.txt or a page's resource."""
+        return not self.robots_for and not self.resource
 
     @property
     def wants_document(self) -> bool:
         """A seed that is a document is always read."""
-        return (self.read_options.documents or self.may_list) and not self.robots_for
+        return (self.read_options.documents or self.may_list) and self.is_for_page
 
 
 class Failure(msgspec.Struct, omit_defaults=True):
@@ -105,6 +117,29 @@ class Fetch(Message, kw_only=True, tag="fetch"):
     # The body is the one that the request's validators name, so it is not stored again.
     has_same_body: bool = False
     is_document: bool = False  # The body is a whole PDF or office file.
+    # If this is set, no request was made: the body is a page as the browser has built it.
+    rendering: Rendering | None = None
+
+
+class ResourceResponse(Message, kw_only=True, tag="resource-response"):
+    """The reply to a `ResourceRequest`, in the partition of the page that waits for it.
+
+    It has either a copy of the fetch, which its body follows, or the reason why none was made.
+    """
+
+    resource_id: str
+    fetch: Fetch | None = None
+    missing: MissingResource | None = None
+
+
+class RenderJob(msgspec.Struct, kw_only=True):
+    """A page for the renderer. Like a request, it is started after the commit, and is not stored."""
+
+    request: Request  # The one that fetched the page, with the job's own id.
+    fetch_id: str  # The id that that request had.
+    run: int
+    scroll: int
+    cache_seconds: float
 
 
 class Barrier(Message, kw_only=True, tag="barrier"):
@@ -116,4 +151,4 @@ class Barrier(Message, kw_only=True, tag="barrier"):
     token: str
 
 
-decode_fetch: Decoder[Fetch | Barrier] = Decoder([Fetch, Barrier])
+decode_fetch: Decoder[Fetch | Barrier | ResourceResponse] = Decoder([Fetch, Barrier, ResourceResponse])

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import field
 
 from trotline.schemas.control import Worker
+from trotline.schemas.rendering import Rendering, RenderOutcome
 from trotline.schemas.wire import Decoder, Message
 
 # The journal refers to a URL by this many characters of its record's id.
@@ -105,6 +106,7 @@ class RequestSent(Decision, kw_only=True, tag="requested"):
     url: str
     attempt: int
     score: Score | None = None  # None for robots.txt and for retries.
+    for_page: str | msgspec.UnsetType = msgspec.UNSET  # The page in a browser that has asked for it.
 
 
 class GearChanged(Decision, kw_only=True, tag="shifted"):
@@ -135,6 +137,22 @@ class RevisitPlanned(Decision, kw_only=True, tag="planned"):
     url: str
     due_at: float
     reason: str
+
+
+class RenderStarted(Decision, kw_only=True, tag="render-started"):
+    id: str
+    crawl_id: str
+    url: str
+    reason: str
+
+
+class RenderFinished(Decision, kw_only=True, tag="render-finished"):
+    id: str
+    crawl_id: str
+    url: str
+    outcome: RenderOutcome
+    detail: str = ""  # Why it failed.
+    rendering: Rendering
 
 
 class LabelApplied(Decision, kw_only=True, tag="corrected"):
@@ -195,6 +213,8 @@ AnyDecision = (
     | UrlFinished
     | UrlRequeued
     | RevisitPlanned
+    | RenderStarted
+    | RenderFinished
     | LabelApplied
     | EventPublished
     | CrawlPurged

@@ -17,10 +17,11 @@ import msgspec
 
 from trotline.schemas.access import HostPattern, LoginReach
 from trotline.schemas.errors import UsageError, did_you_mean
-from trotline.schemas.settings import Check, Option, check_ranges, settings_of
+from trotline.schemas.settings import Check, Option, between, check_ranges, settings_of
 
 ScopeKind = Literal["seeds", "prefix", "host", "site", "any"]
 Scorer = Literal["learning", "classless", "formula", "bfs"]
+RenderMode = Literal["never", "auto", "always"]
 TextMode = Literal["main", "markdown", "html", "body", "none"]
 
 MAX_PAGE_BYTES = 10 << 20
@@ -30,6 +31,8 @@ MAX_ROBOTS_BYTES = 512_000  # The rest of a longer file is ignored.
 MAX_LIST_ITEMS = 200
 MAX_ITEM_LENGTH = 500
 MAX_NUMBER = 10**12
+MAX_SCROLLS = 1000
+MAX_BROWSERS = 64
 
 _DURATION = re.compile(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>[smhd]?)")
 # 2026-12-01, 2026/12/1 or 2026年12月1日, perhaps with a time after it.
@@ -62,6 +65,10 @@ _LIST = Check(
 _SENTENCE = Check(
     lambda text: len(text) <= MAX_ITEM_LENGTH,
     f"{{name}} ({{flag}}) takes a sentence of up to {MAX_ITEM_LENGTH} characters",
+)
+_SELECTOR = Check(
+    lambda text: len(text) <= MAX_ITEM_LENGTH,
+    f"{{name}} ({{flag}}) takes a CSS selector of up to {MAX_ITEM_LENGTH} characters",
 )
 _SECONDS = Check(_is_zero_or_more, "{flag} must be a number of seconds, 0 or more")
 _POSITIVE = Check(lambda number: 0 < number <= MAX_NUMBER, "{flag} must be more than 0")
@@ -138,6 +145,13 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     documents: Annotated[bool, Option("follow links to PDF and office files, and give a record for each")] = (
         False
     )
+    render: Annotated[RenderMode, Option("use a browser: for pages that need one, or for all")] = "never"
+    wait_for: Annotated[str, Option("a rendered page is not done until this is there", "CSS"), _SELECTOR] = ""
+    scroll: Annotated[
+        int,
+        Option('scroll a rendered page to its end, or press its "load more", up to this often', "N"),
+        between(0, MAX_SCROLLS),
+    ] = 0
 
     def __post_init__(self) -> None:
         check_ranges(self)
@@ -146,6 +160,10 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     @property
     def revisit_bounds(self) -> "RevisitBounds | None":
         return parse_revisit(self.revisit)
+
+    @property
+    def renders(self) -> bool:
+        return self.render != "never"
 
     @property
     def has_topic(self) -> bool:
@@ -231,6 +249,13 @@ class OperatorOptions(msgspec.Struct, frozen=True, kw_only=True):
             path_suffix=".py",
         ),
     ] = ""
+    browser: Annotated[
+        str, Option("the Chromium to render with, if not the one that is found", "PATH", is_path=True)
+    ] = ""
+    render_concurrency: Annotated[
+        int, Option("pages that a worker renders at once, each in a browser", "N"), between(1, MAX_BROWSERS)
+    ] = 4
+    allow_post: Annotated[bool, Option("let a rendered page's scripts POST to its own site")] = False
 
     # These two come from the config file's [sites] tables.
     sites: tuple[SiteOptions, ...] = ()

@@ -3,12 +3,13 @@
 Every figure is a running total, so a message that arrives twice changes nothing.
 """
 
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import field
 
 from trotline.schemas.links import Urls
 from trotline.schemas.public import Origin
+from trotline.schemas.rendering import RenderEnded, ResourceRequest
 from trotline.schemas.stats import CrawlCounts
 from trotline.schemas.status import Notice, SiteWait
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse
@@ -34,6 +35,7 @@ class ValidatedSeed(Message, kw_only=True, tag="offer"):
     fresh: bool = False
     retry_failed: bool = False
     refresh: bool = False
+    route: str = ""  # A fragment such as "#/guide". Only a crawl that renders adds it to the URL.
 
 
 class PartitionReport(Message, kw_only=True, tag="report"):
@@ -93,6 +95,5 @@ class BudgetGrant(Message, kw_only=True, tag="grant"):
 
 
 decode_progress: Decoder[ValidatedSeed | PartitionReport] = Decoder([ValidatedSeed, PartitionReport])
-decode_urls: Decoder[Urls | BudgetGrant | RobotsRequest | RobotsResponse | Baselines] = Decoder(
-    [Urls, BudgetGrant, RobotsRequest, RobotsResponse, Baselines]
-)
+UrlsMessage = Urls | BudgetGrant | RobotsRequest | RobotsResponse | Baselines | ResourceRequest | RenderEnded
+decode_urls: Decoder[UrlsMessage] = Decoder(get_args(UrlsMessage))

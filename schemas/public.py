@@ -29,6 +29,7 @@ AlertKind = Literal[
     "no-example",
     "schema-drift",
     "reader-trouble",
+    "browser-trouble",
     "rising-junk",
     "dead-letters",
     "growing-lag",
@@ -54,6 +55,7 @@ GRADES: dict[AlertKind, Grade] = {
     "no-example": "warning",
     "schema-drift": "warning",
     "reader-trouble": "warning",
+    "browser-trouble": "warning",
     "rising-junk": "warning",
     "dead-letters": "warning",
     "growing-lag": "warning",
@@ -172,6 +174,7 @@ class Record(Versioned, kw_only=True):
     content_hash: str | msgspec.UnsetType | None = msgspec.UNSET
     attachments: list[Attachment] | msgspec.UnsetType = msgspec.UNSET
     file: File | msgspec.UnsetType | None = msgspec.UNSET
+    rendered: bool | msgspec.UnsetType = msgspec.UNSET  # It was read from what a browser had built.
 
 
 class FailedUrl(Versioned, kw_only=True):

@@ -86,6 +86,11 @@ class CrawlStats(msgspec.Struct, kw_only=True):
     bytes_saved: int = 0  # The size of the bodies that a 304 has spared.
     # By URL, the version of each of the last few records of a refresh or a standing crawl.
     latest_versions: dict[str, int] = field(default_factory=dict)
+    rendered: int = 0  # The pages that were read as a browser had built them.
+    rendered_in_vain: int = 0  # The pages to which the browser added nothing.
+    resource_requests: int = 0  # The requests that rendered pages have made.
+    # By reason, the rendered pages that may lack text for want of a resource. The detail is its URL.
+    missing_resources: dict[str, ReasonCount] = field(default_factory=dict)
 
 
 def _always_written(empty: type, name: str | None = None) -> Any:
@@ -130,6 +135,10 @@ class CrawlCounts(msgspec.Struct, kw_only=True, omit_defaults=True):
     unchanged: int = 0
     bytes_saved: int = 0
     latest_versions: dict[str, int] = field(default_factory=dict)
+    rendered: int = 0
+    rendered_in_vain: int = 0
+    resource_requests: int = 0
+    missing_resources: dict[str, ReasonCount] = field(default_factory=dict)
 
     @classmethod
     def of(cls, url_counts: UrlCounts, stats: CrawlStats) -> "CrawlCounts":

@@ -31,6 +31,7 @@ class SiteWait(msgspec.Struct, kw_only=True):
         "revisit",
         "robots",
         "answer",
+        "browser",
         "turn",
     ]
     at: float  # When the wait ends. For "answer", it is when the wait began.

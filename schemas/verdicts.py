@@ -8,6 +8,7 @@ from msgspec import field
 from trotline.schemas.fetches import Barrier, Exchange, Failure, Fetch, Request
 from trotline.schemas.links import Link
 from trotline.schemas.public import Attachment, File, JunkKind, PageClass
+from trotline.schemas.rendering import Rendering, ScriptSigns
 from trotline.schemas.visits import Validators
 from trotline.schemas.wire import Decoder, Message
 
@@ -114,6 +115,11 @@ class Page(msgspec.Struct, kw_only=True):
     extra: dict[str, Any] = field(default_factory=dict)  # What the operator's plug-in adds to the record.
     attachments: list[Attachment] = field(default_factory=list)
     file: File | None = None  # It is set if the page is a document.
+    script_signs: ScriptSigns | None = None  # It is set if the page is HTML.
+
+    @property
+    def seems_to_need_browser(self) -> bool:
+        return self.script_signs is not None and self.script_signs.need in ("shell", "likely")
 
     @property
     def gist(self) -> EmbeddingInput | None:
@@ -141,6 +147,7 @@ class Verdict(Message, kw_only=True, tag="verdict"):
     robots: RobotsTxt | None = None
     validators: Validators | None = None  # Those of a page's body.
     is_not_modified: bool = False  # A conditional request got a 304, or the same body again.
+    rendering: Rendering | None = None  # It is set if the page is as a browser has built it.
 
     @property
     def is_from_first_release(self) -> bool:
@@ -169,7 +176,9 @@ def unreadable(response: Fetch | Verdict, reason: str) -> Verdict:
     """Returns a failed verdict for a response that broke the code which handled it."""
     failure = Failure("unreadable", reason[:500])
     exchange = msgspec.structs.replace(response.exchange, failure=failure)
-    return Verdict(request=response.request, exchange=exchange, reader=READER_VERSION)
+    return Verdict(
+        request=response.request, exchange=exchange, reader=READER_VERSION, rendering=response.rendering
+    )
 
 
 decode_verdict: Decoder[Verdict | Barrier] = Decoder([Verdict, Barrier])

@@ -19,6 +19,11 @@ class Validators(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
     sent_at: float = 0.0  # When that body was requested.
     size: int = 0
 
+    @property
+    def is_of_rendered_page(self) -> bool:
+        """Such a page can change while its body does not, so nothing identifies it but the time."""
+        return not self.body_digest
+
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
     """What was read from that body."""

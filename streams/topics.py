@@ -51,8 +51,8 @@ class Topic(StrEnum):
     """A topic. Its value is its name without the prefix, and `spec` has the rest of its declaration."""
 
     SEEDS = "seeds", TopicSpec("The URLs that crawls start from, as users publish them.")
-    URLS = "urls", TopicSpec("Links, budget grants and robots.txt requests, on their way to a partition.")
-    FETCHES = "fetches", TopicSpec("HTTP responses, with their headers and bodies.")
+    URLS = "urls", TopicSpec("Links, budget grants and requests for a site, on their way to a partition.")
+    FETCHES = "fetches", TopicSpec("HTTP responses, with their headers and bodies, and rendered pages.")
     VERDICTS = "verdicts", TopicSpec("What the reader found in each response.")
     RECORDS = "records", TopicSpec("The output of a crawl: one record for each page.")
     FAILURES = "failures", TopicSpec("The URLs that gave no record, and why.", is_optional=True)

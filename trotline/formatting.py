@@ -5,6 +5,7 @@ import re
 
 from trotline.schemas.journal import Score
 from trotline.schemas.public import Alert
+from trotline.schemas.rendering import Rendering, Shortfall
 from trotline.schemas.stats import total
 from trotline.schemas.status import CrawlStatus, SiteWait
 from trotline.schemas.wire import timestamp
@@ -52,6 +53,9 @@ _URL_REASONS = {
     "damaged": "damaged",
     "empty-file": "with no text in the file",
     "unknown-format": "in a format that is not read",
+    "no-browser": "not rendered, for want of a browser",
+    "not-rendered": "not rendered, since the browser failed twice",
+    "resource-failed": "left empty, since a request of theirs failed",
     "robots-unreachable": "held back because robots.txt could not be read",
     "site-stopped": "on a site that was stopped",
     "junk-site": "on a site that the approved thresholds gave up as junk",
@@ -86,6 +90,30 @@ _URL_REASONS = {
     "trap-copies": "from pages that repeat another",
     "trap-near-copies": "from pages that nearly repeat another",
     "trap-look-alikes": "from a long run of look-alike pages",
+}
+_SHORTFALLS: dict[Shortfall, str] = {
+    "never-quiet": "it was still growing after --timeout",
+    "hung": "a script did not end, and was stopped",
+    "wait-for": "what --wait-for names did not appear",
+    "scroll-limit": "it had more after the last --scroll",
+}
+# Why a rendered page did not get a resource. Each is written after "a request".
+_RESOURCE_REASONS = {
+    "robots": "was disallowed by robots.txt",
+    "post": "was a POST",
+    "post-elsewhere": "was a POST to or from another site",
+    "method": "would have changed something",
+    "harmful": "was of the kind that logs out or deletes",
+    "excluded": "matched --exclude",
+    "stream": "was for a WebSocket or an event stream",
+    "page-limit": "was past the limit for one page",
+    "request-too-large": "was too long",
+    "too-large": "had too large a response",
+    "private-address": "was for a private address",
+    "no-turn": "waited too long for its site's turn",
+    "paused": "was for a site that is paused",
+    "timeout": "timed out",
+    "no-address": "had no site to go to without --url",
 }
 
 
@@ -178,6 +206,28 @@ def reason_words(reason: str) -> str:
     return _URL_REASONS.get(reason, reason)
 
 
+def resource_reason_words(reason: str) -> str:
+    if reason.startswith(HTTP_REASON_PREFIX):
+        return f"got HTTP {reason.removeprefix(HTTP_REASON_PREFIX)}"
+    return _RESOURCE_REASONS.get(reason) or f"failed ({reason_words(reason)})"
+
+
+def rendering_lines(rendering: Rendering) -> list[str]:
+    """Returns what a person should know of how a page was rendered, apart from the counts."""
+    lines = [_SHORTFALLS[shortfall] for shortfall in rendering.shortfalls]
+    if rendering.moved_to:
+        lines.append(f"its scripts moved on to {rendering.moved_to}")
+    for missing in rendering.missing:
+        detail = f" ({missing.detail})" if missing.detail else ""
+        advice = "; --allow-post lets it through" if missing.reason == "post" else ""
+        lines.append(f"a request for {missing.url} {resource_reason_words(missing.reason)}{detail}{advice}")
+    return lines
+
+
+def rendering_counts(rendering: Rendering) -> str:
+    return f"{counted(rendering.requests, 'request')}, and {rendering.cached:,} more answered from the cache"
+
+
 def _pages_spent(status: CrawlStatus) -> str:
     pages = status.counts.pages
     if not status.page_limit:
@@ -224,6 +274,7 @@ def wait_line(wait: SiteWait, now: float) -> str:
         "latency": f"{next_request} (it has begun to answer slowly)",
         "robots": f"waiting up to {time_left} for its robots.txt",
         "answer": f"waiting {time_waited} for an answer",
+        "browser": "waiting for a page in the browser",
         "revisit": f"next revisit in {time_left}",
         "turn": "waiting for budget or a free slot",
     }

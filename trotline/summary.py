@@ -36,6 +36,7 @@ def summary(status: CrawlStatus) -> list[str]:
     """Returns the lines that report on a crawl: how it stands, what it fetched, and what it did not."""
     counts = status.counts
     lines = [_headline(status), *_fetched_lines(status)]
+    lines += _rendering_lines(status)
     lines += selector_lines(status.options, counts.stats())
     lines += _since_lines(status)
     lines += _reason_lines("Failed:", counts.failed)
@@ -146,6 +147,18 @@ def selector_lines(options: CrawlOptions, stats: CrawlStats) -> list[str]:
     return lines
 
 
+def _rendering_lines(status: CrawlStatus) -> list[str]:
+    counts = status.counts
+    if not status.options.renders or not counts.fetched:
+        return []
+    if not counts.rendered and not counts.rendered_in_vain:
+        return ["No page was rendered."]
+    line = f"Rendered {counted(counts.rendered, 'page')}"
+    if counts.rendered_in_vain:
+        line += f", and {counts.rendered_in_vain:,} more to which the browser added nothing"
+    return [f"{line}. Their scripts, styles and data took {counted(counts.resource_requests, 'request')}."]
+
+
 def _since_lines(status: CrawlStatus) -> list[str]:
     if not status.since:
         return []
@@ -200,11 +213,10 @@ def _diagnosis(status: CrawlStatus) -> str | None:
     """Returns why a finished crawl gave nothing of use, or None if it gave something."""
     counts = status.counts
     shells = counts.junk_kinds.get("empty-shell", 0)
-    if shells > counts.fetched / 2:
+    if shells > counts.fetched / 2 and not status.options.renders:
         return (
             f"{shells:,} of {counted(counts.fetched, 'page')} came as empty JavaScript shells. This site "
-            "builds its pages in the browser, and Trotline runs no scripts; look for a server-rendered "
-            "version of it, or for its API."
+            "builds its pages in the browser; add --render auto."
         )
     if has_only_sign_in_pages(counts):
         return "No pages: the site gave only sign-in pages."

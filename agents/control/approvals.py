@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from trotline.agents.web.scope import matches
-from trotline.agents.web.urls import check_seed_url, split
+from trotline.agents.web.urls import check_routed_url, split
 from trotline.schemas.control import ApprovalMessage
 from trotline.schemas.errors import UsageError
 from trotline.schemas.fetches import SchemaRef
@@ -221,7 +221,7 @@ def _literal_length_of_glob(schema: _ApprovedSchema) -> int:
 def _add_label(labels: dict[str, ActiveLabel], label: ActiveLabel) -> str | None:
     """Returns the label's URL in its normal form. If that is not a valid URL, it adds nothing."""
     try:
-        url = check_seed_url(label.url)
+        url = check_routed_url(label.url)
     except UsageError:
         return None
     labels[split(url).key] = label._replace(url=url)

@@ -11,7 +11,7 @@ from trotline.agents.coordinator.lifecycle import CrawlLifecycle
 from trotline.agents.coordinator.limits import lowers_a_limit
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.scope import root_of
-from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.urls import check_seed_url, route_in
 from trotline.schemas.control import (
     ControlMessage,
     CrawlCommand,
@@ -203,6 +203,8 @@ class Coordinator:
         if crawl.state.ended or not url:
             return
 
+        if crawl.state.definition.options.renders:
+            url += route_in(seed.route)
         crawl.add_seed(tx, url, seed.meta, self._new_root(crawl.state, url))
         crawl.state.awaits_seeds_until = tx.now + MORE_SEEDS_TIMEOUT_SECONDS if seed.more else 0.0
 

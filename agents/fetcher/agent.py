@@ -59,6 +59,7 @@ class Fetcher:
         self._lease = lease
         self._worker = worker
         self._http = Http(worker.operator_options, access)
+        self.credentials = self._http.credentials
         self.concurrency = _concurrency_that_fits(worker.operator_options.concurrency)
         self._network = Network(self._http.can_connect, worker.operator_options.give_up)
         # Each crawl hears once of each local trouble, and of each outage.

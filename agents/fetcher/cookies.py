@@ -74,6 +74,32 @@ class Credentials:
             headers["Cookie"] = "; ".join(sendable)
         return headers
 
+    def may_send_for(self, page_url: str, site: str) -> bool:
+        """A page must not act in our name on another site, unless the operator trusts it with a login."""
+        page_site = split(page_url).site
+        return page_site == site or any(login.may_sign_in for login in self._logins.get(page_site, ()))
+
+    def cookies_for_scripts(self, url: str) -> dict[str, str]:
+        """Returns what a page's scripts may read. They could send it anywhere, so no login is among it."""
+        site = split(url).site
+        if site not in self._jars:
+            return {}
+        hidden = self._hidden_from_scripts(site)
+        cookies = self._jars[site].filter_cookies(URL(url, encoded=True))
+        return {name: morsel.coded_value for name, morsel in cookies.items() if name not in hidden}
+
+    def store_script_cookies(self, url: str, cookies: dict[str, str]) -> None:
+        site = split(url).site
+        hidden = self._hidden_from_scripts(site)
+        set_cookies = [f"{name}={value}; Path=/" for name, value in cookies.items() if name not in hidden]
+        self.store_cookies(site, url, set_cookies)
+
+    def _hidden_from_scripts(self, site: str) -> set[str]:
+        names = {morsel.key for morsel in self._jars.get(site, ()) if morsel["httponly"]}
+        for login in self._logins.get(site, ()):
+            names.update(login.cookies, (cookie.name for cookie in login.saved_cookies))
+        return names
+
     def store_cookies(self, site: str, url: str, set_cookies: list[str]) -> None:
         """Takes the values of a response's Set-Cookie headers. A jar that is too full starts again empty."""
         usable = [value for value in set_cookies[:MAX_COOKIES_PER_SITE] if _is_usable(value)]

@@ -10,12 +10,13 @@ import httpx
 from trotline.agents.fetcher.connections import current_attempt
 from trotline.agents.fetcher.framing import BadResponse
 from trotline.agents.web.file_formats import SNIFFED_BYTES, is_document
-from trotline.agents.web.formats import expected_format
+from trotline.agents.web.formats import expected_format, page_format_of
 from trotline.agents.web.http.bodies import inflate, too_large
 from trotline.agents.web.http.file_names import file_name, stated_name
 from trotline.agents.web.http.headers import media_type
 from trotline.schemas.fetches import Fetch
 from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_ROBOTS_BYTES
+from trotline.schemas.rendering import MAX_RESOURCE_BYTES
 
 # Only a few large bodies are held in memory at a time. The rest wait in their servers' buffers.
 _LARGE_BODY_BYTES = 512 << 10
@@ -25,6 +26,7 @@ _MAX_DRAINED_BYTES = 16 << 10
 _DRAIN_SECONDS = 2
 # A document that keeps coming at this rate does not time out.
 _MIN_DOCUMENT_BYTES_PER_SECOND = 100_000
+_TYPES_WITHOUT_TEXT = ("image/", "video/", "audio/", "font/", "text/event-stream")
 
 Chunks = AsyncIterator[bytes]
 
@@ -77,6 +79,8 @@ class Downloads:
     async def read_body(self, fetch: Fetch, response: httpx.Response, held: AsyncExitStack) -> bytes:
         """The body counts as held in memory until `held` is closed."""
         chunks = response.aiter_raw()
+        if fetch.request.resource and not response.is_redirect:
+            return await self._download_resource(fetch, response, chunks, held)
         if not response.is_success:
             return await _drain_if_short(response, chunks)
         if fetch.request.robots_for:
@@ -100,6 +104,23 @@ class Downloads:
             if len(body) <= limit:
                 return body
         fetch.exchange.failure = too_large(limit)
+        return b""
+
+    async def _download_resource(
+        self, fetch: Fetch, response: httpx.Response, chunks: Chunks, held: AsyncExitStack
+    ) -> bytes:
+        """A page's scripts may read the body of an error too."""
+        assert fetch.request.resource
+        stated_type = media_type(fetch.headers)
+        is_shown = fetch.request.resource.kind in ("page", "frame")
+        is_file = is_shown and bool(stated_type) and page_format_of(stated_type) is None
+        if is_file or stated_type.startswith(_TYPES_WITHOUT_TEXT):
+            return await _drain_if_short(response, chunks)
+        if (_content_length(response) or 0) <= MAX_RESOURCE_BYTES:
+            body = await self._download(fetch, chunks, MAX_RESOURCE_BYTES, held)
+            if len(body) <= MAX_RESOURCE_BYTES:
+                return body
+        fetch.exchange.failure = too_large(MAX_RESOURCE_BYTES)
         return b""
 
     async def _download(self, fetch: Fetch, chunks: Chunks, limit: int, held: AsyncExitStack) -> bytes:

@@ -25,7 +25,6 @@ from trotline.agents.web.urls import Url, split
 from trotline.schemas.access import Access, redacted
 from trotline.schemas.fetches import Exchange, Fetch, Request
 from trotline.schemas.options import OperatorOptions
-from trotline.schemas.visits import Validators
 
 CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 20  # This outlasts the slow gear, since a TLS handshake costs more than a page.
@@ -75,6 +74,16 @@ def _secret_headers(access: Access) -> set[str]:
     return names - _HEADERS_THAT_THE_READER_NEEDS
 
 
+def _with_headers_of_page(
+    ours: dict[str, str], of_page: dict[str, str], credentials: dict[str, str]
+) -> dict[str, str]:
+    """A page's header may replace our Accept, but not our User-Agent or a login's header."""
+    fixed = {name.lower() for name in (*credentials, "User-Agent", "Accept-Encoding", "Cookie", "Host")}
+    added = {name: value for name, value in of_page.items() if name.lower() not in fixed}
+    replaced = {name.lower() for name in added}
+    return {name: value for name, value in ours.items() if name.lower() not in replaced} | added
+
+
 def _headers_of(response: httpx.Response) -> Headers:
     return [(name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in response.headers.raw]
 
@@ -83,7 +92,7 @@ class Http:
     def __init__(self, operator_options: OperatorOptions, access: Access) -> None:
         self._options = operator_options
         self._proxy_url = access.proxy or ""
-        self._credentials = Credentials(access.logins)
+        self.credentials = Credentials(access.logins)
         self._secret_headers = _secret_headers(access)
         self._downloads = Downloads()
         self._default_headers = {
@@ -177,12 +186,24 @@ class Http:
             return self._old_tls_transport
         return self._transport
 
-    def _build_request(self, url: str, site: str, validators: Validators | None = None) -> httpx.Request:
-        headers = self._default_headers | self._credentials.headers(site, url) | conditions(validators)
-        timeouts = {"connect": CONNECT_SECONDS}
-        request = httpx.Request("GET", url, headers=headers, extensions={"timeout": timeouts})
-        request.headers = _CasePreservingHeaders(request.headers)
-        return request
+    def _build_request(self, url: str, site: str, request: Request) -> httpx.Request:
+        resource = request.resource
+        credentials = self.credentials.headers(site, url) if self._uses_credentials(request) else {}
+        headers = self._default_headers | credentials | conditions(request.validators)
+        if resource:
+            headers = _with_headers_of_page(headers, resource.headers, credentials)
+        built = httpx.Request(
+            resource.method if resource else "GET",
+            url,
+            headers=headers,
+            content=resource.body if resource else None,
+            extensions={"timeout": {"connect": CONNECT_SECONDS}},
+        )
+        built.headers = _CasePreservingHeaders(built.headers)
+        return built
+
+    def _uses_credentials(self, request: Request) -> bool:
+        return not request.resource or self.credentials.may_send_for(request.resource.page_url, request.site)
 
     def _without_secrets(self, headers: Headers) -> Headers:
         return [
@@ -192,18 +213,19 @@ class Http:
 
     async def _send(self, fetch: Fetch, held: AsyncExitStack) -> bytes:
         """Fills in `fetch`, and returns the body."""
-        url = fetch.request.url
-        parts = split(url)
+        parts = split(fetch.request.url)
+        url = parts.without_route if parts.route else fetch.request.url
         if self._proxy_url and not self._options.allow_private:
             await check_proxy_target(parts.host)
-        request = self._build_request(url, parts.site, fetch.request.validators)
+        request = self._build_request(url, parts.site, fetch.request)
         transport = self._transport_for(parts, request.url.port or _HTTPS_PORT)
         response = await transport.handle_async_request(request)
         try:
             fetch.exchange.answered_at = time.time()
             fetch.exchange.status = response.status_code
             headers = _headers_of(response)
-            self._credentials.store_cookies(parts.site, url, values_of(headers, "set-cookie"))
+            if self._uses_credentials(fetch.request):
+                self.credentials.store_cookies(parts.site, url, values_of(headers, "set-cookie"))
             fetch.headers = self._without_secrets(headers)
             return await self._downloads.read_body(fetch, response, held)
         finally:

@@ -7,7 +7,7 @@ import msgspec
 import orjson
 
 from trotline.agents.web.text.words import pieces
-from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.urls import check_routed_url, check_seed_url, route_in
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
 from trotline.schemas.migrations import MESSAGE_FORMAT
 from trotline.schemas.options import SELECTOR_OPTIONS, CrawlOptions, OperatorOptions, with_options
@@ -36,6 +36,11 @@ def check_options(given: dict[str, Any]) -> CrawlOptions:
     for name in SELECTOR_OPTIONS:
         for selector in getattr(options, name):
             _check_selector(name, selector)
+    if options.wait_for:
+        _check_selector("wait_for", options.wait_for)
+    for name in ("wait_for", "scroll"):
+        if getattr(options, name) and not options.renders:
+            raise UsageError(f"{flag(name)} is for pages in a browser; add --render auto or --render always")
     return options
 
 
@@ -83,7 +88,7 @@ def _check_url(seed: Seed) -> None:
     if seed.refresh and seed.fresh:
         raise BadMessage("refresh adds to the last crawl, and fresh starts a new one; give only one")
     if seed.url:
-        seed.url = check_seed_url(seed.url)
+        seed.url = check_routed_url(seed.url)
     elif not seed.retry_failed and not seed.refresh:
         raise BadMessage('the seed has no `url`; write it like {"url": "https://example.org/"}')
     elif options_of(seed):
@@ -137,7 +142,8 @@ def validate_seed(message: Incoming, partitions: int) -> Outgoing:
     validated = ValidatedSeed(
         origin=message.origin,
         published_at=message.published_at,
-        url=seed.url,
+        url=seed.url.partition("#")[0],
+        route=route_in(seed.url),
         crawl=seed.crawl,
         options=options_of(seed),
         meta=seed.meta,

@@ -1,4 +1,4 @@
-"""Connects a worker's tasks to Faust, the clock and the fetcher.
+"""Connects a worker's tasks to Faust, the clock, the fetcher and the renderer.
 
 It is the agent of both the scheduler and the coordinator, since those share each partition's commits.
 """
@@ -11,6 +11,7 @@ import time
 from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.partition.task import PartitionTask
 from trotline.agents.partition.task_manager import TaskManager
+from trotline.agents.renderer.agent import Renderer
 from trotline.schemas.control import Worker
 from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.commit import CommitIO
@@ -35,11 +36,14 @@ def _new_token() -> str:
 
 
 class PartitionAgent:
-    def __init__(self, app: App, worker: Worker, control: ControlLog, fetcher: Fetcher) -> None:
+    def __init__(
+        self, app: App, worker: Worker, control: ControlLog, fetcher: Fetcher, renderer: Renderer
+    ) -> None:
         self._app = app
         self._worker = worker
         self._control = control
         self._fetcher = fetcher
+        self._renderer = renderer
         cluster = app.cluster
         io = CommitIO(
             send=cluster.send,
@@ -48,7 +52,7 @@ class PartitionAgent:
             ends=cluster.ends,
             record_limit=min(cluster.admin.message_limit(Topic.RECORDS), MAX_MESSAGE_BYTES),
         )
-        self._manager = TaskManager(io, time.time, _new_token, fetcher, fetcher.concurrency)
+        self._manager = TaskManager(io, time.time, _new_token, fetcher, renderer, fetcher.concurrency)
         # By partition, the transactions without input that are under way.
         self._ticks: dict[int, asyncio.Task[None]] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -117,6 +121,7 @@ class PartitionAgent:
             for request_id in task.scheduler.in_flight_ids():
                 still_awaited.add((task.partition, request_id))
         self._fetcher.resume(still_awaited)
+        self._renderer.keep_only(still_awaited)
         self.wake()
 
     async def release(self, stopping: bool) -> None:
@@ -127,3 +132,5 @@ class PartitionAgent:
         # A worker that is stopping keeps its tasks, to finish the inputs that it has begun.
         if not stopping:
             self._manager.release()
+        else:
+            await self._renderer.stop()

@@ -33,6 +33,7 @@ from trotline.schemas.progress import (
     decode_urls,
 )
 from trotline.schemas.public import DeadLetter
+from trotline.schemas.rendering import RenderEnded, ResourceRequest
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse, Verdict, decode_verdict, unreadable
 from trotline.schemas.visits import Baselines
 from trotline.schemas.wire import Decoder, Versioned, encode
@@ -236,6 +237,10 @@ class PartitionTask:
                 self.scheduler.on_robots_request(tx, message, incoming.offset)
             case RobotsResponse():
                 self.scheduler.on_robots_response(tx, message, incoming.offset)
+            case ResourceRequest():
+                self.scheduler.on_resource_request(tx, message, incoming.offset)
+            case RenderEnded():
+                self.scheduler.on_render_ended(tx, message, incoming.offset)
             case PartitionReport():
                 self._coordinator.on_report(tx, message)
             case ValidatedSeed():

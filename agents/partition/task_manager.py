@@ -1,6 +1,6 @@
 """Runs the tasks of one worker: feeds them, commits their transactions and shares out its request slots.
 
-Kafka, the clock and the fetcher are all passed in, so that tests run this same code with no broker.
+Kafka, the clock, the fetcher and the renderer are passed in, so that tests run this same code with no broker.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from typing import Protocol
 
 from trotline.agents.partition.stalls import StallDetector
 from trotline.agents.partition.task import INPUT_TOPICS, PartitionTask
-from trotline.schemas.fetches import Request
+from trotline.schemas.fetches import RenderJob, Request
 from trotline.schemas.journal import TaskAssigned
 from trotline.streams.commit import EXACTLY_ONCE_TOPICS, CommitIO, commit
 from trotline.streams.state.tables import DamagedState
@@ -30,6 +30,17 @@ class RequestRunner(Protocol):
         """Returns the ids of the requests whose responses are not yet in Kafka, or are known to take long."""
 
 
+class JobRunner(Protocol):
+    """What the tasks need of the renderer."""
+
+    def start(self, partition: int, job: RenderJob) -> None: ...
+
+    def running(self, partition: int) -> list[str]:
+        """Returns the ids of the jobs whose results are not yet in Kafka."""
+
+    def cancel(self, partition: int, job_id: str) -> None: ...
+
+
 class TaskManager:
     def __init__(
         self,
@@ -37,6 +48,7 @@ class TaskManager:
         clock: Callable[[], float],
         new_token: Callable[[], str],
         fetcher: RequestRunner,
+        renderer: JobRunner,
         concurrency: int,
     ) -> None:
         """`new_token` must never return the same text twice, on any worker."""
@@ -44,6 +56,7 @@ class TaskManager:
         self._clock = clock
         self._new_token = new_token
         self._fetcher = fetcher
+        self._renderer = renderer
         self._concurrency = concurrency
         self.tasks: dict[int, PartitionTask] = {}  # By partition.
         # While this is set, no further request starts.
@@ -88,6 +101,9 @@ class TaskManager:
             task.begin(self._clock(), assignments[task.partition])
         await asyncio.gather(*map(self._decide_and_commit, tasks))
 
+    def _running(self, partition: int) -> list[str]:
+        return self._fetcher.running(partition) + self._renderer.running(partition)
+
     async def _assignments(self, tasks: list[PartitionTask]) -> dict[int, TaskAssigned]:
         """Finds out, by partition, what has happened since the last commit."""
         assignments = {}
@@ -96,7 +112,7 @@ class TaskManager:
                 worker=task.worker,
                 token=self._new_token(),
                 record_limit=self._io.record_limit,
-                running=self._fetcher.running(task.partition),
+                running=self._running(task.partition),
             )
 
         for topic in EXACTLY_ONCE_TOPICS:
@@ -166,7 +182,7 @@ class TaskManager:
 
     def _stall_check_due_at(self, partition: int) -> float:
         scheduler = self.tasks[partition].scheduler
-        if scheduler.in_flight or scheduler.awaited_barrier:
+        if scheduler.in_flight or scheduler.awaited_barrier or scheduler.is_rendering:
             return self._stall_detectors[partition].check_at
         return math.inf
 
@@ -189,7 +205,7 @@ class TaskManager:
 
     def _is_stalled(self, task: PartitionTask) -> bool:
         # The fetcher itself ends a running request at its timeout.
-        awaited = set(task.scheduler.in_flight_ids()) - set(self._fetcher.running(task.partition))
+        awaited = set(task.scheduler.in_flight_ids()) - set(self._running(task.partition))
         if task.scheduler.awaited_barrier:
             awaited.add(task.scheduler.awaited_barrier)
         return self._stall_detectors[task.partition].check(self._clock(), awaited)
@@ -220,3 +236,7 @@ class TaskManager:
         await commit(self._io, task.partition, tx.journal.control, tx.outputs, task)
         for request in tx.requests:
             self._fetcher.start(task.partition, request)
+        for job in tx.render_jobs:
+            self._renderer.start(task.partition, job)
+        for job_id in tx.cancelled_renders:
+            self._renderer.cancel(task.partition, job_id)

@@ -1,7 +1,7 @@
 """The Faust agent of the fetches topic. It publishes a verdict for each fetch."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 from trotline.agents.reader.document_queue import DocumentQueue
 from trotline.agents.reader.readers import Readers, is_full_batch, read
@@ -11,6 +11,8 @@ from trotline.streams.topics import Incoming, Outgoing
 # The reader tells the other agents roughly how long its backlog will take. See `App.linger`.
 _SECONDS_PER_PAGE = 0.004
 _MAX_LINGER_SECONDS = 0.5
+
+Filter = Callable[[list[Incoming]], Awaitable[list[Incoming]]]
 
 
 def _chunks(batch: list[Incoming]) -> Iterator[list[Incoming]]:
@@ -29,13 +31,16 @@ def _chunks(batch: list[Incoming]) -> Iterator[list[Incoming]]:
 
 
 class ReaderAgent:
-    def __init__(self, app: App, readers: Readers, documents: DocumentQueue) -> None:
+    def __init__(self, app: App, readers: Readers, documents: DocumentQueue, to_renderer: Filter) -> None:
+        """`to_renderer` takes what pages in a browser are waiting for, and returns what is to be read."""
+        self._to_renderer = to_renderer
         self._app = app
         self._documents = documents
         self._readers = readers
 
     async def handle(self, batch: list[Incoming]) -> None:
         unsent: list[Outgoing] = []
+        batch = await self._to_renderer(batch)
         pages = [message for message in batch if not self._documents.take_document(message)]
         backlog = len(pages)
         for chunk in _chunks(pages):

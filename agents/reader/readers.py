@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from trotline.agents.reader import embedder, parser
 from trotline.schemas.errors import BadMessage
-from trotline.schemas.fetches import Barrier, Fetch, decode_fetch
+from trotline.schemas.fetches import Fetch, decode_fetch
 from trotline.schemas.options import OperatorOptions
 from trotline.schemas.verdicts import Verdict, decode_verdict, unreadable
 from trotline.schemas.wire import encode, header_of
@@ -110,7 +110,7 @@ def _give_up(message: Incoming, reason: str) -> list[Outgoing]:
         fetch = decode_fetch(without_body)
     except BadMessage as error:
         return [to_dead_letters(message.origin, error, message.value)]
-    if isinstance(fetch, Barrier):
+    if not isinstance(fetch, Fetch):
         # It needs no parsing, and its partition makes no request until it has come back.
         return [_to_verdicts(message, without_body)]
     verdict = unreadable(fetch, reason)

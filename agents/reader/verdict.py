@@ -17,7 +17,7 @@ from trotline.agents.web.formats import expected_format, page_format_of
 from trotline.agents.web.http import charsets, headers, robots_txt
 from trotline.agents.web.http.bodies import Inflated, body_digest, inflate, too_large, unpack
 from trotline.agents.web.http.file_names import file_name
-from trotline.schemas.fetches import Barrier, Failure, Fetch, ReadOptions, Request, SchemaRef, decode_fetch
+from trotline.schemas.fetches import Failure, Fetch, ReadOptions, Request, SchemaRef, decode_fetch
 from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_ROBOTS_BYTES
 from trotline.schemas.verdicts import READER_VERSION, RobotsTxt, Sitemap, Verdict
 from trotline.schemas.visits import Validators
@@ -69,7 +69,7 @@ def _responses_in(values: Sequence[bytes]) -> Iterator[tuple[int, _Response]]:
     """Yields each with the number of its message."""
     for number, value in enumerate(values):
         fetch = decode_fetch(value)
-        if not isinstance(fetch, Barrier):
+        if isinstance(fetch, Fetch):
             yield number, _read_response(fetch, unpack(fetch, value))
 
 
@@ -110,8 +110,9 @@ def _read_response(fetch: Fetch, body: bytes) -> _Response:
         retry_after=headers.retry_after(fetch.headers, exchange.answered_at),
         challenge=headers.challenge(fetch.headers),
         sets_cookie=bool(headers.first(fetch.headers, "set-cookie")),
+        rendering=fetch.rendering,
     )
-    if exchange.failure or verdict.challenge:
+    if exchange.failure or verdict.challenge or fetch.request.resource:
         return _Response(verdict)
     if exchange.status in _REDIRECT_STATUSES:
         _read_redirect(verdict, fetch)
@@ -128,6 +129,8 @@ def _read_response(fetch: Fetch, body: bytes) -> _Response:
 
 
 def _validators_of(fetch: Fetch, body: bytes) -> Validators:
+    if fetch.rendering:
+        return Validators(sent_at=fetch.exchange.sent_at)
     return Validators(
         etag=headers.validator(fetch.headers, "etag"),
         last_modified=headers.validator(fetch.headers, "last-modified"),
@@ -247,6 +250,13 @@ def _read_sitemap(request: Request, media_type: str, inflated: Inflated, text: s
     return sitemaps.read_text_list(text, request.url)
 
 
+def _codec_of_links(verdict: Verdict) -> str:
+    """A rendered page is stored as UTF-8, but its links' queries are in the encoding that it came in."""
+    if verdict.rendering:
+        return charsets.decode(b"", f"text/html; charset={verdict.rendering.charset}").codec
+    return verdict.charset or "utf-8"
+
+
 def _document_of(verdict: Verdict, fetch: Fetch, inflated: Inflated, text: str) -> Document | None:
     if inflated.failure:
         verdict.exchange.failure = inflated.failure
@@ -262,7 +272,7 @@ def _document_of(verdict: Verdict, fetch: Fetch, inflated: Inflated, text: str) 
         url=fetch.request.url,
         read_options=fetch.request.read_options,
         text=text,
-        codec=verdict.charset or "utf-8",
+        codec=_codec_of_links(verdict),
         body=b"" if page_format.is_text else inflated.body,
         page_format=page_format,
         directives=tuple(headers.robots_directives(fetch.headers)),

@@ -1,9 +1,16 @@
 """Requests the best URLs of the sites that are ready, as far as the budget and the worker's slots allow."""
 
 from trotline.agents.control.view import ControlView
+from trotline.agents.scheduler.frontier.crawl_url import Rejection
+from trotline.agents.scheduler.handlers.render_jobs import has_backlog, return_to_frontier, start_renders
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
-from trotline.agents.scheduler.state.preconditions import reject_disallowed
-from trotline.agents.scheduler.state.requests import request_robots_txt_for_other_site, request_url
+from trotline.agents.scheduler.state.preconditions import reject_disallowed, rejection_by_limit
+from trotline.agents.scheduler.state.requests import (
+    request_resource,
+    request_robots_txt_for_other_site,
+    request_url,
+)
+from trotline.agents.scheduler.state.resource_checks import check_resources
 from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.stopped_urls import (
@@ -16,6 +23,8 @@ from trotline.agents.transaction import Transaction
 from trotline.schemas.control import (
     Worker,
 )
+
+_LONGEST_WAIT_IN_BROWSER_SECONDS = 20
 
 
 class Dispatcher:
@@ -71,6 +80,7 @@ class Dispatcher:
                 self._loaded.mark_unsaved(queue)
 
         wake_times = [readiness.recheck_at, *(queue.wake_at for queue in site.queues.values())]
+        wake_times += [queue.resources_wait_until for queue in site.queues.values()]
         future_times = [time for time in wake_times if time and time > tx.now]
         self._loaded.timers.set(site.name, min(future_times, default=None))
 
@@ -84,6 +94,11 @@ class Dispatcher:
         command = self._control_view.site_command(site.name, queue.crawl_id)
         queue.paused = command == "pause" or queue.stored.login.is_lost
         crawl_partition = self._loaded.crawls[queue.crawl_id]
+        if queue.render_ids and (queue.paused or not self._is_running(crawl_partition)):
+            # Their requests would get no turn, and their records could come after the crawl's end.
+            assert queue.renders is not None
+            queue.renders.cancel_running(tx)
+            self._loaded.mark_unsaved(queue)
         if crawl_partition.is_closed:
             return True
 
@@ -91,16 +106,40 @@ class Dispatcher:
         sites_to_requeue = crawl_partition.budget.sites_to_requeue
         if site.name in sites_to_requeue and (command == "stop" or requeue_stopped(tx, queue)):
             sites_to_requeue.remove(site.name)
-        if command == "stop" and not self._worker.is_from_first_release:
-            skip_and_keep(tx, queue)
 
         site_rejection = STOPPED_BY_COMMAND if command == "stop" else site.rejection(tx.now)
         if site.is_probing and command != "stop" and not self._worker.is_from_first_release:
             site_rejection = None
+        site_rejection = site_rejection or rejection_by_limit(queue, site.options)
+        has_started_all = self._advance_rendering(tx, site, queue, site_rejection)
+        if command == "stop" and not self._worker.is_from_first_release:
+            skip_and_keep(tx, queue)
         while reject_disallowed(tx, queue, site.options, site_rejection):
             if not _set_aside_next_if_too_deep(queue):
-                return True
+                if has_backlog(queue):
+                    queue.next_new = None
+                return has_started_all
         return False
+
+    def _advance_rendering(
+        self, tx: Transaction, site: Site, queue: SiteQueue, site_rejection: Rejection | None
+    ) -> bool:
+        """Returns False if the commit filled up first."""
+        if queue.renders is None:
+            return True
+        if check_resources(tx, queue, site.options, site_rejection):
+            self._loaded.mark_unsaved(queue)
+        if not queue.renders:
+            return True
+        self._loaded.mark_unsaved(queue)
+        if site_rejection:
+            return return_to_frontier(tx, queue)
+        crawl_partition = self._loaded.crawls[queue.crawl_id]
+        # A page would hold its browser for all of a long wait.
+        is_due_soon = site.throttle.due_at(site.options) <= tx.now + _LONGEST_WAIT_IN_BROWSER_SECONDS
+        if queue.paused or not self._is_running(crawl_partition) or not is_due_soon:
+            return True
+        return start_renders(tx, crawl_partition, site, queue)
 
     def _is_running(self, crawl_partition: CrawlPartition) -> bool:
         if crawl_partition.is_closed or crawl_partition.has_outdated_grant or crawl_partition.is_refreshing:
@@ -148,6 +187,9 @@ def _make_request(tx: Transaction, crawl_partition: CrawlPartition, site: Site, 
     """Makes the queue's most urgent request. Returns False if it has none that the budget allows."""
     if queue.robots_requests:
         request_robots_txt_for_other_site(tx, queue)
+        return True
+    if queue.next_resource:
+        request_resource(tx, queue, queue.next_resource)
         return True
 
     run = crawl_partition.budget.grant.run

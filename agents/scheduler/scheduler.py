@@ -14,7 +14,12 @@ from trotline.agents.scheduler.handlers.labels import LabelCorrections
 from trotline.agents.scheduler.handlers.links import handle_urls
 from trotline.agents.scheduler.handlers.refresh import apply_baselines, queue_known_urls
 from trotline.agents.scheduler.handlers.retries import queue_failed_urls, queue_last_tries, release_failures
-from trotline.agents.scheduler.handlers.verdict import check_urls, handle_robots_response, handle_verdict
+from trotline.agents.scheduler.handlers.verdict import (
+    check_urls,
+    handle_render_verdict,
+    handle_robots_response,
+    handle_verdict,
+)
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.revisits import plan_revisits
 from trotline.agents.scheduler.state.site import CLOCK_SKEW_SECONDS
@@ -26,6 +31,7 @@ from trotline.agents.transaction import LINKS_PER_MESSAGE, Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.control import (
     ControlMessage,
+    CrawlAttached,
     CrawlCommand,
     CrawlDefinition,
     CrawlDeleted,
@@ -37,6 +43,7 @@ from trotline.schemas.fetches import Barrier
 from trotline.schemas.journal import TaskAssigned
 from trotline.schemas.links import Urls
 from trotline.schemas.progress import BudgetGrant
+from trotline.schemas.rendering import RenderEnded, ResourceRequest
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse, Verdict
 from trotline.schemas.visits import Baselines
 from trotline.streams.state.store import State
@@ -63,6 +70,11 @@ class Scheduler:
         return sum(crawl_partition.in_flight for crawl_partition in self._loaded.crawls.values())
 
     @property
+    def is_rendering(self) -> bool:
+        crawls = [each for each in self._loaded.crawls.values() if each.crawl.definition.options.renders]
+        return any(queue.render_ids for each in crawls for queue in each.queues.values())
+
+    @property
     def site_count(self) -> int:
         return len(self._loaded.sites)
 
@@ -72,10 +84,11 @@ class Scheduler:
         return self._takeover.token if self._takeover else None
 
     def in_flight_ids(self) -> Iterator[str]:
-        """Yields the ids of the requests in flight."""
+        """Yields the ids of the requests in flight, and of the jobs in the renderer."""
         for crawl_partition in self._loaded.crawls.values():
             for queue in crawl_partition.queues.values():
                 yield from queue.in_flight
+                yield from queue.render_ids
 
     def crawls_awaiting_baselines(self) -> list[str]:
         return [crawl_id for crawl_id, each in self._loaded.crawls.items() if each.awaits_baselines]
@@ -131,6 +144,10 @@ class Scheduler:
                 lost = [request_id for request_id in queue.in_flight if request_id not in still_running]
                 if lost:
                     self._requeue_lost(tx, crawl_partition, queue.site, lost)
+                for job_id in queue.render_ids:
+                    if queue.renders and job_id not in still_running:
+                        queue.renders.put_back(job_id)
+                        self._loaded.queue_for_update(tx, queue.crawl_id, queue.site)
 
     def _requeue_lost(
         self, tx: Transaction, crawl_partition: CrawlPartition, site_name: str, request_ids: list[str]
@@ -147,6 +164,11 @@ class Scheduler:
 
     def on_control(self, tx: Transaction, entry: ControlMessage) -> None:
         loaded = self._loaded
+        if (
+            isinstance(entry, CrawlDefinition | CrawlCommand | CrawlAttached)
+            and entry.crawl_id in loaded.crawls
+        ):
+            self._recheck_renders(loaded.crawls[entry.crawl_id])
         if isinstance(entry, CrawlDefinition) and entry.crawl_id in loaded.crawls:
             # The depth limit may have been raised, which gives work to queues that had none.
             loaded.load_busy_queues(tx, entry.crawl_id)
@@ -160,6 +182,13 @@ class Scheduler:
                 if entry.action != "pause" and entry.crawl_id in (None, queue.crawl_id):
                     queue.set_login_lost(is_lost=False)
                 loaded.mark_unsaved(queue)
+
+    def _recheck_renders(self, crawl_partition: CrawlPartition) -> None:
+        """Renders are cancelled when their crawl stops running, and started again when it goes on."""
+        if crawl_partition.crawl.definition.options.renders:
+            for queue in crawl_partition.queues.values():
+                if queue.renders:
+                    self._loaded.mark_for_rescheduling(queue.site)
 
     def _on_crawl_command(self, crawl_partition: CrawlPartition, command: CrawlCommand) -> None:
         if self._worker.is_from_first_release:
@@ -184,6 +213,7 @@ class Scheduler:
             crawl_partition.budget.sites_to_requeue = sites
             self._load_sites_to_requeue(tx, crawl_partition)
         crawl_partition.apply_grant(grant)
+        self._recheck_renders(crawl_partition)
 
     def _load_sites_to_requeue(self, tx: Transaction, crawl_partition: CrawlPartition) -> None:
         for site in crawl_partition.budget.sites_to_requeue:
@@ -218,6 +248,21 @@ class Scheduler:
         if self._accept(tx, response.crawl_id, [site], offset):
             handle_robots_response(tx, self._loaded, response)
 
+    def on_resource_request(self, tx: Transaction, request: ResourceRequest, offset: int) -> None:
+        site = split(request.url).site
+        split(request.resource.page_url)  # This raises if the response could not be addressed.
+        if not self._loaded.require_crawl(request.crawl_id).definition.options.renders:
+            raise BadMessage("a resource was requested for a crawl that does not render")
+        if not 0 <= request.resource.partition < tx.partitions:
+            raise BadMessage("a resource was requested by a partition that does not exist")
+        if self._accept(tx, request.crawl_id, [site], offset):
+            self._loaded.queue_for_update(tx, request.crawl_id, site).resources.add(request, tx.now)
+
+    def on_render_ended(self, tx: Transaction, ended: RenderEnded, offset: int) -> None:
+        if self._accept(tx, ended.crawl_id, [ended.site], offset):
+            queue = self._loaded.queue_for_update(tx, ended.crawl_id, ended.site)
+            queue.resources.drop_those_of(ended.render_id)
+
     def _accept(self, tx: Transaction, crawl_id: str, sites: list[str], offset: int) -> bool:
         """Counts a message from the urls topic as applied. Returns False if its crawl has been deleted."""
         if any(partition_of(site, tx.partitions) != tx.partition for site in sites):
@@ -232,11 +277,14 @@ class Scheduler:
         self._loaded.require_crawl(request.crawl_id)
         crawl_partition = self._loaded.crawls.get(request.crawl_id)
         queue = crawl_partition.queues.get(request.site) if crawl_partition else None
-        if queue is None or request.id not in queue.in_flight:
+        if queue is None or request.id not in (queue.render_ids if verdict.rendering else queue.in_flight):
             # This is a repeat, or the late response to a request that has since been made again.
             return
         check_urls(verdict)
-        handle_verdict(tx, self._loaded, verdict)
+        if verdict.rendering:
+            handle_render_verdict(tx, self._loaded, verdict)
+        else:
+            handle_verdict(tx, self._loaded, verdict)
 
     # Choosing the next requests
 

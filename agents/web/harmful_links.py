@@ -80,7 +80,7 @@ def sign_of_harm(link: Link, *, is_logged_in: bool = False) -> str | None:
 @lru_cache(maxsize=20_000)
 def _action_in_url(address: str, is_logged_in: bool) -> str | None:
     url = split(address)
-    path = unquote(url.path).lower()
+    path = unquote(url.path + url.route[1:]).lower()
     query = unquote(url.query).lower()
     if not _ANY_WORD.search(path + query):
         return None

@@ -12,6 +12,7 @@ from trotline.schemas.access import DEFAULT_PORTS, redacted
 from trotline.schemas.errors import UsageError
 
 MAX_URL_LENGTH = 2048
+MAX_ROUTE_LENGTH = 1000
 
 # Splits a URL that the parser has already normalised.
 _URL_PARTS = re.compile(
@@ -21,6 +22,7 @@ _URL_PARTS = re.compile(
     (?P<authority> (?P<host> \[[^\]]*\] | [^/:]* ) (?: :\d+ )? )
     (?P<path> [^?\#]* )
     (?P<query> (?: \? [^\#]* )? )
+    (?P<route> (?: \# (?: !/?+ | / ) [^\#]++ )? )
     """,
     re.VERBOSE,
 )
@@ -65,6 +67,8 @@ class Url(NamedTuple):
     host: str
     path: str
     query: str  # With its "?".
+    # A fragment that names a page of an app, such as "#/guide". Only a crawl that renders keeps one.
+    route: str = ""
 
     @property
     def origin(self) -> str:
@@ -88,12 +92,18 @@ class Url(NamedTuple):
             target = _SESSION_IN_PATH.sub("", target)
         if self.query:
             target += _without_session_or_tracking(self.query)
-        return self.origin + unify_escapes(target)
+        return self.origin + unify_escapes(target + self.route)
+
+    @property
+    def without_route(self) -> str:
+        """What a server is asked for."""
+        return self.origin + self.path + self.query
 
     @property
     def directory(self) -> str:
         """The host and the parent path. Both /a/b and /a/b/ are in /a/."""
-        parent = self.path.rstrip("/").rpartition("/")[0]
+        path = self.path + self.route.partition("?")[0]
+        parent = path.rstrip("/").rpartition("/")[0]
         return f"{self.authority}{parent}/"
 
 
@@ -109,7 +119,9 @@ def split(url: str) -> Url:
     match = _URL_PARTS.match(url)
     if not match:
         raise UsageError(f"{url!r} is not an http(s) URL")
-    return Url(match["scheme"], match["authority"], match["host"], match["path"], match["query"])
+    return Url(
+        match["scheme"], match["authority"], match["host"], match["path"], match["query"], match["route"]
+    )
 
 
 def _unify_escape(escape: re.Match[str]) -> str:
@@ -191,6 +203,17 @@ def _join(base: str, href: str) -> str | None:
     return url if len(url) <= MAX_URL_LENGTH else None
 
 
+def route_in(href: str) -> str:
+    """Returns the fragment, percent-encoded, if it names a page of an app: "#/guide" or "#!guide"."""
+    fragment = href.strip().partition("#")[2]
+    if not fragment.startswith(("/", "!")) or len(fragment) > MAX_ROUTE_LENGTH:
+        return ""
+    try:
+        return split(normalize_url(f"http://a/#{fragment}")).route
+    except ValueError:
+        return ""
+
+
 def _shown_in_error(text: str) -> str:
     # More is redacted than is shown, so that the cut cannot hide from `redacted` where a password ends.
     return repr(redacted(text[:1000])[:100])
@@ -220,6 +243,11 @@ def check_seed_url(text: str) -> str:
     if not resolved:
         raise UsageError(f"{shown} is longer than the limit of {MAX_URL_LENGTH:,} characters")
     return resolved
+
+
+def check_routed_url(text: str) -> str:
+    """Like `check_seed_url`, but a route in the fragment is kept."""
+    return check_seed_url(text) + route_in(text)
 
 
 def readable(text: str) -> str:

@@ -23,6 +23,7 @@ import orjson
 from sortedcontainers import SortedDict
 
 from tests.support.pages import Response, is_vain_guess, response_for
+from tests.support.scripted_renderer import ScriptedRenderer
 from trotline.agents.baselines import baseline_messages
 from trotline.agents.intake.seeds import validate_seed
 from trotline.agents.partition.task import PartitionTask
@@ -125,6 +126,8 @@ class Driver:
         self.expires_at_crash = None  # A topic whose unread messages are then lost to retention.
         self.tamper = lambda message: message  # It is given each message that the worker sends.
 
+        self.renderer = ScriptedRenderer(self)
+
         # A test may read these.
         self.all_hits = []
         self.writes = 0  # How many messages and batches of state the worker has written.
@@ -166,6 +169,7 @@ class Driver:
         """Drops all that is not durable. The next worker is given its inputs again, from some way back."""
         self.lost_requests += [each.request.url for each in self._in_flight]
         self._in_flight = []
+        self.renderer.crash()
         self._manager = None
         self.crashes += 1
         if self.expires_at_crash:
@@ -306,7 +310,7 @@ class Driver:
         return [each.request.id for each in self._in_flight if each.partition == partition]
 
     def start(self, partition, request):
-        answer = response_for(self.pages, request.url)
+        answer = response_for(self.pages, request.url.partition("#")[0])
         if (
             request.validators
             and request.validators.etag == answer.headers.get("etag")
@@ -358,6 +362,7 @@ class Driver:
             clock=lambda: self.now,
             new_token=lambda: str(next(self._numbers)),
             fetcher=self,
+            renderer=self.renderer,
             concurrency=self.operator_options.concurrency,
         )
         tasks = []
@@ -376,7 +381,7 @@ class Driver:
         if topic == Topic.SEEDS:
             await self._send([validate_seed(message, self.partitions) for message in batch])
         elif topic == Topic.FETCHES:
-            await self._send(await read(batch, self._read_fetches))
+            await self._send(await read(self.renderer.take(batch), self._read_fetches))
         else:
             await self._manager.handle(batch)
         self._read[topic, partition] += len(batch)
@@ -386,6 +391,7 @@ class Driver:
         if self._manager is None:
             await self._start_worker()
         await self._publish_responses()
+        await self._send(self.renderer.take_outbox())
 
         # Each is a topic with unread messages and its partition, or None and a partition whose timer is due.
         ready = []
@@ -424,6 +430,7 @@ class Driver:
         times = [self._manager.wake_at(partition) for partition in range(self.partitions)]
         if self._in_flight:
             times.append(self._in_flight[0].done_at)
+        times.append(self.renderer.next_done_at())
         return min(times)
 
     async def _run(self, deadline):

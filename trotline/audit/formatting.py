@@ -1,7 +1,14 @@
 """Formats a URL's trace as text, for `trotline why` and the dashboard."""
 
-from trotline.audit.why import Discovery, FetchAttempt, UrlTrace
-from trotline.formatting import counted, format_time, reason_words, score_formula
+from trotline.audit.why import Discovery, FetchAttempt, RenderAttempt, UrlTrace
+from trotline.formatting import (
+    counted,
+    format_time,
+    reason_words,
+    rendering_counts,
+    rendering_lines,
+    score_formula,
+)
 from trotline.schemas.journal import Score
 from trotline.schemas.verdicts import Page
 
@@ -22,6 +29,8 @@ _TRACE_REASONS = {
     "paused": "its crawl or its site is paused",
     "turn": "it is waiting for its turn",
     "pending": "it is in flight, or waiting for another attempt",
+    "rendering": "it has been fetched, and is waiting for the browser or is in it",
+    "resource": "it is no page of the crawl, but a rendered page asked for it",
     "noindex": "it gave no record, because it says noindex",
     "withheld": "the approved thresholds withheld its record as junk",
     "unchanged": "it had not changed, so it gave no further record",
@@ -30,6 +39,20 @@ _TRACE_REASONS = {
     "not-seen": "it is in scope, but no link to it was found",
     "not-queued": "a page links to it, but it has not reached the queue",
     "pruned": "the approved thresholds follow no link from that page, which is junk",
+}
+_RENDER_REASONS = {
+    "always": "by --render always",
+    "auto": "since pages like it need a browser",
+    "trial": "as a trial",
+    "spot check": "as a spot check",
+    "route": "since its URL has a route",
+    "as before": "as at its last visit",
+}
+_RENDER_OUTCOMES = {
+    "unfinished": "it did not finish",
+    "no-gain": "that added nothing, so it was taken as fetched",
+    "spoilt": "that left it empty, so it was taken as fetched",
+    "failed": "it failed",
 }
 
 
@@ -77,6 +100,39 @@ def _attempt_rows(number: int, attempt: FetchAttempt) -> list[str]:
     return rows
 
 
+def _render_rows(render: RenderAttempt) -> list[str]:
+    text = f"rendered {_RENDER_REASONS[render.reason]}"
+    if render.outcome in _RENDER_OUTCOMES:
+        text += f": {_RENDER_OUTCOMES[render.outcome]}"
+    if render.detail:
+        text += f" ({render.detail})"
+    rows = [_row(format_time(render.at), text)]
+    if render.rendering:
+        lines = [f"it made {rendering_counts(render.rendering)}", *rendering_lines(render.rendering)]
+        rows += [_row("", line) for line in lines]
+    return rows
+
+
+def _history_rows(trace: UrlTrace) -> list[str]:
+    entries = [(each.at, _attempt_rows(number, each)) for number, each in enumerate(trace.attempts, start=1)]
+    entries += [(each.at, _render_rows(each)) for each in trace.renders]
+    entries.sort(key=lambda entry: entry[0])
+    return [row for _, rows in entries for row in rows]
+
+
+def _browser_rows(trace: UrlTrace) -> list[str]:
+    if trace.page is None or not trace.page.seems_to_need_browser:
+        return []
+    last = trace.renders[-1] if trace.renders else None
+    if last is None:
+        return [
+            "It looks as if a script would fill it in. `trotline inspect URL --render always` shows that."
+        ]
+    if last.rendering and last.rendering.missing:
+        return ["It shows next to no text. A request that was refused or failed may have left it empty."]
+    return []
+
+
 def _page_row(page: Page) -> str:
     text: str = page.page_class
     if page.junk_kind:
@@ -99,8 +155,7 @@ def trace_lines(trace: UrlTrace) -> list[str]:
     lines = [trace.url, _state_line(trace)]
     if trace.found:
         lines += _discovery_rows(trace.found)
-    for number, attempt in enumerate(trace.attempts, start=1):
-        lines += _attempt_rows(number, attempt)
+    lines += _history_rows(trace)
     if trace.page:
         lines.append(_page_row(trace.page))
     if trace.label:
@@ -109,4 +164,4 @@ def trace_lines(trace: UrlTrace) -> list[str]:
         lines.append(_record_row(trace.record, trace.page))
     if trace.next_visit_at:
         lines.append(_row("next due", f"{format_time(trace.next_visit_at)} UTC: {trace.next_visit_reason}"))
-    return lines + trace.notes
+    return lines + _browser_rows(trace) + trace.notes

@@ -100,7 +100,13 @@ def _truncation_reason(fetch: Fetch, body: bytes) -> str | None:
 def _http_request(request: Request, user_agent: str) -> bytes:
     parts = split(request.url)
     headers = [("Host", parts.authority), ("User-Agent", user_agent), *conditions(request.validators).items()]
-    return _head(f"GET {parts.path}{parts.query} HTTP/1.1", headers)
+    resource = request.resource
+    if resource is None:
+        return _head(f"GET {parts.path}{parts.query} HTTP/1.1", headers)
+    headers += resource.headers.items()
+    if resource.body:
+        headers.append(("Content-Length", str(len(resource.body))))
+    return _head(f"{resource.method} {parts.path}{parts.query} HTTP/1.1", headers) + resource.body
 
 
 def _http_response(fetch: Fetch, body: bytes, *, is_truncated: bool) -> bytes:
@@ -133,6 +139,18 @@ def _revisit_fields(fetch: Fetch) -> dict[str, str] | None:
     }
 
 
+def conversion_record(fetch: Fetch, body: bytes) -> bytes:
+    """Returns the record of a page as the browser has built it."""
+    request = fetch.request
+    at = fetch.exchange.sent_at
+    fields = {
+        "WARC-Target-URI": request.url.replace(" ", "%20"),
+        "WARC-Warcinfo-ID": _record_id(request.crawl_id),
+        "Content-Type": first(fetch.headers, "content-type"),
+    }
+    return _record("conversion", _record_id(request.crawl_id, request.id, at), at, body, fields)
+
+
 def exchange_records(fetch: Fetch, body: bytes, user_agent: str) -> list[bytes]:
     """Returns the record of a request, and the record of its response."""
     request = fetch.request
@@ -140,7 +158,7 @@ def exchange_records(fetch: Fetch, body: bytes, user_agent: str) -> list[bytes]:
     response_id = _record_id(request.crawl_id, request.id, sent_at, 1)
     request_id = _record_id(request.crawl_id, request.id, sent_at, 2)
     common_fields = {
-        "WARC-Target-URI": request.url.replace(" ", "%20"),
+        "WARC-Target-URI": split(request.url).without_route.replace(" ", "%20"),
         "WARC-Warcinfo-ID": _record_id(request.crawl_id),
     }
 

@@ -1,7 +1,7 @@
 """Traces what became of one URL in one crawl.
 
 The journal tells when the URL was discovered, requested and finished. The verdicts topic tells how each
-request was answered. The field names of the three structs here are the keys of `trotline why --json`.
+request was answered. The field names of the structs here are the keys of `trotline why --json`.
 """
 
 import contextlib
@@ -24,6 +24,8 @@ from trotline.schemas.journal import (
     SHORT_ID,
     Commit,
     LinksFiltered,
+    RenderFinished,
+    RenderStarted,
     RequestSent,
     RevisitPlanned,
     Score,
@@ -32,6 +34,7 @@ from trotline.schemas.journal import (
     UrlsDiscovered,
     unpack_score,
 )
+from trotline.schemas.rendering import Rendering
 from trotline.schemas.status import CrawlStatus
 from trotline.schemas.verdicts import Page, Verdict
 from trotline.schemas.wire import dump
@@ -64,6 +67,16 @@ class FetchAttempt(msgspec.Struct, kw_only=True):
     seconds: float | None = None
 
 
+class RenderAttempt(msgspec.Struct, kw_only=True):
+    id: str
+    at: float
+    reason: str  # Why the page went to the browser.
+    outcome: str = "unfinished"
+    detail: str = ""
+    finished_at: float | None = None
+    rendering: Rendering | None = None
+
+
 class UrlTrace(msgspec.Struct, kw_only=True):
     url: str
     state: str = "unknown"
@@ -71,6 +84,7 @@ class UrlTrace(msgspec.Struct, kw_only=True):
     detail: str = ""
     found: Discovery | None = None
     attempts: list[FetchAttempt] = field(default_factory=list)
+    renders: list[RenderAttempt] = field(default_factory=list)
     settled_at: float | None = None  # This is when the crawl finished with the URL.
     page: Page | None = None
     label: str | None = None
@@ -99,7 +113,7 @@ def _spellings(url: str) -> Iterator[str]:
     for scheme in schemes:
         for host in hosts:
             for path in paths:
-                yield f"{scheme}://{host}{path}{parts.query}"
+                yield f"{scheme}://{host}{path}{parts.query}{parts.route}"
 
 
 class UrlTracer:
@@ -112,6 +126,8 @@ class UrlTracer:
         self._crawl_id = crawl_id
         self._crawl = journal.control_view.crawls[crawl_id]
         self._status = status
+        if not self._crawl.definition.options.renders:
+            url = split(url).without_route
         self._url = url
         self._partition = partition_of(split(url).site, journal.cluster.partitions)
         self._by_record_id = {
@@ -138,6 +154,8 @@ class UrlTracer:
             del trace.attempts[:-_SHOWN_ATTEMPTS]
         for attempt in trace.attempts:
             await self._add_response(trace, attempt)
+        del trace.renders[:-_SHOWN_ATTEMPTS]
+        await self._add_rendered_page(trace)
         if trace.state == "fetched" and not trace.reason:
             trace.record = record_id(self._crawl_id, trace.url)
         label = self._control_view.approvals.label_of(trace.url)
@@ -199,6 +217,8 @@ class UrlTracer:
                     self._on_filtered(decision, commit.now)
                 case RequestSent():
                     self._on_request_sent(decision, commit.now)
+                case RenderStarted() | RenderFinished():
+                    self._on_render(decision, commit.now)
                 case UrlFinished():
                     self._on_finished(decision, commit.now)
                 case RevisitPlanned():
@@ -234,9 +254,25 @@ class UrlTracer:
 
     def _on_request_sent(self, decision: RequestSent, now: float) -> None:
         trace = self._trace_of(decision.url)
-        if trace:
+        if trace is None:
+            return
+        if not isinstance(decision.for_page, str):
             trace.set_state("queued", "pending")
-            trace.attempts.append(FetchAttempt(id=decision.id, at=now, score=decision.score))
+        elif trace.state == "unknown":
+            trace.set_state("fetched", "resource", decision.for_page)
+        trace.attempts.append(FetchAttempt(id=decision.id, at=now, score=decision.score))
+
+    def _on_render(self, decision: RenderStarted | RenderFinished, now: float) -> None:
+        trace = self._trace_of(decision.url)
+        if trace and isinstance(decision, RenderStarted):
+            trace.set_state("queued", "rendering")
+            trace.renders.append(RenderAttempt(id=decision.id, at=now, reason=decision.reason))
+        elif trace and isinstance(decision, RenderFinished) and trace.renders:
+            attempt = trace.renders[-1]
+            attempt.outcome = decision.outcome
+            attempt.detail = decision.detail
+            attempt.finished_at = now
+            attempt.rendering = decision.rendering
 
     def _on_finished(self, decision: UrlFinished, now: float) -> None:
         trace = self._trace_of(decision.url)
@@ -259,10 +295,12 @@ class UrlTracer:
     # Finding the responses.
 
     async def _add_response(self, trace: UrlTrace, attempt: FetchAttempt) -> None:
-        verdict = await self._verdict_on(attempt)
+        workers = self._control_view.workers.values()
+        longest_timeout = max((worker.operator_options.timeout for worker in workers), default=0)
+        verdict = await self._verdict_on(attempt.id, attempt.at, attempt.at + SEND_SECONDS + longest_timeout)
         if not verdict:
             return
-        if not verdict.is_not_modified:
+        if not verdict.is_not_modified and not verdict.request.resource:
             trace.page = verdict.page
         exchange = verdict.exchange
         attempt.at = exchange.sent_at
@@ -272,18 +310,21 @@ class UrlTracer:
         if verdict.retry_after:
             attempt.outcome += f", Retry-After {verdict.retry_after:g} s"
 
-    async def _verdict_on(self, attempt: FetchAttempt) -> Verdict | None:
-        workers = self._control_view.workers.values()
-        longest_timeout = max((worker.operator_options.timeout for worker in workers), default=0)
-        until = attempt.at + SEND_SECONDS + longest_timeout
-        quoted_id = dump(attempt.id)
-        messages = around(self._cluster, Topic.VERDICTS, self._partition, attempt.at - 1, until)
+    async def _add_rendered_page(self, trace: UrlTrace) -> None:
+        last = trace.renders[-1] if trace.renders else None
+        if last and last.finished_at and last.outcome == "used":
+            verdict = await self._verdict_on(last.id, last.at, last.finished_at + 1)
+            trace.page = verdict.page if verdict else None
+
+    async def _verdict_on(self, request_id: str, since: float, until: float) -> Verdict | None:
+        quoted_id = dump(request_id)
+        messages = around(self._cluster, Topic.VERDICTS, self._partition, since - 1, until)
         async with contextlib.aclosing(messages):
             async for message in messages:
                 if quoted_id not in message.value[:_REQUEST_ID_WITHIN_BYTES]:
                     continue
                 verdict = try_decode_verdict(message)
-                if verdict and verdict.request.id == attempt.id:
+                if verdict and verdict.request.id == request_id:
                     return verdict
         return None
 

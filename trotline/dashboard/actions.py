@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from trotline.agents.web.urls import check_seed_url, site_named
+from trotline.agents.web.urls import check_routed_url, site_named
 from trotline.approval.evidence import decision_summary
 from trotline.approval.service import ApprovalService, author_name, check_action, clean_user_text, find, now
 from trotline.files.typed_urls import repair
@@ -111,7 +111,7 @@ async def decide_proposal(monitor: Monitor, body: DecisionBody) -> Confirmation:
 
 
 async def label_page(monitor: Monitor, body: LabelBody) -> Confirmation:
-    url = check_seed_url(body.url)
+    url = check_routed_url(body.url)
     label = Label(
         url=url, page_class=body.page_class, by=body.author(), at=now(), junk_chance=body.junk_chance
     )

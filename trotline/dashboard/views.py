@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from trotline import __version__
-from trotline.agents.web.urls import check_seed_url, readable
+from trotline.agents.web.urls import check_routed_url, readable
 from trotline.approval.evidence import (
     content_lines,
     display_status,
@@ -183,7 +183,7 @@ async def frontier(monitor: Monitor, query: CrawlQuery) -> object:
 
 async def why(monitor: Monitor, query: UrlQuery) -> object:
     """Returns what `trotline why` prints."""
-    url = check_seed_url(repair(query.url))
+    url = check_routed_url(repair(query.url))
     crawl_id = await _crawl_id(monitor, query)
     statuses = await monitor.pipeline.statuses()
     journal = await JournalReader.of(monitor.pipeline.cluster)

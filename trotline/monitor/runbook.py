@@ -20,6 +20,8 @@ RUNBOOK: dict[AlertKind, str] = {
     "gives the items that were missed.",
     "reader-trouble": "Fix or remove the schema, plug-in or embedding model that the message names. "
     "`trotline reprocess` then reads the pages again.",
+    "browser-trouble": "Run `trotline doctor` on the workers' machines. Once they have a browser, "
+    "`--retry-failed` renders the pages that failed.",
     "rising-junk": "See `trotline records --only junk`. Stop the site if it is junk, or approve thresholds; "
     "if the pages are good, correct some with `trotline review`.",
     "dead-letters": "Read the `dead-letters` topic: each has its reason. Fix the producer, and publish "

@@ -13,7 +13,7 @@ import msgspec
 
 from trotline.agents.control.view import ControlView
 from trotline.agents.intake.seeds import check_options, parse_seed
-from trotline.agents.web.urls import check_seed_url, split
+from trotline.agents.web.urls import check_routed_url, split
 from trotline.schemas.control import ControlMessage, CrawlCommand, CrawlDefinition, Worker
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
 from trotline.schemas.journal import CrawlPurged
@@ -221,7 +221,7 @@ class Pipeline:
 
         With `fresh`, it returns the new crawl's id.
         """
-        urls = [check_seed_url(url) for url in urls]
+        urls = [check_routed_url(url) for url in urls]
         checked_options = msgspec.to_builtins(check_options(options))
         if not urls:
             raise UsageError("no URL to seed; give at least one")
@@ -234,7 +234,9 @@ class Pipeline:
                 await self._check_options_agree(existing, options)
 
         given_options = {name: checked_options[name] for name in options}
-        template = Seed(crawl=crawl, meta=meta, seeds_digest=seeds_digest(urls), **given_options)
+        # A route counts only in a crawl that renders.
+        kept_urls = urls if checked_options["render"] != "never" else [url.partition("#")[0] for url in urls]
+        template = Seed(crawl=crawl, meta=meta, seeds_digest=seeds_digest(kept_urls), **given_options)
         template.retry_failed = retry_failed
         template.refresh = refresh
         # With an id of its own, the crawl is a new one however soon it follows the last.

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from trotline import __version__
+from trotline.agents.renderer.browser.executable import has_browser
 from trotline.agents.worker.job import READY, WorkerJob
 from trotline.agents.worker.version import logic_digest
 from trotline.schemas.access import Access
@@ -194,6 +195,7 @@ class Supervisor:
             logic=logic_digest(),
             rules=CURRENT_RULES,
             reader=READER_VERSION,
+            has_browser=has_browser(self._operator_options.browser),
             operator_options=self._operator_options,
             worker_group=self.worker_group,
             dashboard=self._dashboard,

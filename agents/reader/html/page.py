@@ -32,6 +32,7 @@ from trotline.agents.reader.html.page_text import (
     written,
 )
 from trotline.agents.reader.html.parsed_page import ParsedPage, parse_page
+from trotline.agents.reader.html.script_signs import script_signs_of
 from trotline.agents.reader.html.selection import find_matches, narrowed
 from trotline.agents.reader.html.shown import Shown
 from trotline.agents.reader.html.subject import subject_of
@@ -143,6 +144,7 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     is_whole_body = options.text == "body" and not page.selected
     page.text = _body(parsed, text, base_url) if is_whole_body else written(text, options.text, base_url)
     apply_directives(page, parsed.declared.meta("robots", "trotline"))
+    page.script_signs = script_signs_of(page, document, subject, options, has_declared_article=bool(article))
 
     is_short = len(subject) < _MAX_BOILERPLATE_LENGTH
     may_be_boilerplate = is_short and 2 * len(subject) < sum(map(len, document.block_texts))
@@ -180,6 +182,7 @@ def _add_links(page: Page, parsed: ParsedPage, source: HtmlInput, is_main: Flags
         layout,
         other_links=source.other_links,
         is_listing=page.page_class != "content" or _is_short(parsed, is_main),
+        keeps_routes=source.read_options.renders,
     )
     page.links = found.links
     page.bad_links = len(found.bad_hrefs)

@@ -58,6 +58,7 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
     last_run: int = 0  # The run in which it was last requested. The first release left it at 0.
     is_revisit: bool = False  # A refresh or the schedule has queued it.
     attachment_name: str = ""  # It is set if a page has linked to it as a document.
+    failed_renders: int = 0
 
     @property
     def is_finished(self) -> bool:

@@ -10,6 +10,9 @@ url.py        A response to a request for one of the crawl's URLs. It retries, f
   guesses.py    A guessed link that was wrong.
   revisit.py    A known page that is unchanged, gone or unavailable.
   sign_in.py    A response that asks to sign in.
+  render_choice.py  A page that goes to the renderer first. render_jobs.py starts it when there is room.
+render_results.py  What the renderer has made of such a page.
+resource.py   A response to a request that a page in a browser has made.
 retries.py    The coordinator's calls to try failed URLs again, or to publish them.
 refresh.py    The coordinator's call to ask for every known page again.
 labels.py     A label that corrects the class of a page which has already been fetched.

@@ -72,7 +72,7 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     notify_of_problems(queue, crawl_url, checked, context.verdict.reader_error)
     if is_example_page:
         _publish_example_terms(tx, queue, crawl_url, checked.example_terms)
-    _count_page(context.crawl_partition.stats, crawl_url, checked.page, crawl.definition.options.include)
+    _count_page(context, crawl_url, checked.page)
     if page.attachments and not crawl.definition.options.documents:
         signs = context.crawl_partition.stats.out_of_reach
         count_reason(signs, "attachments", page.attachments[0].url, count=len(page.attachments))
@@ -174,7 +174,9 @@ def _publish_example_terms(
         queue.notify(text, alert="no-example")
 
 
-def _count_page(stats: CrawlStats, crawl_url: CrawlUrl, page: Page, include: tuple[str, ...]) -> None:
+def _count_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> None:
+    stats = context.crawl_partition.stats
+    is_rendered = context.verdict.rendering is not None
     increment(stats.classes, page.page_class)
     if page.page_class == "content" and page.relevance >= RELEVANT:
         stats.relevant += 1
@@ -183,9 +185,11 @@ def _count_page(stats: CrawlStats, crawl_url: CrawlUrl, page: Page, include: tup
     if page.bad_links:
         count_reason(stats.links_dropped, "malformed", crawl_url.url, count=page.bad_links)
     count_selectors(stats, page.selected, page.selector_matches)
+    if page.seems_to_need_browser and not is_rendered:
+        count_reason(stats.out_of_reach, "needs-browser", crawl_url.url)
     for obstacle in page.obstacles:
         count_reason(stats.out_of_reach, obstacle, crawl_url.url)
-    for glob in include:
+    for glob in context.crawl.definition.options.include:
         if not matches(glob, crawl_url.url):
             increment(stats.include_misses, glob)
 

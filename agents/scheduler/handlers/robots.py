@@ -17,7 +17,9 @@ def handle_robots_txt(context: VerdictContext, request: InFlightRequest) -> None
     # One dead host must not slow down the rest of its site.
     if not robots.has_never_connected(verdict):
         update_throttle(context.tx, context.site, context.queue, verdict, is_retry=robots.attempts > 0)
-    update_robots(context, origin)
+    # A host that only serves a page's resources is not being crawled, and its sitemaps are of no use.
+    is_crawled = not request.is_needed_for_resource or context.scope.reaches(f"{origin}/")
+    update_robots(context, origin, is_crawled=is_crawled)
 
 
 def handle_robots_txt_for_other_site(context: VerdictContext, request: InFlightRequest) -> None:
@@ -26,7 +28,7 @@ def handle_robots_txt_for_other_site(context: VerdictContext, request: InFlightR
     context.queue.robots_requests.respond(context.tx, request.robots_request, context.verdict)
 
 
-def update_robots(context: VerdictContext, origin: str) -> None:
+def update_robots(context: VerdictContext, origin: str, *, is_crawled: bool) -> None:
     """Stores what the verdict says about the origin's robots.txt, and acts on the file if it has arrived."""
     verdict = context.verdict
     site = context.site
@@ -36,12 +38,14 @@ def update_robots(context: VerdictContext, origin: str) -> None:
     interval = max(site.throttle.interval(site.options), min_interval)
     robots = queue.robots.get(origin).after_response(verdict, context.tx.now, interval)
     queue.robots.put(origin, robots)
-    if robots.failure and not verdict.challenge:
+    if robots.failure and is_crawled and not verdict.challenge:
         queue.notify(f"cannot crawl {origin}: {robots.failure.detail}", alert="unreachable")
     if not verdict.robots:
         return
 
     site.set_crawl_delay(origin, robots.crawl_delay)
+    if not is_crawled:
+        return
     if robots.crawl_delay > site.options.ceiling:
         text = f"not crawling {origin}: its Crawl-delay of {robots.crawl_delay:g} s is over --ceiling"
         queue.notify(text, alert="blocked")

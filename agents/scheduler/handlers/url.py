@@ -1,15 +1,18 @@
 """Handles the response to a request for one of the crawl's URLs, by what kind of response it is."""
 
+from msgspec.structs import replace
+
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.handlers.context import VerdictContext
 from trotline.agents.scheduler.handlers.guesses import handle_wrong_guess, is_wrong_guess
 from trotline.agents.scheduler.handlers.page import handle_page
 from trotline.agents.scheduler.handlers.redirect import handle_redirect
+from trotline.agents.scheduler.handlers.render_choice import queue_render, reason_to_render
 from trotline.agents.scheduler.handlers.revisit import handle_revisit
 from trotline.agents.scheduler.handlers.sign_in import handle_sign_in
 from trotline.agents.scheduler.handlers.sitemap import handle_sitemap
 from trotline.agents.scheduler.handlers.throttle import update_throttle
-from trotline.agents.scheduler.politeness.responses import describe, is_refusal, may_pass
+from trotline.agents.scheduler.politeness.responses import describe, is_bot_wall, is_refusal, may_pass
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
 from trotline.agents.scheduler.state.site_queue import InFlightRequest, SiteQueue
 from trotline.agents.transaction import Transaction
@@ -33,9 +36,14 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
     queue.frontier.failures.count_try(crawl_url, verdict.exchange.status)
     is_retry = crawl_url.failed_attempts > 0
     is_wrong = is_wrong_guess(queue, crawl_url, verdict)
+    render_reason = None if is_wrong else reason_to_render(context, crawl_url)
     # An error that our own guess has caused says nothing about the site's load.
     if not (is_wrong and is_refusal(verdict)):
-        update_throttle(tx, context.site, queue, verdict, is_retry=is_retry)
+        # An app's shell may look like a bot wall, so it is judged once it has been rendered.
+        is_shell = render_reason and is_bot_wall(verdict)
+        update_throttle(
+            tx, context.site, queue, replace(verdict, page=None) if is_shell else verdict, is_retry=is_retry
+        )
     if not is_retry and _default_thresholds_would_skip(queue, crawl_url):
         context.crawl_partition.stats.would_skip += 1
 
@@ -46,9 +54,20 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
     elif is_refusal(verdict) and _may_retry(crawl_url):
         crawl_url.failed_attempts += 1
         queue.frontier.retry(crawl_url, behind=_RETRY_BEHIND * crawl_url.failed_attempts)
-    elif handle_sign_in(context, crawl_url) or handle_revisit(context, crawl_url):
+    elif render_reason:
+        queue_render(context, crawl_url, render_reason)
+    else:
+        handle_final_response(context, crawl_url)
+
+
+def handle_final_response(context: VerdictContext, crawl_url: CrawlUrl) -> None:
+    """Takes a response that is neither to be tried again nor to be rendered."""
+    tx = context.tx
+    verdict = context.verdict
+    queue = context.queue
+    if handle_sign_in(context, crawl_url) or handle_revisit(context, crawl_url):
         return
-    elif verdict.location:
+    if verdict.location:
         handle_redirect(context, crawl_url, verdict.location)
     elif is_failure(verdict.exchange):
         _fail(tx, queue, crawl_url, verdict)

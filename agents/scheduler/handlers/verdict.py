@@ -9,24 +9,27 @@ from collections.abc import Callable
 from typing import Literal
 
 from trotline.agents.scheduler.handlers.context import VerdictContext
+from trotline.agents.scheduler.handlers.render_results import handle_rendered_page
+from trotline.agents.scheduler.handlers.resource import handle_resource
 from trotline.agents.scheduler.handlers.robots import (
     handle_robots_txt,
     handle_robots_txt_for_other_site,
     update_robots,
 )
 from trotline.agents.scheduler.handlers.url import handle_url
-from trotline.agents.scheduler.state.site_queue import InFlightRequest
+from trotline.agents.scheduler.state.site_queue import InFlightRequest, SiteQueue
 from trotline.agents.scheduler.state.working_set import WorkingSet
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.fetches import Failure
 from trotline.schemas.verdicts import RobotsResponse, Verdict
 
-Purpose = Literal["url", "robots.txt", "robots.txt for another site"]
+Purpose = Literal["url", "resource", "robots.txt", "robots.txt for another site"]
 Handler = Callable[[VerdictContext, InFlightRequest], None]
 
 _HANDLERS: dict[Purpose, Handler] = {
     "url": handle_url,
+    "resource": handle_resource,
     "robots.txt": handle_robots_txt,
     "robots.txt for another site": handle_robots_txt_for_other_site,
 }
@@ -35,6 +38,8 @@ _HANDLERS: dict[Purpose, Handler] = {
 def _purpose_of(request: InFlightRequest) -> Purpose:
     if request.url_id:
         return "url"
+    if request.resource:
+        return "resource"
     if request.robots_request:
         return "robots.txt for another site"
     return "robots.txt"
@@ -54,14 +59,23 @@ def handle_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict) -> Non
     queue = context.queue
     # Revisits would otherwise bring every standing crawl to --site-megabytes in the end.
     is_standing = context.crawl.definition.options.revisit
-    if not (is_standing and request.url_id and queue.frontier.require(request.url_id).is_revisit):
+    if not (is_standing and _may_be_for_revisit(queue, request)):
         queue.stored.downloaded_bytes += exchange.size
 
     known_urls = queue.stored.frontier.last_order
     handler = _HANDLERS[_purpose_of(request)]
     handler(context, request)
-    if request.url_id and request.url_id in queue.just_finished:
-        queue.just_finished[request.url_id] = queue.stored.frontier.last_order > known_urls
+    if request.url_id:
+        queue.note_new_urls(request.url_id, known_urls)
+
+
+def _may_be_for_revisit(queue: SiteQueue, request: InFlightRequest) -> bool:
+    return bool(request.resource or (request.url_id and queue.frontier.require(request.url_id).is_revisit))
+
+
+def handle_render_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict) -> None:
+    """The verdict's job must be in the renderer."""
+    handle_rendered_page(_context_of(tx, loaded, verdict.request.crawl_id, verdict.request.site, verdict))
 
 
 def _handle_local_failure(context: VerdictContext, failure: Failure) -> None:
@@ -77,7 +91,8 @@ def handle_robots_response(tx: Transaction, loaded: WorkingSet, response: Robots
     context = _context_of(tx, loaded, response.crawl_id, split(origin).site, response.verdict)
     is_awaited = context.queue.robots.get(origin).robots_request_id == response.robots_request.id
     if is_awaited:
-        update_robots(context, origin)
+        is_crawled = not context.queue.resources or context.scope.reaches(f"{origin}/")
+        update_robots(context, origin, is_crawled=is_crawled)
 
 
 def _context_of(

@@ -210,7 +210,8 @@ def _is_cut_short(content: Content, earlier: Content) -> bool:
 
 
 def _path_digest(url: str) -> str:
-    return digest(split(url).path, size=4)
+    parts = split(url)
+    return digest(parts.path + parts.route, size=4)
 
 
 def _is_alias(url: str, canonical: str | None, seen: SeenText) -> bool:

@@ -173,6 +173,7 @@ def gone_record(crawl: Crawl, crawl_url: CrawlUrl, exchange: Exchange, before: V
         content_hash=None,
         attachments=[],
         file=None,
+        rendered=False,
     )
     set_version(record, before, crawl_url.last_run)
     record.change = "gone"
@@ -218,6 +219,7 @@ def build_record(crawl: Crawl, verdict: Verdict, checked: CheckedPage, depth: in
         record.content_hash = page.content_hash
         record.attachments = page.attachments
         record.file = page.file
+        record.rendered = verdict.rendering is not None
     schema = approved_schema(crawl.approvals, verdict)
     if schema and page.extracted:
         record.schema = schema.version

@@ -54,6 +54,8 @@ def read_options_for(crawl: Crawl, url: str) -> ReadOptions:
         select=options.select,
         strip=options.strip,
         documents=options.documents,
+        renders=options.renders,
+        wait_for=options.wait_for,
     )
 
 

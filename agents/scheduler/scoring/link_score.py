@@ -151,7 +151,7 @@ def url_text(url: str) -> str:
     parts = split(url)
     path = _PAGE_EXTENSION.sub("", parts.path)
     query = parts.query.replace("+", " ")
-    return readable(f"{path} {query}")
+    return readable(f"{path}{parts.route[1:]} {query}")
 
 
 @lru_cache(maxsize=20_000)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Rejection
 from trotline.agents.scheduler.frontier.guesses import STOPPED_GUESSING
 from trotline.agents.scheduler.frontier.sitemaps import max_listed_urls
+from trotline.agents.scheduler.politeness.robots import Robots
 from trotline.agents.scheduler.state.departures import settle_departure
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
 from trotline.agents.scheduler.state.paging import settle_pager_if_idle
@@ -35,7 +36,6 @@ def reject_disallowed(
     """
     queue.robots_wait_until = None
     queue.expire_expected_links(tx.now)
-    site_rejection = site_rejection or _rejection_by_limit(queue, options)
     max_depth = queue.crawl.definition.options.max_depth
     bounds = queue.crawl.definition.options.revisit_bounds
 
@@ -64,7 +64,7 @@ def reject_disallowed(
     return False
 
 
-def _rejection_by_limit(queue: SiteQueue, options: OperatorOptions) -> Rejection | None:
+def rejection_by_limit(queue: SiteQueue, options: OperatorOptions) -> Rejection | None:
     """Returns why this crawl has had enough of the site, if it has."""
     downloaded = queue.stored.downloaded_bytes
     if options.site_megabytes and downloaded > options.site_megabytes * _BYTES_PER_MEGABYTE:
@@ -130,16 +130,21 @@ def _check_url(
     robots = queue.robots.get(split(crawl_url.url).origin)
     if not robots.is_known(now):
         return None
+    rejection = rejection_by_robots(robots, crawl_url.url, options)
+    if rejection is None:
+        queue.robots.allowed_until[crawl_url.id] = robots.expires_at
+    return rejection
+
+
+def rejection_by_robots(robots: Robots, url: str, options: OperatorOptions) -> Rejection | None:
     if robots.failure:
         return Rejection("failed", robots.failure.code, robots.failure.detail)
-    rule = forbidding_rule(robots.rules or "", crawl_url.url)
+    rule = forbidding_rule(robots.rules or "", url)
     if rule:
         return Rejection("skipped", "robots", rule[:_MAX_RULE_LENGTH])
     if robots.crawl_delay > options.ceiling:
         detail = f"robots.txt asks for {robots.crawl_delay:g} s between requests"
         return Rejection("skipped", "crawl-delay", detail)
-
-    queue.robots.allowed_until[crawl_url.id] = robots.expires_at
     return None
 
 
@@ -149,7 +154,7 @@ def _wait_for_robots_txt(tx: Transaction, queue: SiteQueue, front: list[CrawlUrl
         if crawl_url.id in queue.robots.allowed_until:
             continue
         origin = split(crawl_url.url).origin
-        _forward_robots_redirect(tx, queue, origin)
+        forward_robots_redirect(tx, queue, origin)
         wait_until = queue.robots.get(origin).wait_until
         if wait_until > tx.now:
             queue.next_new = None
@@ -157,7 +162,7 @@ def _wait_for_robots_txt(tx: Transaction, queue: SiteQueue, front: list[CrawlUrl
             queue.robots_wait_until = wait_until
 
 
-def _forward_robots_redirect(tx: Transaction, queue: SiteQueue, origin: str) -> None:
+def forward_robots_redirect(tx: Transaction, queue: SiteQueue, origin: str) -> None:
     """If the origin's robots.txt has redirected to another site, asks that site's owner to follow it."""
     robots = queue.robots.get(origin)
     if robots.wait_until > tx.now or not robots.location:

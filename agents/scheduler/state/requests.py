@@ -3,6 +3,7 @@
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.frontier.visits import VISITS
 from trotline.agents.scheduler.scoring.focus import read_options_for
+from trotline.agents.scheduler.state.resources import WaitingResource
 from trotline.agents.scheduler.state.site_queue import InFlightRequest, SiteQueue
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
@@ -35,11 +36,28 @@ def request_url(
     _send(tx, queue, request, in_flight, attempt=crawl_url.failed_attempts + 1, score=score)
 
 
-def _request_robots_txt(tx: Transaction, queue: SiteQueue, origin: str) -> None:
+def request_resource(tx: Transaction, queue: SiteQueue, waiting: WaitingResource) -> None:
+    """Requests what a page in a browser has asked for, or first the robots.txt that governs it."""
+    origin = split(waiting.request.url).origin
+    if not queue.robots.get(origin).is_known(tx.now):
+        _request_robots_txt(tx, queue, origin, is_for_resource=True)
+        return
+
+    queue.resources.waiting.remove(waiting)
+    queue.frontier.stats.resource_requests += 1
+    request = _new_request(tx, queue, waiting.request.url)
+    request.resource = waiting.request.resource
+    _send(tx, queue, request, InFlightRequest(tx.now, resource=waiting), attempt=1)
+
+
+def _request_robots_txt(
+    tx: Transaction, queue: SiteQueue, origin: str, *, is_for_resource: bool = False
+) -> None:
     robots = queue.robots.get(origin)
     request = _new_request(tx, queue, robots.location or f"{origin}/robots.txt")
     request.robots_for = origin
-    _send(tx, queue, request, InFlightRequest(tx.now), attempt=robots.attempts + 1)
+    in_flight = InFlightRequest(tx.now, is_needed_for_resource=is_for_resource)
+    _send(tx, queue, request, in_flight, attempt=robots.attempts + 1)
 
 
 def request_robots_txt_for_other_site(tx: Transaction, queue: SiteQueue) -> None:
@@ -67,6 +85,7 @@ def _send(
     queue.in_flight[request.id] = in_flight
     queue.served_at = tx.now
     tx.requests.append(request)
-    tx.log_decision(
-        RequestSent(id=request.id, crawl_id=queue.crawl_id, url=request.url, attempt=attempt, score=score)
-    )
+    sent = RequestSent(id=request.id, crawl_id=queue.crawl_id, url=request.url, attempt=attempt, score=score)
+    if request.resource:
+        sent.for_page = request.resource.page_url
+    tx.log_decision(sent)

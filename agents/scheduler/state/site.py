@@ -128,6 +128,9 @@ class Site:
         elif queue.robots_wait_until:
             wait.why = "robots"
             wait.at = max(due_at, queue.robots_wait_until)
+        elif queue.render_ids and not queue.next_resource and (due_at <= now or not queue.next_new):
+            wait.why = "browser"
+            wait.at = now
         elif not queue.has_work and queue.frontier.schedule.first_due_at:
             wait.why = "revisit"
             wait.at = queue.frontier.schedule.first_due_at

@@ -13,6 +13,8 @@ from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP, GuessScore
 from trotline.agents.scheduler.frontier.queues import DiskQueue
 from trotline.agents.scheduler.state.login import LoginState
 from trotline.agents.scheduler.state.notices import Notices
+from trotline.agents.scheduler.state.renders import RenderQueue, RenderState
+from trotline.agents.scheduler.state.resources import ResourceQueue, WaitingResource
 from trotline.agents.scheduler.state.robots_cache import RobotsCache
 from trotline.agents.scheduler.state.robots_requests import RobotsRequestQueue
 from trotline.agents.transaction import SentOffsets, Transaction
@@ -35,8 +37,14 @@ class InFlightRequest(msgspec.Struct, array_like=True):
     """
 
     sent_at: float
-    url_id: str | None = None  # It is None if the request is for a robots.txt.
+    url_id: str | None = None  # It is None if the request is for a robots.txt or a resource.
     robots_request: RobotsRequest | None = None  # It is set if that robots.txt is another site's.
+    resource: WaitingResource | None = None
+    is_needed_for_resource: bool = False  # It is for a robots.txt that no URL of the crawl is waiting for.
+
+    @property
+    def is_for_robots_txt(self) -> bool:
+        return self.url_id is None and self.resource is None
 
 
 class SitemapGuess(msgspec.Struct):
@@ -69,6 +77,8 @@ class SiteQueueState(msgspec.Struct, kw_only=True, omit_defaults=True):
     departures: int = 0
     departures_in_run: int = 0
     new_roots: list[str] = field(default_factory=list)  # What seeds that moved here have added to the scope.
+    renders: RenderState | None = None  # It is None unless the crawl renders.
+    resources: list[WaitingResource] = field(default_factory=list)
 
 
 SITE_QUEUES = Table("site queues", "crawl/{crawl}/site/{site}/lane", as_json(SiteQueueState))
@@ -101,6 +111,11 @@ class SiteQueue:
         self.frontier = Frontier(state, crawl, site, self.stored.frontier, accounts)
         self.robots = RobotsCache(state, self.crawl_id)
         self.robots_requests = RobotsRequestQueue(self.frontier, self.stored.robots_requests, sent_offsets)
+        self.resources = ResourceQueue(self.frontier, self.stored.resources)
+        self.renders: RenderQueue | None = None
+        if crawl.definition.options.renders:
+            self.stored.renders = self.stored.renders or RenderState()
+            self.renders = RenderQueue(self.frontier, self.stored.renders)
         self._saved_as_busy = self._is_busy
 
         self.served_at = 0.0
@@ -109,16 +124,23 @@ class SiteQueue:
         self.just_finished: dict[str, bool] = {}
         # A refresh is still queueing the known URLs, so an empty queue does not mean that the site is done.
         self.is_refilling = False
-        # preconditions.py sets these three: the next URLs to request, or how long they wait for a robots.txt.
+        # preconditions.py sets these: what to request next, or how long that waits for a robots.txt.
         self.next_new: ScoredUrl | None = None
         self.next_retry: CrawlUrl | None = None
         self.robots_wait_until: float | None = None
+        self.next_resource: WaitingResource | None = None
+        self.resources_wait_until: float | None = None
 
     @property
     def has_work(self) -> bool:
         frontier = self.stored.frontier
         has_urls = frontier.directories.size > 0 or frontier.retries.size > 0
-        return has_urls or bool(self.in_flight) or bool(self.robots_requests)
+        return has_urls or bool(self.in_flight or self.robots_requests or self.resources or self.renders)
+
+    @property
+    def render_ids(self) -> list[str]:
+        """The ids of its jobs in the renderer."""
+        return list(self.renders.running) if self.renders else []
 
     @property
     def must_stay_loaded(self) -> bool:
@@ -134,7 +156,7 @@ class SiteQueue:
     @property
     def has_prepaid_request(self) -> bool:
         """Whether it has a request to make that takes nothing from the budget."""
-        return self.next_retry is not None or bool(self.robots_requests)
+        return bool(self.next_retry or self.next_resource or self.robots_requests)
 
     @property
     def is_held(self) -> bool:
@@ -142,7 +164,7 @@ class SiteQueue:
         if self.paused or self.stored.expected_links > 0:
             return True
         # Nothing else is requested while a robots.txt is in flight.
-        return any(request.url_id is None for request in self.in_flight.values())
+        return any(request.is_for_robots_txt for request in self.in_flight.values())
 
     @property
     def wake_at(self) -> float | None:
@@ -201,6 +223,11 @@ class SiteQueue:
                 reason = "bad-sitemap"
         self.finish(tx, crawl_url, disposition, reason, detail)
 
+    def note_new_urls(self, url_id: str, last_order_before: int) -> None:
+        """Notes for a standing crawl whether a URL that has just finished led to any that are new."""
+        if url_id in self.just_finished:
+            self.just_finished[url_id] = self.stored.frontier.last_order > last_order_before
+
     def note_usual_answer(self, crawl_url: CrawlUrl, now: float) -> None:
         """Notes that a known page has answered as before, so the site is not down."""
         self.stored.answered_at = now
@@ -219,6 +246,8 @@ class SiteQueue:
             self.frontier.retry(self.frontier.require(request.url_id), behind=0)
         elif request.robots_request:
             self.robots_requests.requeue(request.robots_request)
+        elif request.resource:
+            self.resources.waiting.insert(0, request.resource)
 
     def notify(self, text: str, *, alert: AlertKind | None = None) -> None:
         """Tells the user something about this site."""

@@ -119,6 +119,7 @@ class WorkingSet:
         """Its unsaved changes are dropped."""
         for queue in list(self.crawls[crawl_id].queues.values()):
             self._unsaved.pop(queue, None)
+            tx.cancelled_renders += queue.render_ids
             self._unload_queue(tx, queue)
         del self.crawls[crawl_id]
         tx[ACTIVE_CRAWLS].delete(crawl_id)

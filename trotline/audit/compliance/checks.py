@@ -77,6 +77,9 @@ class _SiteChecker:
             detail = f"{gap:.3f} s after the request before; the floor is {options.floor:g} s"
             yield self._violation(request, "floor", detail)
 
+        if request.method != "GET" and not options.allow_post:
+            yield self._violation(request, "method", f"it was a {request.method}, without --allow-post")
+
         concurrency = len(self._in_flight) + 1
         if concurrency > options.site_concurrency:
             detail = f"{concurrency} were open; the limit is {options.site_concurrency}"
@@ -104,7 +107,7 @@ class _SiteChecker:
                 yield self._violation(request, "robots", detail)
             return
 
-        if not is_allowed(own_file.text, request.url):
+        if not is_allowed(own_file.text, split(request.url).without_route):
             yield self._violation(request, "robots", "the robots.txt of that time disallows it")
 
         # All crawls share a site's pace, so a shorter delay that another crawl has read since also counts.

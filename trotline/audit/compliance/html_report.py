@@ -136,9 +136,9 @@ def _requests_table(site: SiteReport) -> str:
     rows = []
     for request in site.asked:
         response = request.trouble or request.status
-        rows.append(
-            [format_time(request.at, exact=True), readable(request.url), response, size(request.size)]
-        )
+        method = "" if request.method == "GET" else f"{request.method} "
+        address = method + readable(request.url)
+        rows.append([format_time(request.at, exact=True), address, response, size(request.size)])
     return _table(["time", "address", "answer", "size"], rows, _MAX_REQUEST_ROWS)
 
 

@@ -62,6 +62,8 @@ class LoggedRequest(NamedTuple):
     trouble: str  # This is the kind of failure, or "challenge" for a bot challenge, or empty.
     retry_after: float
     is_robots: bool
+    method: str = "GET"
+    for_page: str | None = None  # The rendered page that has asked for it.
 
 
 class UnansweredRequest(NamedTuple):
@@ -150,6 +152,7 @@ def _error_kind(fetch: Fetch) -> str:
 
 def _logged_request(fetch: Fetch) -> LoggedRequest:
     exchange = fetch.exchange
+    resource = fetch.request.resource
     retry_after = 0.0
     if exchange.status >= 300:
         retry_after = _parse_retry_after(fetch.headers, exchange.answered_at)
@@ -165,6 +168,8 @@ def _logged_request(fetch: Fetch) -> LoggedRequest:
         trouble=_error_kind(fetch),
         retry_after=retry_after,
         is_robots=bool(fetch.request.robots_for),
+        method=resource.method if resource else "GET",
+        for_page=resource.page_url if resource else None,
     )
 
 
@@ -185,7 +190,7 @@ async def _read_fetches(cluster: Cluster, starts: Offsets, scope: AuditScope, lo
     """Adds the answered requests and the robots.txt files to the log."""
     async for message in forwards(cluster, Topic.FETCHES, starts):
         fetch = try_decode_fetch(message)
-        if not fetch:
+        if not fetch or fetch.rendering:
             continue
         request = fetch.request
         if request.robots_for:

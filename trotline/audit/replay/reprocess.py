@@ -26,6 +26,7 @@ from trotline.agents.scheduler.quality.records import (
 )
 from trotline.agents.scheduler.scoring.focus import is_example, read_options_for, redirect_hop
 from trotline.audit.journal_reader import JournalReader, commits
+from trotline.audit.rendered_pages import RenderedPages
 from trotline.schemas.fetches import Fetch
 from trotline.schemas.journal import UrlsDiscovered
 from trotline.schemas.links import DiscoveryPath
@@ -52,6 +53,7 @@ class _LiveRecord(msgspec.Struct):
     change: Literal["new", "changed", "gone"] = "new"
     version: int = 1
     run: int = 1
+    rendered: bool = False
 
 
 # These two tables exist only in a temporary store.
@@ -75,6 +77,7 @@ class ReprocessCounts:
 class _StoredPage(NamedTuple):
     message: bytes  # Its fetch, with today's options for the reader.
     is_example: bool
+    was_taken: bool  # Of a page that was rendered, only one form was.
 
 
 async def reprocess_crawl(
@@ -107,6 +110,8 @@ async def _stored_pages(
     # The redirects matter only for recognising example pages.
     redirects = await _read_redirects(journal, crawl_id) if options.like else {}
 
+    rendered_pages = await RenderedPages.of(journal, crawl_id)
+
     batch = []
     batch_bytes = 0
     starts = await journal.starts(Topic.FETCHES, crawl_id)
@@ -120,7 +125,11 @@ async def _stored_pages(
         read_options = replace(read_options_for(crawl, url), link_context=is_example_page, **overrides)
         fetch.request.read_options = read_options
 
-        batch.append(_StoredPage(encode(fetch, body_of(message.value)), is_example_page))
+        batch.append(
+            _StoredPage(
+                encode(fetch, body_of(message.value)), is_example_page, rendered_pages.was_taken(fetch)
+            )
+        )
         batch_bytes += len(message.value)
         if is_full_batch(len(batch), batch_bytes):
             yield batch
@@ -141,6 +150,8 @@ def _record_of(
         return None
     request = verdict.request
     live = state[_LIVE_RECORDS].get(record_id(request.crawl_id, request.url))
+    if not live and not stored.was_taken:
+        return None
     if _was_passed_over(crawl, verdict, live) or seen_before(state, request.crawl_id, request.url):
         return None
 
@@ -164,7 +175,8 @@ def _record_of(
 def _was_passed_over(crawl: Crawl, verdict: Verdict, live: _LiveRecord | None) -> bool:
     """Whether a later response has replaced this one, or it is a page in place of a sitemap or a document."""
     if live:
-        return live.change == "gone" or timestamp(verdict.exchange.sent_at) < live.fetched_at
+        is_other_form = live.rendered != (verdict.rendering is not None)
+        return is_other_form or live.change == "gone" or timestamp(verdict.exchange.sent_at) < live.fetched_at
     request = verdict.request
     if request.may_list:
         return request.url.endswith("/sitemap.xml")
@@ -184,7 +196,7 @@ def seen_before(state: State, crawl_id: str, url: str) -> bool:
 def _may_be_page_of(crawl_id: str, fetch: Fetch) -> bool:
     request = fetch.request
     has_body = fetch.exchange.status == 200 and not fetch.has_same_body
-    return request.crawl_id == crawl_id and not request.robots_for and has_body
+    return request.crawl_id == crawl_id and request.is_for_page and has_body
 
 
 async def _store_live_records(journal: JournalReader, crawl_id: str, store: TempStore) -> None:

@@ -20,6 +20,7 @@ from trotline.agents.scheduler.quality.records import (
     with_label,
 )
 from trotline.audit.journal_reader import JournalReader
+from trotline.audit.rendered_pages import RenderedPages
 from trotline.audit.replay.reprocess import seen_before
 from trotline.extracting import parse_tree
 from trotline.formatting import counted, one_line
@@ -154,10 +155,11 @@ async def _compare_items(
     effect: Effect,
 ) -> None:
     state = State(store)
+    rendered_pages = await RenderedPages.of(journal, crawl_id)
 
     def is_affected(fetch: Fetch) -> bool:
         url = fetch.request.url
-        if crawl_id not in (None, fetch.request.crawl_id):
+        if crawl_id not in (None, fetch.request.crawl_id) or not rendered_pages.was_taken(fetch):
             return False
         if before.schema_id_for(url) == after.schema_id_for(url):
             return False

@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from trotline.agents.reader.plugin import Plugin
+from trotline.agents.renderer.browser.executable import find_browser
 from trotline.agents.web.urls import resolve, split
 from trotline.cli.config.arguments import Arguments
 from trotline.cli.config.proxy import check_proxy
@@ -86,7 +87,9 @@ class Operator:
         return f'{name} is set, but Trotline connects directly. To use it, add --proxy "${name}".'
 
     def check(self, warn: Callable[[str], None]) -> None:
-        """Refuses bad options, and a plug-in that cannot be loaded, before anything starts."""
+        """Refuses bad options, and a browser or a plug-in that is not there, before anything starts."""
+        if self.options.browser:
+            find_browser(self.options.browser)
         name = self.options.plugin
         if not name:
             return
@@ -112,6 +115,8 @@ def _with_absolute_paths(options: dict[str, Any]) -> dict[str, Any]:
             options["embedding_model"] = str(folder.resolve())
     if options.get("plugin", "").endswith(".py"):
         options["plugin"] = str(Path(options["plugin"]).expanduser().resolve())
+    if "/" in options.get("browser", ""):
+        options["browser"] = str(Path(options["browser"]).expanduser().absolute())
     return options
 
 

@@ -6,13 +6,17 @@ import secrets
 from dataclasses import dataclass, field
 
 from trotline.agents.reader import embedder
+from trotline.agents.renderer.browser.executable import HOW_TO_GET_ONE, find_browser
+from trotline.agents.renderer.browser.pool import try_browser
 from trotline.cli.config.operator import Operator
 from trotline.cli.runtime.connection import Connection
 from trotline.cli.runtime.tasks import with_background
+from trotline.cli.terminal.output import Terminal
 from trotline.cli.terminal.progress import Progress
 from trotline.formatting import counted
 from trotline.schemas.control import CrawlAttached, Worker
 from trotline.schemas.errors import UsageError
+from trotline.schemas.options import CrawlOptions
 from trotline.schemas.settings import flag
 from trotline.service.supervisor import HomeInUse, Supervisor
 from trotline.streams.process.child import ChildProcess, Unreadable
@@ -34,8 +38,8 @@ class WorkerGroup:
     # The worker groups that have been told to run the crawl.
     _attached: set[str] = field(default_factory=set, init=False)
 
-    async def check(self, *, needs_model: bool) -> None:
-        """Refuses operator options that running workers would not apply, or a model that ours would lack."""
+    async def check(self, crawl_options: CrawlOptions) -> None:
+        """Refuses operator options that running workers would not apply, or a crawl that ours cannot run."""
         running = await self.connection.workers()
         if running:
             self._refuse_other_options(running)
@@ -44,7 +48,14 @@ class WorkerGroup:
                 f"Using the {counted(len(running), 'running worker')} "
                 f"(--delay {options.delay:g}, --floor {options.floor:g})."
             )
-        elif needs_model:
+            warn_if_no_browser(self.connection.terminal, running, crawl_options)
+            return
+        if crawl_options.render == "always":
+            await try_browser(self.operator.options.browser)
+        elif crawl_options.renders:
+            # No page may turn out to need it, so it is not started yet.
+            find_browser(self.operator.options.browser)
+        if crawl_options.describe:
             await self._load_model(self.operator.options.embedding_model)
 
     async def keep_running(self) -> None:
@@ -138,6 +149,14 @@ class WorkerGroup:
                 their_value = getattr(worker.operator_options, name)
                 if their_value != getattr(ours, name):
                     raise UsageError(_other_option_error(name, their_value))
+
+
+def warn_if_no_browser(terminal: Terminal, workers: list[Worker], crawl_options: CrawlOptions) -> None:
+    if crawl_options.renders and not all(worker.has_browser for worker in workers):
+        terminal.warn(
+            f"A running worker found no browser when it started, so pages that need one may fail. "
+            f"On its machine, {HOW_TO_GET_ONE}."
+        )
 
 
 def _other_option_error(name: str, their_value: object) -> str:

@@ -30,7 +30,7 @@ def _waits_only_for_logins(status: CrawlStatus) -> bool:
     if counts.signed_out_sites >= status.sites:
         return True
     has_spent_budget = status.page_limit is not None and counts.pages >= status.page_limit
-    return has_spent_budget and all(wait.why != "answer" for wait in status.waits)
+    return has_spent_budget and all(wait.why not in ("answer", "browser") for wait in status.waits)
 
 
 class Progress:

@@ -49,12 +49,18 @@ def names_for(url: str) -> list[PurePosixPath]:
     """Returns the file's name, and then those to take in turn if something else is in its way."""
     key = split(url).key
     parts = split(key)
-    *segments, last_segment = parts.path.split("/")[1:]
+    route_path, sign, route_query = parts.route.lstrip("#!/").partition("?")
+    path = f"{parts.path.rstrip('/')}/{route_path}" if parts.route else parts.path
+    *segments, last_segment = path.split("/")[1:]
     host = _safe_folder(parts.authority)
     folders = [_safe_folder(readable(segment)) for segment in segments]
-    stem = safe_part((readable(last_segment) or _INDEX) + readable(parts.query))
+    stem = safe_part((readable(last_segment) or _INDEX) + readable(parts.query + sign + route_query))
 
-    is_exact = not parts.query and last_segment != _INDEX and _is_exact(stem, last_segment or _INDEX)
+    is_exact = (
+        not (parts.query or parts.route)
+        and last_segment != _INDEX
+        and _is_exact(stem, last_segment or _INDEX)
+    )
     is_exact = is_exact and all(map(_is_exact, folders, segments))
     if len("/".join([*folders, stem]).encode()) > _MAX_PATH_BYTES:
         folders = []

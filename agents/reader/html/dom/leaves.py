@@ -130,6 +130,8 @@ def _script(flat: FlatTree, node: LexborNode, tag: str, style: int, depth: int) 
         code = node.text()
         if code:
             flat.unshown.scripts.append(code)
+        if script_type in ("", "module") or "script" in script_type or "babel" in script_type:
+            flat.unshown.script_urls.append("" if code else node.attrs.get("src") or "")
 
 
 def _text_area(flat: FlatTree, node: LexborNode, tag: str, style: int, depth: int) -> None:

@@ -62,7 +62,7 @@ class Anchors:
             if "#" in href:
                 if href in _EMPTY_FRAGMENTS:
                     self.scripted.append(number)
-                href = href.partition("#")[0]
+                href = self._targets.without_place(href)
                 # Manuals have many links to the parts of one page. This one is no better than the earlier.
                 if href in was_aside and (is_aside or not was_aside[href]) and number not in controls:
                     continue

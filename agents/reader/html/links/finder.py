@@ -41,14 +41,16 @@ def links_of(
     *,
     other_links: Iterable[Link] = (),
     is_listing: bool = False,
+    keeps_routes: bool = False,
 ) -> PageLinks:
     """Returns the sure links and then the guessed ones, as absolute URLs.
 
     `codec` is the page's encoding. With a `layout`, each anchor's link also says where on the page it stands.
     `other_links` are those that the response has apart from its HTML, as in its headers.
     `is_listing` says that the page has no long article.
+    With `keeps_routes`, a fragment such as "#/guide" names a page of its own.
     """
-    targets = Targets(url, base_of(document, url), codec)
+    targets = Targets(url, base_of(document, url), codec, keeps_routes=keeps_routes)
     anchors = Anchors(document, targets)
     controls = Controls(document, targets, anchors)
     is_bare = _is_bare(document)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote_from_bytes
 
 from trotline.agents.reader.html.dom.document import Document
-from trotline.agents.web.urls import MAX_URL_LENGTH, resolve
+from trotline.agents.web.urls import MAX_URL_LENGTH, resolve, route_in
 
 _NON_HTTP_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
@@ -29,19 +29,27 @@ _ENDPOINT = re.compile(r"ajax|(?<![a-z])(?:api|wp-json|graphql|oembed)/|[?&]form
 class Targets:
     """Turns the hrefs of one page into absolute URLs."""
 
-    def __init__(self, url: str, base: str, codec: str = "utf-8") -> None:
+    def __init__(self, url: str, base: str, codec: str = "utf-8", *, keeps_routes: bool = False) -> None:
         self.url = url
         self.base = base
         self._codec = codec
-        # Its keys have no fragment. A value is None if the href cannot be resolved.
+        self._keeps_routes = keeps_routes
+        # Its keys have been through `without_place`. A value is None if the href cannot be resolved.
         self.by_href: dict[str, str | None] = {}
 
     def resolve(self, href: str) -> str | None:
+        if "#" in href:
+            target = self.resolve(href.partition("#")[0])
+            return target and target + route_in(href)
         return resolve(self.base, href if href.isascii() else _encode_query(href, self._codec))
+
+    def without_place(self, href: str) -> str:
+        """Cuts off a fragment that only names a place in the page."""
+        return href if self._keeps_routes and route_in(href) else href.partition("#")[0]
 
     def of_link(self, href: str) -> str | None:
         """Returns None unless the href leads to another page."""
-        href = href.partition("#")[0]
+        href = self.without_place(href)
         if not href:
             return None
         target = self.by_href[href] = self.resolve(href)
@@ -52,7 +60,7 @@ class Targets:
         href = href.strip()
         if len(href) > MAX_URL_LENGTH or has_placeholder(href):
             return None
-        href = href.partition("#")[0]
+        href = self.without_place(href)
         if not href or _OTHER_FILE.search(href.partition("?")[0]):
             return None
         target = self.resolve(href)

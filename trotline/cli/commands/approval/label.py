@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from trotline.agents.archive import page_at, page_verdicts
-from trotline.agents.web.urls import check_seed_url, split
+from trotline.agents.web.urls import check_routed_url, split
 from trotline.approval.service import ApprovalService, author_name, now
 from trotline.cli.commands.approval.declarations import LabelArguments
 from trotline.cli.commands.approval.proposals import report_proposed
@@ -30,7 +30,7 @@ _MAX_REJECTED_IN_A_ROW = 3
 def label(arguments: LabelArguments) -> int:
     terminal = Terminal()
     if arguments.page_url and not arguments.use_llm:
-        url = check_seed_url(arguments.page_url)
+        url = check_routed_url(arguments.page_url)
         person = author_name(arguments.by)
         page_class = _check_class(arguments.page_class)
         work = partial(_label_one, url, page_class, person, as_json=arguments.json)
@@ -53,6 +53,9 @@ def _check_class(text: str) -> PageClass:
 async def _label_one(
     url: str, page_class: PageClass, person: str, connection: Connection, *, as_json: bool
 ) -> int:
+    crawls = (await connection.pipeline.control_view()).crawls.values()
+    if not any(crawl.definition.options.renders for crawl in crawls):
+        url = split(url).without_route
     page = await _stored_reading(connection, url)
     junk_chance = page.probabilities["junk"] if page else None
     await connection.pipeline.send_control(

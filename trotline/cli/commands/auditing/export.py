@@ -94,6 +94,9 @@ async def _warc_records(
             counts.left_out["that said noarchive"] += 1
             continue
 
+        if fetch.rendering:
+            yield warc.conversion_record(fetch, body)
+            continue
         counts.written += 1
         worker = journal.control_view.workers.get(fetch.worker)
         agent = user_agent(worker.operator_options.contact, worker.version) if worker else "trotline"

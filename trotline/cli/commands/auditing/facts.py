@@ -9,7 +9,7 @@ from trotline.audit.why import UrlTrace
 from trotline.schemas.journal import Score
 from trotline.schemas.wire import timestamp
 
-_TIME_FIELDS = ("at", "answered_at", "settled_at")
+_TIME_FIELDS = ("at", "answered_at", "settled_at", "finished_at")
 _PAGE_FIELDS = ("page_class", "confidence", "junk_kind", "relevance", "title")
 
 

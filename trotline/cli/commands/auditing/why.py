@@ -1,6 +1,6 @@
 """`trotline why`: what became of a URL."""
 
-from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.urls import check_routed_url
 from trotline.audit.formatting import trace_lines
 from trotline.audit.journal_reader import JournalReader
 from trotline.audit.why import SEARCH_SECONDS, UrlTracer
@@ -13,7 +13,7 @@ from trotline.formatting import one_line
 
 
 def why(arguments: WhyArguments) -> int:
-    url = check_seed_url(repair(arguments.page_url))
+    url = check_routed_url(repair(arguments.page_url))
     search_seconds = SEARCH_SECONDS if arguments.timeout is None else arguments.timeout
 
     async def explain(connection: Connection) -> int:

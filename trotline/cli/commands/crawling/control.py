@@ -15,6 +15,7 @@ from trotline.cli.config.arguments import ConfigFile
 from trotline.cli.config.seed_login import seed_login_keys
 from trotline.cli.config.site_tables import login_places
 from trotline.cli.runtime.connection import NO_WORKER, Connection, run_connected
+from trotline.cli.runtime.worker_group import warn_if_no_browser
 from trotline.cli.terminal.output import Terminal
 from trotline.formatting import counted
 from trotline.schemas.access import HostPattern
@@ -45,6 +46,8 @@ def seed(arguments: SeedArguments) -> int:
 
     async def publish(connection: Connection) -> int:
         await _check_workers_have_logins(connection, places, arguments.config_file)
+        if options.renders:
+            warn_if_no_browser(terminal, await connection.workers(), options)
         last = await _last_status(connection.pipeline, name)
         await connection.pipeline.seed(
             urls,

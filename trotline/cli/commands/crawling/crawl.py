@@ -148,7 +148,7 @@ class CrawlJob:
             self.dashboard_url,
         )
         if plan.action != "nothing":
-            await workers.check(needs_model=bool(self._options.describe))
+            await workers.check(self._options)
             if plan.notice:
                 self._terminal.say(plan.notice)
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from trotline.agents.intake.seeds import check_options
-from trotline.agents.web.urls import check_seed_url
+from trotline.agents.web.urls import check_routed_url
 from trotline.cli.commands.crawling.declarations import CrawlArguments
 from trotline.cli.commands.crawling.includes import include_warnings
 from trotline.cli.commands.crawling.plan import check_rerun
@@ -82,7 +82,8 @@ class CrawlInputs:
             terminal.warn(f"There are {len(urls):,} seeds, but --max-pages is {max_pages:,}; 0 lifts that.")
 
     def _check_seed(self, text: str) -> str:
-        return check_seed_url(self.operator.take_login(text))
+        url = check_routed_url(self.operator.take_login(text))
+        return url if self.options.renders else url.partition("#")[0]
 
     def _check_meta_fields(self) -> None:
         keys = {key for meta in (self.meta, *self.seeds.metas) for key in meta}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from trotline.agents.web.urls import MAX_URL_LENGTH, check_seed_url
+from trotline.agents.web.urls import MAX_URL_LENGTH, check_routed_url
 from trotline.cli.commands.crawling.declarations import SeedSettings
 from trotline.cli.terminal.output import Terminal
 from trotline.files.seeds import SeedList, read_seed_file
@@ -17,7 +17,7 @@ _SHOWN_RANGES = 10
 
 
 def gather_seeds(
-    settings: SeedSettings, terminal: Terminal, check: Callable[[str], str] = check_seed_url
+    settings: SeedSettings, terminal: Terminal, check: Callable[[str], str] = check_routed_url
 ) -> SeedList:
     """Reports the bad seeds, and leaves out repeats. `check` returns the URL to use, or raises UsageError."""
     seeds = SeedList(check)

@@ -17,6 +17,7 @@ Match = Annotated[
     str | None,
     Option("the pages that a schema is for; matched against the whole URL", "GLOB", in_config=False),
 ]
+_OPERATOR_OPTIONS = ("allow_private", "timeout", "contact", "floor", "browser", "allow_post")
 
 
 class PageArguments(Arguments, kw_only=True):
@@ -26,8 +27,9 @@ class PageArguments(Arguments, kw_only=True):
     url: Annotated[
         str | None, Option("the address that a file's relative links are resolved against", "URL")
     ] = None
-    operator_options: Annotated[
-        dict[str, Any], OptionsOf(OperatorOptions, only=("allow_private", "timeout", "contact")), OPERATOR
+    operator_options: Annotated[dict[str, Any], OptionsOf(OperatorOptions, only=_OPERATOR_OPTIONS), OPERATOR]
+    render_options: Annotated[
+        dict[str, Any], OptionsOf(CrawlOptions, only=("render", "wait_for", "scroll")), CRAWL
     ]
     proxy: Proxy = None
     login: SeedLogin

@@ -14,17 +14,18 @@ from trotline.agents.web.http.charsets import decode
 from trotline.agents.web.urls import check_seed_url
 from trotline.cli.commands.extraction.declarations import InspectArguments
 from trotline.cli.commands.extraction.examples import valid_text
-from trotline.cli.commands.extraction.samples import fetch_page, is_url, operator_for
+from trotline.cli.commands.extraction.samples import is_url, load_pages
 from trotline.cli.runtime import interrupts
 from trotline.cli.terminal.output import Terminal
 from trotline.files.outputs import print_json
 from trotline.files.text import read_bytes
-from trotline.formatting import counted, safe, size
+from trotline.formatting import counted, rendering_counts, rendering_lines, safe, size
 from trotline.reading import PLACEHOLDER_URL, read_given_file
 from trotline.schemas.errors import UsageError
 from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.links import Link
 from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, SELECTOR_OPTIONS
+from trotline.schemas.rendering import Rendering
 from trotline.schemas.verdicts import Page
 
 _SHOWN_LINKS = 50
@@ -39,6 +40,7 @@ _CRAWL_FIELDS = (
     "extracted",
     "extra",
     "content_hash",
+    "script_signs",
 )
 _ROLES = {"next": "paging", "redirect": "a redirect", "action": "changes something", "document": "a document"}
 _GUESSES = {
@@ -66,19 +68,24 @@ def inspect(arguments: InspectArguments) -> int:
         strip=options.strip,
         documents=True,
     )
-    if is_url(arguments.page):
-        operator = operator_for(arguments, [arguments.page], Terminal())
-        fetched = interrupts.run(fetch_page(operator, arguments.page, read_options))
+    rendering = None
+    renders = check_options(arguments.render_options).renders
+    if is_url(arguments.page) or (renders and not has_document_extension(arguments.page)):
+        (fetched,) = interrupts.run(load_pages(arguments, [arguments.page], read_options, Terminal()))
         url = fetched.url
         page = fetched.page
+        rendering = fetched.fetch.rendering
     else:
         url = check_seed_url(PLACEHOLDER_URL if arguments.url is None else arguments.url)
         page = _read_saved_page(arguments.page, url, read_options)
 
     if arguments.json:
-        print_json(_page_facts(url, page))
+        facts = _page_facts(url, page)
+        facts["rendered"] = rendering is not None
+        facts["rendering"] = msgspec.to_builtins(msgspec.structs.asdict(rendering)) if rendering else None
+        print_json(facts)
     else:
-        print(safe("\n".join(_page_lines(page, read_options))))
+        print(safe("\n".join(_page_lines(page, read_options, rendering))))
     return 0
 
 
@@ -97,6 +104,7 @@ def _page_facts(url: str, page: Page) -> dict[str, Any]:
     facts: dict[str, Any] = {"url": url, **msgspec.structs.asdict(page)}
     facts["links"] = [_link_facts(link) for link in page.links]
     facts["attachments"] = msgspec.to_builtins(page.attachments)
+    facts["needs_browser"] = page.seems_to_need_browser
     facts["file"] = msgspec.to_builtins(page.file)
     for name in _CRAWL_FIELDS:
         del facts[name]
@@ -112,8 +120,22 @@ def _labelled(label: str, text: object) -> str:
     return f"{label:<11}{text}"
 
 
-def _page_lines(page: Page, read_options: ReadOptions) -> list[str]:
-    lines = [*_class_lines(page), *_metadata_lines(page), *_selector_lines(page, read_options)]
+def _browser_lines(page: Page, rendering: Rendering | None) -> list[str]:
+    if rendering:
+        notes = [_labelled("", line) for line in rendering_lines(rendering)]
+        return [_labelled("rendered", f"with {rendering_counts(rendering)}"), *notes]
+    if page.seems_to_need_browser:
+        return [_labelled("scripts", "it looks as if a script would fill it in; --render auto runs them")]
+    return []
+
+
+def _page_lines(page: Page, read_options: ReadOptions, rendering: Rendering | None) -> list[str]:
+    lines = [
+        *_class_lines(page),
+        *_browser_lines(page, rendering),
+        *_metadata_lines(page),
+        *_selector_lines(page, read_options),
+    ]
     if read_options.about:
         lines.append(_labelled("relevance", page.relevance))
     if page.file:

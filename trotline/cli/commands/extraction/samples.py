@@ -1,17 +1,15 @@
 """Loads the pages that a person names for a command: files, URLs, or those that crawls have stored."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from trotline.agents.archive import html_of, latest_pages
 from trotline.agents.extraction.testing import NamedPage
-from trotline.agents.reader.verdict import read_fetch
-from trotline.agents.scheduler.politeness.responses import describe
+from trotline.agents.intake.seeds import check_options
 from trotline.agents.web.scope import matches
-from trotline.agents.web.urls import check_seed_url, split
+from trotline.agents.web.urls import check_routed_url, check_seed_url
 from trotline.cli.commands.extraction.declarations import PageArguments
 from trotline.cli.commands.extraction.examples import valid_text
 from trotline.cli.config.operator import Operator, split_login
@@ -19,23 +17,18 @@ from trotline.cli.config.seed_login import GivenLogin
 from trotline.cli.terminal.output import Terminal
 from trotline.extracting import parse_tree
 from trotline.files.text import read_bytes
-from trotline.schemas.errors import TrotlineError, UsageError
-from trotline.schemas.fetches import Fetch, ReadOptions, Request
-from trotline.schemas.links import MAX_REDIRECTS
+from trotline.formatting import rendering_lines
+from trotline.reading import PLACEHOLDER_URL
+from trotline.schemas.errors import UsageError
+from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.options import MAX_PAGE_BYTES
-from trotline.schemas.verdicts import Page, Verdict
 from trotline.streams.kafka.cluster import Cluster
+
+if TYPE_CHECKING:
+    from trotline.cli.commands.extraction.page_fetcher import FetchedPage
 
 MAX_SAMPLES = 50
 STORED_SAMPLES = 8
-
-
-class FetchedPage(NamedTuple):
-    # After any redirects.
-    url: str
-    page: Page
-    fetch: Fetch
-    body: bytes
 
 
 def is_url(target: str) -> bool:
@@ -57,36 +50,27 @@ def _without_login(target: str) -> str:
     return check_seed_url(url)
 
 
-async def fetch_page(operator: Operator, target: str, read_options: ReadOptions) -> FetchedPage:
-    """Fetches one page that a person asked for, as a browser would: robots.txt is not consulted."""
-    # The HTTP client is slow to import, and a command that reads files does not need it.
-    from trotline.agents.fetcher.http import Http
+async def load_pages(
+    arguments: PageArguments, targets: Sequence[str], read_options: ReadOptions, terminal: Terminal
+) -> "list[FetchedPage]":
+    """Fetches the URLs and reads the files, and renders them if --render says so."""
+    # The HTTP client is slow to import, and a command that only reads files does not need it.
+    from trotline.cli.commands.extraction.page_fetcher import page_fetcher
 
-    url = check_seed_url(operator.take_login(target))
-    http = Http(operator.options, operator.access)
-    try:
-        for _ in range(MAX_REDIRECTS + 1):
-            request = Request(id="", crawl_id="", site=split(url).site, url=url, read_options=read_options)
-            fetch, body = await http.get(request)
-            verdict = read_fetch(fetch, body)
-            if verdict.page:
-                return FetchedPage(url, verdict.page, fetch, body)
-            if not verdict.location:
-                raise TrotlineError(f"cannot read {url}: {_why_no_page(verdict)}")
-            url = verdict.location
-        raise TrotlineError(f"cannot read {url}: more than {MAX_REDIRECTS} redirects")
-    finally:
-        await http.close()
-
-
-def _why_no_page(verdict: Verdict) -> str:
-    if verdict.sitemap:
-        count = len(verdict.sitemap.pages) + len(verdict.sitemap.sitemaps)
-        return f"it is no page but a sitemap or feed of {count:,} URLs; use it as a seed"
-    if verdict.exchange.status == 200 and not verdict.exchange.failure and not verdict.challenge:
-        return f"it is {verdict.media_type}, not HTML or plain text"
-    _, detail = describe(verdict)
-    return detail
+    operator = operator_for(arguments, targets, terminal)
+    # This keeps each URL's login, so it comes before the fetcher is made.
+    urls = {target: check_routed_url(operator.take_login(target)) for target in targets if is_url(target)}
+    url_of_files = check_routed_url(arguments.url or PLACEHOLDER_URL)
+    pages = []
+    async with page_fetcher(operator, check_options(arguments.render_options), terminal) as fetcher:
+        for target in targets:
+            if target in urls:
+                pages.append(await fetcher.fetch(urls[target], read_options))
+            else:
+                body = read_bytes(target, MAX_PAGE_BYTES)
+                may_fetch = bool(arguments.url)
+                pages.append(await fetcher.read_saved(body, url_of_files, read_options, may_fetch=may_fetch))
+    return pages
 
 
 async def named_samples(
@@ -99,22 +83,24 @@ async def named_samples(
             f"give up to {MAX_SAMPLES} pages, not {len(targets):,}; a few that differ are enough"
         )
     base_url = check_seed_url(arguments.url) if arguments.url else ""
-    operator = operator_for(arguments, targets, terminal)
+    renders = check_options(arguments.render_options).renders
+    to_load = [target for target in targets if renders or is_url(target)]
+    fetched = await load_pages(arguments, to_load, ReadOptions(text="none"), terminal) if to_load else []
+    loaded = dict(zip(to_load, fetched, strict=True))
 
     samples = []
-    requested_sites = set()
     for target in targets:
-        if not is_url(target):
+        if target not in loaded:
             tree = parse_tree(read_bytes(target, MAX_PAGE_BYTES))
             samples.append(NamedPage(valid_text(target), base_url, tree))
             continue
-        site = split(_without_login(target)).site
-        if site in requested_sites:
-            await asyncio.sleep(operator.options.at(site).floor)
-        requested_sites.add(site)
-        fetched = await fetch_page(operator, target, ReadOptions(text="none"))
-        html = html_of(fetched.fetch, fetched.body) or ""
-        samples.append(NamedPage(fetched.url, fetched.url, parse_tree(html)))
+        url, _, fetch, body = loaded[target]
+        for line in rendering_lines(fetch.rendering) if fetch.rendering else ():
+            terminal.warn(f"In the browser, {line}.")
+        tree = parse_tree(html_of(fetch, body) or "")
+        samples.append(
+            NamedPage(url, url, tree) if is_url(target) else NamedPage(valid_text(target), base_url, tree)
+        )
     return samples
 
 

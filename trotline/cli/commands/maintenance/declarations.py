@@ -1,9 +1,10 @@
 """Declares the commands that look after a pipeline."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from trotline.cli.config.arguments import MONITORING, Arguments, Command, Proxy
+from trotline.cli.config.arguments import MONITORING, OPERATOR, Arguments, Command, OptionsOf, Proxy
 from trotline.cli.config.shared import CrawlName, Json, WebhookSettings
+from trotline.schemas.options import OperatorOptions
 from trotline.schemas.public import DEFAULT_CRAWL
 from trotline.schemas.settings import Option, operand
 
@@ -20,6 +21,7 @@ class TopicsArguments(Arguments, kw_only=True):
 
 class DoctorArguments(Arguments, kw_only=True):
     json: Json = False
+    operator_options: Annotated[dict[str, Any], OptionsOf(OperatorOptions, only=("browser",)), OPERATOR]
 
 
 class AlertTestArguments(Arguments, kw_only=True):

@@ -1,4 +1,4 @@
-"""`trotline doctor`: checks what a crawl needs, and says what to do. It starts and repairs nothing."""
+"""`trotline doctor`: checks what a crawl needs, and says what to do. It repairs nothing."""
 
 import logging
 import os
@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 
+from trotline.agents.renderer.browser.executable import HOW_TO_GET_ONE, NoBrowser, find_browser, has_browser
+from trotline.agents.renderer.browser.pool import try_browser
 from trotline.cli.commands.maintenance.declarations import DoctorArguments
 from trotline.cli.commands.maintenance.lost_writes import check_lost_writes
 from trotline.cli.commands.maintenance.topic_checks import check_settings
@@ -64,6 +66,7 @@ def _run_checks(arguments: DoctorArguments) -> Iterator[CheckResult]:
     else:
         yield from interrupts.run(_check_cluster(address))
     yield _check_disk(home)
+    yield _check_browser(arguments.operator_options.get("browser", ""))
 
     _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
     # A negative limit means that there is none.
@@ -94,6 +97,20 @@ def _check_jars() -> CheckResult:
         detail = f"cannot write to {cache_folder()}; point XDG_CACHE_HOME elsewhere"
         return CheckResult("kafka", "failed", detail)
     return CheckResult("kafka", "note", f"not downloaded yet; the first run gets version {KAFKA_VERSION}")
+
+
+def _check_browser(given: str) -> CheckResult:
+    """Only --render needs one, so it is a failure only if the operator has named one."""
+    if not given and not has_browser(given):
+        return CheckResult("browser", "note", f"none, which only --render needs; {HOW_TO_GET_ONE}")
+    try:
+        version, confinement = interrupts.run(try_browser(given))
+    except NoBrowser as error:
+        return CheckResult("browser", "failed" if given else "warning", str(error))
+    detail = f"{version}, at {find_browser(given)}"
+    if confinement.warning:
+        return CheckResult("browser", "warning", f"{detail}; {confinement.warning}")
+    return CheckResult("browser", "ok", f"{detail}, in its sandbox")
 
 
 def _check_disk(home: Home) -> CheckResult:
