@@ -137,6 +137,7 @@ class RenderJob(msgspec.Struct, kw_only=True):
 
     request: Request  # The one that fetched the page, with the job's own id.
     fetch_id: str  # The id that that request had.
+    is_shell: bool
     run: int
     scroll: int
     cache_seconds: float

@@ -81,6 +81,7 @@ class MissingResource(msgspec.Struct, frozen=True):
 class Rendering(msgspec.Struct, kw_only=True, omit_defaults=True):
     """How a page was rendered."""
 
+    was_shell: bool = False  # As it was fetched, the page plainly needed a browser.
     requests: int = 0  # Those that went to a site's owner.
     cached: int = 0  # Those that were answered from the cache.
     missing: list[MissingResource] = field(default_factory=list)

@@ -277,4 +277,5 @@ def _document_of(verdict: Verdict, fetch: Fetch, inflated: Inflated, text: str) 
         page_format=page_format,
         directives=tuple(headers.robots_directives(fetch.headers)),
         header_links=tuple(headers.links(fetch.headers, fetch.request.url)),
+        is_app=bool(fetch.rendering and fetch.rendering.was_shell),
     )

@@ -19,7 +19,6 @@ from trotline.agents.web.urls import split
 from trotline.schemas.fetches import RenderJob, Request
 from trotline.schemas.links import Link
 from trotline.schemas.options import OperatorOptions
-from trotline.schemas.rendering import MAX_CACHE_SECONDS
 from trotline.schemas.verdicts import RobotsTxt
 
 _MAX_ROBOTS_REDIRECTS = 5
@@ -53,10 +52,7 @@ class DirectRenderer:
             self._next_allowed_at[site] = now + max(floor - self._crawl_delays[site], asked_for, 0)
         return response
 
-    async def render(
-        self, request: Request, page: Answer, scroll: int, *, may_fetch: bool = True
-    ) -> Rendered:
-        job = RenderJob(request=request, fetch_id="", run=1, scroll=scroll, cache_seconds=MAX_CACHE_SECONDS)
+    async def render(self, job: RenderJob, page: Answer, *, may_fetch: bool) -> Rendered:
         fetch_resource = partial(self._fetch_resource, job) if may_fetch else _refuse
         return await render(self._pool, job, page, fetch_resource, self._shared)
 

@@ -113,7 +113,7 @@ class PageRequests:
         self._navigations = 0
         self._shown_cookies: dict[str, str] = {}
 
-        self.report = Rendering()
+        self.report = Rendering(was_shell=job.is_shell)
         self.polling = PollingDetector()
         self.answers = 0  # How many requests have been answered, apart from pictures and repeats.
         self.new_scripts = 0  # How many scripts were not in the cache.

@@ -30,6 +30,7 @@ class Document(NamedTuple):
     page_format: Format = HTML
     directives: tuple[str, ...] = ()  # Those of the X-Robots-Tag header.
     header_links: tuple[Link, ...] = ()  # Those of the Refresh and Link headers.
+    is_app: bool = False  # It was a shell, which scripts have filled in a browser.
 
 
 class ParseResult(NamedTuple):

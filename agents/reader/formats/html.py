@@ -13,7 +13,8 @@ def parse(document: Document) -> ParseResult:
 
 def parse_all(documents: Sequence[Document]) -> list[ParseResult]:
     inputs = [
-        HtmlInput(each.text, each.url, each.read_options, each.codec, each.header_links) for each in documents
+        HtmlInput(each.text, each.url, each.read_options, each.codec, each.header_links, each.is_app)
+        for each in documents
     ]
     return [_as_parse_result(result) for result in read_html_pages(inputs)]
 

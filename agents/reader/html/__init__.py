@@ -16,5 +16,7 @@ declared_article/  Finds an article that is only in JSON-LD or in the data of Ne
 page_text.py       Settles which blocks the text has, and where its headline goes.
 subject.py         Finds the text from which relevance and duplicates are worked out.
 shown.py           What the content hash needs to know of the page.
+script_signs.py    Tells whether the page seems to need a browser.
+corrections.py     Keeps a headline or an app's text that the model would lose.
 page.py            Puts all of these together, for a batch of pages.
 """

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from trotline.agents.extraction.testing import extract_with_fill_rates
 from trotline.agents.reader.html.classifier.classifier import Classification
+from trotline.agents.reader.html.corrections import title_of_app, with_headline, within_app
 from trotline.agents.reader.html.declared_article.article import Article, find_article
 from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.parsing import parse
@@ -56,6 +57,7 @@ class HtmlInput(NamedTuple):
     read_options: ReadOptions
     codec: str = "utf-8"  # The encoding that the page came in.
     other_links: tuple[Link, ...] = ()  # Those that the response has apart from its HTML.
+    is_app: bool = False  # It was a shell, which scripts have filled in a browser.
 
 
 class ReadResult(NamedTuple):
@@ -109,7 +111,13 @@ def _prepare(source: HtmlInput) -> _Prepared:
 def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> ReadResult:
     options = source.read_options
     document = prepared.parsed.document
-    parsed = dataclasses.replace(prepared.parsed, title=with_superscripts(prepared.parsed.title, document))
+    title = prepared.parsed.title
+    is_main = prediction.is_main
+    if source.is_app:
+        title = title_of_app(document, title)
+        is_main = within_app(document, is_main)
+    prediction = prediction._replace(is_main=with_headline(document, is_main, title))
+    parsed = dataclasses.replace(prepared.parsed, title=with_superscripts(title, document))
     base_url = base_of(document, parsed.url)
 
     page = _new_page(prediction.classification)

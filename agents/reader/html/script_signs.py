@@ -17,7 +17,7 @@ _MAX_NOTICE_LENGTH = 30
 
 _CONTAINER_TAGS = frozenset("div main section article ul ol table tbody dl".split())
 # These name the element in which a framework builds its app.
-_MOUNT_POINT = re.compile(
+MOUNT_POINT = re.compile(
     r"(?:react-?|vue-?|main-?|q-)?(?:root|app)|_+(?:next|nuxt|gatsby)|app-root|swagger-ui"
 )
 _TEMPLATE_FIELD = re.compile(r"\{\{ ?[\w$][^{}]{0,80}\}\}")
@@ -74,7 +74,7 @@ def _plain_need(
 ) -> BrowserNeed | None:
     columns = document.columns
     shown_length = columns.run_lengths[columns.run_styles & styles.HIDDEN == 0].sum()
-    has_mount_point = any(map(_MOUNT_POINT.fullmatch, containers))
+    has_mount_point = any(map(MOUNT_POINT.fullmatch, containers))
     if shown_length < _BLANK_LENGTH or page.junk_kind == "empty-shell" or (has_mount_point and is_short):
         return "shell"
     if shown_length < _BARE_LENGTH or has_mount_point or _has_template_fields(document):

@@ -84,6 +84,7 @@ def _start(
     job = RenderJob(
         request=request,
         fetch_id=fetched.id,
+        is_shell=bool(render.verdict.page and render.verdict.page.seems_to_need_browser),
         run=crawl_partition.budget.grant.run,
         scroll=options.scroll,
         cache_seconds=cache_seconds,

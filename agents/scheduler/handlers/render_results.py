@@ -18,13 +18,14 @@ from trotline.schemas.fetches import Failure
 from trotline.schemas.journal import RenderFinished
 from trotline.schemas.rendering import MissingResource, RenderOutcome
 from trotline.schemas.stats import count_reason
-from trotline.schemas.verdicts import Page
+from trotline.schemas.verdicts import Page, Verdict
 from trotline.schemas.visits import Validators
 
 NOT_RENDERED: Final = "not-rendered"
 RESOURCE_FAILED = "resource-failed"
 # A page with no sign of needing a browser gains if its text grows by this many characters.
 _MIN_GAIN_LENGTH = 60
+_WALL_CONFIDENCE = 0.9
 # The reasons that say only that a site lacks something, as a person's browser would find too.
 _ABSENT = ("http-404", "http-410")
 
@@ -67,11 +68,18 @@ def handle_rendered_page(context: VerdictContext) -> None:
 def take_page(context: VerdictContext, crawl_url: CrawlUrl) -> None:
     """Does for the context's verdict what was put off when the page went to the renderer."""
     queue = context.queue
-    if is_bot_wall(context.verdict):
+    if _is_surely_bot_wall(context.verdict):
         update_throttle(context.tx, context.site, queue, context.verdict, is_retry=False)
     known_urls = queue.stored.frontier.last_order
     handle_final_response(context, crawl_url)
     queue.note_new_urls(crawl_url.id, known_urls)
+
+
+def _is_surely_bot_wall(verdict: Verdict) -> bool:
+    """The model has learnt from fetched pages, and is less sure of one that a browser has built."""
+    if verdict.page is None or not is_bot_wall(verdict):
+        return False
+    return verdict.rendering is None or verdict.page.confidence >= _WALL_CONFIDENCE
 
 
 def _take_as_fetched(

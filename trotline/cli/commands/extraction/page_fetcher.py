@@ -20,9 +20,10 @@ from trotline.agents.web.urls import split
 from trotline.cli.config.operator import Operator
 from trotline.cli.terminal.output import Terminal
 from trotline.schemas.errors import TrotlineError
-from trotline.schemas.fetches import Exchange, Fetch, ReadOptions, Request
+from trotline.schemas.fetches import Exchange, Fetch, ReadOptions, RenderJob, Request
 from trotline.schemas.links import MAX_REDIRECTS
 from trotline.schemas.options import CrawlOptions
+from trotline.schemas.rendering import MAX_CACHE_SECONDS
 from trotline.schemas.verdicts import Page, Verdict
 
 
@@ -93,8 +94,15 @@ class PageFetcher:
         if mode == "never" or (mode == "auto" and not (signs and signs.need)):
             return fetched
 
-        request = fetched.fetch.request
-        fetch, body = await self._renderer.render(request, answer, self._options.scroll, may_fetch=may_fetch)
+        job = RenderJob(
+            request=fetched.fetch.request,
+            fetch_id="",
+            is_shell=fetched.page.seems_to_need_browser,
+            run=1,
+            scroll=self._options.scroll,
+            cache_seconds=MAX_CACHE_SECONDS,
+        )
+        fetch, body = await self._renderer.render(job, answer, may_fetch=may_fetch)
         verdict = read_fetch(fetch, body)
         failure = verdict.exchange.failure
         if failure and failure.kind == "no-browser":
