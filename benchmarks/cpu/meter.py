@@ -22,7 +22,7 @@ _SAMPLE_SECONDS = 0.2
 _SETTLE_SECONDS = 15
 _IDLE_SECONDS = 20
 # A process has the first role whose word is in its command line.
-_ROLES = {"java": "broker", "agents.worker": "worker", "reader.parser": "reader"}
+_ROLES = {"java": "broker", "agents.worker": "worker", "reader.parser": "reader", "chrom": "browser"}
 
 
 @dataclass

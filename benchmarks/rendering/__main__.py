@@ -147,6 +147,7 @@ def measure_auto(bench: Bench, options: argparse.Namespace) -> None:
                 line for line in (bench.folder / "errors").read_text().splitlines() if "endered" in line
             ]
             print(f"{mode}: {usage.cpu:.1f} s for {len(records):,} pages. {' '.join(summary[:1])}")
+            print(f"  ms by process: {dict(usage.milliseconds_by_role)}")
     ratio = statistics.median(seconds["auto"]) / statistics.median(seconds["never"])
     print(f"ratio of the medians: {ratio:.2f}")
 

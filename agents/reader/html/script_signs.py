@@ -48,7 +48,7 @@ def script_signs_of(
     if not options.renders:
         return ScriptSigns(need or "possible", "", len(subject))
     if need is None:
-        is_hinted = (is_short and bool(containers)) or _has_hint(page, document, options)
+        is_hinted = bool(containers) or _has_hint(page, document, options)
         need = "hinted" if is_hinted else "possible"
     return ScriptSigns(need, _template_of(document, containers), len(subject))
 

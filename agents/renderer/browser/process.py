@@ -58,7 +58,9 @@ _DISABLED_FEATURES = (
     # These would change a page's URLs, or refuse them by an address that the browser cannot know.
     "HttpsUpgrades",
     "LocalNetworkAccessChecks",
+    # These would use the network by themselves.
     "MediaRouter",
+    "WebRtcHideLocalIpsWithMdns",
     "OptimizationHints",
     "Prerender2",
     "Translate",

@@ -13,6 +13,7 @@ from trotline.schemas.wire import dump
 
 # A commit must fit into one Kafka message.
 _MAX_STORED_VERDICT_BYTES = 300 << 10
+_MAX_SPOT_CHECK_BYTES = 100 << 10
 
 
 def reason_to_render(context: VerdictContext, crawl_url: CrawlUrl) -> RenderReason | None:
@@ -33,7 +34,8 @@ def reason_to_render(context: VerdictContext, crawl_url: CrawlUrl) -> RenderReas
 
     advice = renders.trials.advice_for(crawl_url.url, signs)
     if advice == "skip":
-        return "spot check" if renders.trials.take_spot_check() and _fits(verdict) else None
+        is_cheap = verdict.exchange.size <= _MAX_SPOT_CHECK_BYTES
+        return "spot check" if renders.trials.take_spot_check(is_cheap=is_cheap) and _fits(verdict) else None
     # A trial needs the page as it was fetched, to compare it with.
     return "auto" if advice == "render" or _fits(verdict) else None
 

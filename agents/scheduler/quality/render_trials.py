@@ -18,14 +18,14 @@ from trotline.streams.state.tables import Table, as_json
 Advice = Literal["render", "trial", "skip"]
 
 # How many of a group's pages must be rendered in vain before the rest are skipped.
-_TRIALS: dict[BrowserNeed, int] = {"shell": 10, "likely": 3, "hinted": 2, "possible": 1}
+_TRIALS: dict[BrowserNeed, int] = {"shell": 10, "likely": 3, "hinted": 1, "possible": 1}
 # A group is rendered as long as one page gains for this many that do not.
 _MISSES_PER_GAIN = 4
 # A site gets this many vain trials of pages with only weak signs, and one more for each so many pages.
-_WEAK_TRIALS: dict[BrowserNeed, int] = {"hinted": 6, "possible": 3}
+_WEAK_TRIALS: dict[BrowserNeed, int] = {"hinted": 5, "possible": 1}
 _PAGES_PER_FURTHER_TRIAL = 500
 # The first spot check comes after this many skipped pages. Each one in vain doubles the number.
-_PAGES_PER_SPOT_CHECK = 200
+_PAGES_PER_SPOT_CHECK = 400
 
 
 class TrialCounts(msgspec.Struct, array_like=True):
@@ -75,11 +75,12 @@ class RenderTrials:
         allowed = _WEAK_TRIALS[need] + self._stored.skipped // _PAGES_PER_FURTHER_TRIAL
         return self._stored.vain_trials.get(need, 0) < allowed
 
-    def take_spot_check(self) -> bool:
+    def take_spot_check(self, *, is_cheap: bool) -> bool:
         """Counts a page that would be skipped. Returns True if it is to be rendered all the same."""
         stored = self._stored
         stored.skipped += 1
-        if stored.skipped - stored.last_spot_check < _PAGES_PER_SPOT_CHECK * 2**stored.vain_spot_checks:
+        interval = _PAGES_PER_SPOT_CHECK * 2**stored.vain_spot_checks
+        if stored.skipped - stored.last_spot_check < interval or not is_cheap:
             return False
         stored.last_spot_check = stored.skipped
         return True
