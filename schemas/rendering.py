@@ -36,6 +36,7 @@ class ScriptSigns(msgspec.Struct, array_like=True):
     need: BrowserNeed | None  # It is None if the page has no script.
     template: str  # A digest of its scripts' names and its empty containers.
     subject_length: int
+    shown_length: int  # That of all its visible text.
 
 
 class Resource(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

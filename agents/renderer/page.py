@@ -42,8 +42,6 @@ HUNG_SECONDS = 10
 _SNAPSHOT_SECONDS = 60
 _MAX_ELEMENTS = 200_000
 _MAX_SCREENS_PER_SCROLL = 200
-# A loader's own time limit may have passed while its scripts waited this long for their turn.
-_SLOW_LOAD_SECONDS = 5
 _HEADERS_OF_PAGE = ("x-robots-tag", "link")
 
 # On a page that is to be scrolled, vaguer words than the reader's are worth a try too.
@@ -93,15 +91,11 @@ async def render(
     owner = (job.request.crawl_id, job.run, job.request.site)
     report = Rendering()
     try:
-        for is_second_load in (False, True):
-            async with pool.tab_for(owner) as tab:
-                load = _PageLoad(tab, job, PageRequests(tab, job, page, fetch_resource, shared), shared)
-                load.report.requests = report.requests
-                report = load.report
-                report.warning = pool.confinement.warning if pool.confinement else ""
-                html = await load.run()
-            if is_second_load or not load.may_have_timed_out:
-                break
+        async with pool.tab_for(owner) as tab:
+            requests = PageRequests(tab, job, page, fetch_resource, shared)
+            report = requests.report
+            report.warning = pool.confinement.warning if pool.confinement else ""
+            html = await _PageLoad(tab, job, requests, shared).run()
     except NoBrowser as error:
         return failed(job, Failure("no-browser", str(error)), report)
     except BrowserError as error:
@@ -139,13 +133,6 @@ class _PageLoad:
         self._state = _PageState()
         self._snapshot: Snapshot | None = None
         self._snapshot_digest: int | None = None
-        self._waited_seconds = 0.0
-
-    @property
-    def may_have_timed_out(self) -> bool:
-        """Whether it is worth loading again, now that its scripts are in the cache."""
-        was_slow = self._requests.new_scripts > 1 and self._waited_seconds > _SLOW_LOAD_SECONDS
-        return was_slow and self._state.is_bare and not self.report.shortfalls
 
     async def run(self) -> str:
         url = self._job.request.url
@@ -221,12 +208,10 @@ class _PageLoad:
     async def _wait_for_answers(self) -> None:
         if not self._requests.are_open:
             return
-        started_at = time.monotonic()
         # A page that is in a synchronous request would not answer these.
         self._tab.send("Runtime.evaluate", expression="__trotline.hold(true)")
         await self._requests.wait_until_answered()
         self._tab.send("Runtime.evaluate", expression="__trotline.hold(false)")
-        self._waited_seconds += time.monotonic() - started_at
 
     async def _poll(self) -> bool:
         """Returns whether the page's text has changed."""

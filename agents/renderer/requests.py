@@ -116,7 +116,6 @@ class PageRequests:
         self.report = Rendering(was_shell=job.is_shell)
         self.polling = PollingDetector()
         self.answers = 0  # How many requests have been answered, apart from pictures and repeats.
-        self.new_scripts = 0  # How many scripts were not in the cache.
         # Once the page shows its text, it is kept, and where it wants to go is only noted.
         self.may_navigate = True
         self.refused_move = ""
@@ -225,8 +224,6 @@ class PageRequests:
             if not _is_worth_retrying(request, answer):
                 break
 
-        if request.kind == "script":
-            self.new_scripts += 1
         if request.method == "GET" and request.kind != "page":
             seconds = seconds_to_keep(answer, request.kind, self._job.cache_seconds, is_own_site=is_own_site)
             self._shared.cache.put(key, answer, seconds)

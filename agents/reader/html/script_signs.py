@@ -35,22 +35,30 @@ def script_signs_of(
     page: Page, document: Document, subject: str, options: ReadOptions, *, has_declared_article: bool
 ) -> ScriptSigns:
     """`has_declared_article` says that the text was read from data that the page holds for its scripts."""
+    columns = document.columns
+    shown_length = int(columns.run_lengths[columns.run_styles & styles.HIDDEN == 0].sum())
+    signs = ScriptSigns(None, "", len(subject), shown_length)
     if not document.unshown.script_urls:
-        return ScriptSigns(None, "", len(subject))
+        return signs
+
+    signs.need = "possible"
     is_short = len(subject) < _SHORT_SUBJECT_BYTES and len(subject.encode()) < _SHORT_SUBJECT_BYTES
     has_article = has_declared_article or (page.page_class == "content" and not is_short)
     # A crawl without a browser only counts the pages that plainly need one.
     if has_article and not options.renders:
-        return ScriptSigns("possible", "", len(subject))
+        return signs
 
     containers = _empty_containers(document)
-    need = None if has_article else _plain_need(page, document, containers, is_short=is_short)
-    if not options.renders:
-        return ScriptSigns(need or "possible", "", len(subject))
-    if need is None:
-        is_hinted = bool(containers) or _has_hint(page, document, options)
-        need = "hinted" if is_hinted else "possible"
-    return ScriptSigns(need, _template_of(document, containers), len(subject))
+    plain_need = (
+        None if has_article else _plain_need(page, document, containers, shown_length, is_short=is_short)
+    )
+    if plain_need:
+        signs.need = plain_need
+    elif options.renders and (containers or _has_hint(page, document, options)):
+        signs.need = "hinted"
+    if options.renders:
+        signs.template = _template_of(document, containers)
+    return signs
 
 
 def _empty_containers(document: Document) -> list[str]:
@@ -70,10 +78,8 @@ def _empty_containers(document: Document) -> list[str]:
 
 
 def _plain_need(
-    page: Page, document: Document, containers: list[str], *, is_short: bool
+    page: Page, document: Document, containers: list[str], shown_length: int, *, is_short: bool
 ) -> BrowserNeed | None:
-    columns = document.columns
-    shown_length = columns.run_lengths[columns.run_styles & styles.HIDDEN == 0].sum()
     has_mount_point = any(map(MOUNT_POINT.fullmatch, containers))
     if shown_length < _BLANK_LENGTH or page.junk_kind == "empty-shell" or (has_mount_point and is_short):
         return "shell"

@@ -8,21 +8,37 @@
 
   const SHORT_MS = 250; // Shorter timers animate and schedule work, and are left alone.
   const AWAITED_DEPTH = 2; // A timer that keeps setting another is a clock or a carousel.
+  const BUSY_MS = 3;
   const timers = new Map();
-  let heldSince = null;
+  let isHeld = false;
   let heldFor = 0;
+  let readAt = now();
   let depth = 0;
-  const clock = () => (heldSince ?? now()) - heldFor;
 
-  function hold(isHeld) {
-    if (isHeld) {
-      heldSince ??= now();
-    } else if (heldSince !== null) {
-      heldFor += now() - heldSince;
-      heldSince = null;
-    }
-    for (const frame of ownFrames()) frame.hold(isHeld);
+  function clock() {
+    const elapsed = now() - readAt;
+    readAt += elapsed;
+    // A loop that waits for the time to pass would never end if it did not.
+    if (isHeld && elapsed > BUSY_MS) heldFor += elapsed;
+    return readAt - heldFor;
   }
+
+  function hold(value) {
+    clock();
+    isHeld = value;
+    for (const frame of ownFrames()) frame.hold(value);
+  }
+
+  // Some loaders watch the date, and set no timer.
+  const realDate = Date.now;
+  Date.now = () => {
+    clock();
+    return Math.floor(realDate() - heldFor);
+  };
+  const pageDate = Date.now;
+  window.Date = Date.prototype.constructor = new Proxy(Date, {
+    construct: (target, parts, newTarget) => Reflect.construct(target, parts.length ? parts : [pageDate()], newTarget),
+  });
 
   window.setTimeout = function (callback, delay, ...rest) {
     if (typeof callback !== "function" || !(delay >= SHORT_MS)) return setTimeout(callback, delay, ...rest);
@@ -30,7 +46,7 @@
     const fireIfDue = () => {
       const left = timer.dueAt - clock();
       if (left > 1) {
-        timer.current = setTimeout(fireIfDue, Math.max(left, heldSince === null ? 0 : SHORT_MS));
+        timer.current = setTimeout(fireIfDue, Math.max(left, isHeld ? SHORT_MS : 0));
         return;
       }
       timers.delete(id);
@@ -54,7 +70,7 @@
 
   window.setInterval = function (callback, delay, ...rest) {
     if (typeof callback !== "function" || !(delay >= SHORT_MS)) return setInterval(callback, delay, ...rest);
-    return setInterval(() => heldSince === null && callback.apply(window, rest), delay);
+    return setInterval(() => !isHeld && callback.apply(window, rest), delay);
   };
 
   // The fetcher has its own limit on each request.

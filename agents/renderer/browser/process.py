@@ -158,18 +158,26 @@ class BrowserProcess:
 async def _launch(
     executable: str, confinement: Confinement, profile: Path, errors: IO[bytes]
 ) -> asyncio.subprocess.Process:
-    command = [executable, *_NO_NETWORK_FLAGS, *_OTHER_FLAGS, f"--user-data-dir={profile}"]
+    command = [
+        str(Path(executable).absolute()),
+        *_NO_NETWORK_FLAGS,
+        *_OTHER_FLAGS,
+        f"--user-data-dir={profile}",
+    ]
     if not confinement.has_sandbox:
         command.append("--no-sandbox")
     if confinement.has_namespace:
         command = [*_IN_EMPTY_NAMESPACE, *command]
     environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-    environment |= dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(profile))
+    environment |= {"XDG_CONFIG_HOME": str(profile), "XDG_CACHE_HOME": str(profile)}
+    # It makes a socket there, whose whole path could be too long for one.
+    environment["TMPDIR"] = "."
     return await asyncio.create_subprocess_exec(
         *("/bin/sh", "-c", _LAUNCHER, "sh", str(profile), *command),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=errors,
+        cwd=profile,
         env=environment,
         start_new_session=True,
         limit=MAX_MESSAGE_BYTES,
@@ -178,8 +186,9 @@ async def _launch(
 
 def _last_words(errors: IO[bytes]) -> str:
     errors.seek(0)
-    text = " ".join(errors.read().decode(errors="replace").split())
-    return text[-_SHOWN_ERROR_LENGTH:] or "it gave no answer"
+    lines = errors.read().decode(errors="replace").strip().splitlines() or ["it gave no answer"]
+    fatal = [line for line in lines if "FATAL" in line]
+    return (fatal or lines)[-1][-_SHOWN_ERROR_LENGTH:]
 
 
 def remove_orphaned_profiles() -> None:

@@ -11,6 +11,7 @@ from trotline.agents.scheduler.handlers.revisit import last_visit
 from trotline.agents.scheduler.handlers.throttle import update_throttle
 from trotline.agents.scheduler.handlers.url import handle_final_response
 from trotline.agents.scheduler.politeness.responses import is_bot_wall
+from trotline.agents.scheduler.quality.render_trials import Gain
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
 from trotline.agents.scheduler.state.renders import QueuedRender
 from trotline.agents.web.readings import has_other_text
@@ -26,6 +27,7 @@ RESOURCE_FAILED = "resource-failed"
 # A page with no sign of needing a browser gains if its text grows by this many characters.
 _MIN_GAIN_LENGTH = 60
 _WALL_CONFIDENCE = 0.9
+_MAX_ERROR_LENGTH = 300
 # The reasons that say only that a site lacks something, as a person's browser would find too.
 _ABSENT = ("http-404", "http-410")
 
@@ -38,23 +40,23 @@ def handle_rendered_page(context: VerdictContext) -> None:
     crawl_url = queue.frontier.require(render.url_id)
     if verdict.rendering.warning:
         queue.notify_once("sandbox", verdict.rendering.warning)
-    if verdict.page is None:
+    if verdict.page is None or verdict.page.script_signs is None:
         failure = verdict.exchange.failure or Failure(NOT_RENDERED, "it gave no page")
         _handle_failure(context, crawl_url, render, failure)
         return
 
     fetched = render.verdict.page
-    has_gained = fetched is None or _has_gained(context, fetched, verdict.page)
+    gain = _gain_of(context, fetched, verdict.page) if fetched else Gain(is_in_record=True)
+    has_gained = bool(gain)
     cause = _likely_cause_of_gap(verdict.rendering.missing, verdict.page, has_gained=has_gained)
-    if cause and cause.may_pass and _lacks_text(verdict.page) and (fetched is None or _lacks_text(fetched)):
+    has_no_text = _is_empty(verdict.page) or not has_gained
+    if cause and cause.may_pass and has_no_text and (fetched is None or _lacks_text(fetched)):
         _fail_for_now(context, crawl_url, cause)
         return
     # A page that was kept from its data says nothing about the pages like it, unless that will be so again.
     if fetched and fetched.script_signs and (has_gained or not (cause and cause.may_pass)):
         is_spot_check = render.reason == "spot check"
-        queue.renders.trials.learn(
-            crawl_url.url, fetched.script_signs, has_gained=has_gained, is_spot_check=is_spot_check
-        )
+        queue.renders.trials.learn(crawl_url.url, fetched.script_signs, gain, is_spot_check=is_spot_check)
 
     outcome = _outcome_of(render, verdict.page, has_gained=has_gained)
     _log(context, outcome)
@@ -91,7 +93,15 @@ def _take_as_fetched(
     take_page(dataclasses.replace(context, verdict=verdict), crawl_url)
 
 
-def _has_gained(context: VerdictContext, fetched: Page, rendered: Page) -> bool:
+def _gain_of(context: VerdictContext, fetched: Page, rendered: Page) -> Gain:
+    assert fetched.script_signs and rendered.script_signs
+    if _has_better_record(context, fetched, rendered):
+        return Gain(is_in_record=True)
+    growth = rendered.script_signs.shown_length - fetched.script_signs.shown_length
+    return Gain(side_growth=growth if growth >= _MIN_GAIN_LENGTH else 0)
+
+
+def _has_better_record(context: VerdictContext, fetched: Page, rendered: Page) -> bool:
     assert fetched.script_signs and rendered.script_signs
     growth = rendered.script_signs.subject_length - fetched.script_signs.subject_length
     is_expected = fetched.script_signs.need != "possible"
@@ -105,8 +115,15 @@ def _has_gained(context: VerdictContext, fetched: Page, rendered: Page) -> bool:
     return any(not context.scope_reason(link) and not context.queue.frontier.has(link.url) for link in added)
 
 
+def _is_empty(page: Page) -> bool:
+    """Whether it shows nothing, or only an app's error."""
+    assert page.script_signs
+    is_error = page.junk_kind == "error" and page.script_signs.subject_length < _MAX_ERROR_LENGTH
+    return is_error or page.junk_kind == "empty-shell" or page.script_signs.need == "shell"
+
+
 def _lacks_text(page: Page) -> bool:
-    return page.junk_kind in ("empty-shell", "error") or page.seems_to_need_browser
+    return _is_empty(page) or page.seems_to_need_browser
 
 
 def _likely_cause_of_gap(
@@ -126,11 +143,9 @@ def _outcome_of(render: QueuedRender, rendered: Page, *, has_gained: bool) -> Re
     fetched = render.verdict.page
     if fetched is None or fetched.seems_to_need_browser:
         return "used"
-    if (
-        rendered.junk_kind in ("empty-shell", "error")
-        and fetched.page_class != "junk"
-        and render.reason != "route"
-    ):
+    assert fetched.script_signs and rendered.script_signs
+    has_shrunk = rendered.script_signs.shown_length < fetched.script_signs.shown_length / 2
+    if has_shrunk and _is_empty(rendered) and render.reason != "route":
         return "spoilt"
     return "used" if has_gained or render.reason in ("always", "route", "as before") else "no-gain"
 
@@ -194,6 +209,6 @@ def _handle_failure(
         queue.finish(context.tx, crawl_url, "failed", failure.kind, failure.detail)
         return
     assert queue.renders is not None and fetched.script_signs
-    queue.renders.trials.learn(crawl_url.url, fetched.script_signs, has_gained=False, is_spot_check=False)
+    queue.renders.trials.learn(crawl_url.url, fetched.script_signs, Gain(), is_spot_check=False)
     count_reason(context.crawl_partition.stats.out_of_reach, NOT_RENDERED, crawl_url.url, failure.detail)
     _take_as_fetched(context, crawl_url, render, renders_next_time=True)

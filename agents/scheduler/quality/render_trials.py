@@ -5,7 +5,7 @@ rendered as a trial, and the rest only if that paid. A template that was of no u
 trial in the next, but now and then one of the site's skipped pages is rendered as a spot check.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -28,11 +28,23 @@ _PAGES_PER_FURTHER_TRIAL = 500
 _PAGES_PER_SPOT_CHECK = 400
 
 
+class Gain(NamedTuple):
+    """What the browser has added to a page."""
+
+    is_in_record: bool = False  # It has changed the main text or the items, or added links.
+    side_growth: int = 0  # If not, how many characters it has added beside the main text.
+
+    def __bool__(self) -> bool:
+        return self.is_in_record or self.side_growth > 0
+
+
 class TrialCounts(msgspec.Struct, array_like=True):
     """It is stored as an array, so add fields only at the end."""
 
     gains: int = 0
     misses: int = 0
+    # By how much the last page's visible text grew, if that was all that it gained.
+    last_side_growth: int = 0
 
     @property
     def pays(self) -> bool:
@@ -85,21 +97,31 @@ class RenderTrials:
         stored.last_spot_check = stored.skipped
         return True
 
-    def learn(self, url: str, signs: ScriptSigns, *, has_gained: bool, is_spot_check: bool) -> None:
+    def learn(self, url: str, signs: ScriptSigns, gain: Gain, *, is_spot_check: bool) -> None:
         if signs.need is None:
             return
         stored = self._stored
+        groups = _groups_of(url, signs)
+        # What adds the same to page after page is a notice about cookies, or a footer.
+        last_growth = (self._counts.get(groups[1]) or TrialCounts()).last_side_growth
+        is_notice = gain.side_growth > 0 and gain.side_growth == last_growth
+        has_gained = bool(gain) and not is_notice
         if is_spot_check:
             stored.vain_spot_checks = 0 if has_gained else stored.vain_spot_checks + 1
         elif not has_gained and self.advice_for(url, signs) == "trial":
             stored.vain_trials[signs.need] = stored.vain_trials.get(signs.need, 0) + 1
 
-        for group in _groups_of(url, signs):
+        for group in groups:
             counts = self._counts.get(group) or TrialCounts()
             if has_gained and not counts.pays:
                 counts = TrialCounts()  # The group gets a fresh start.
-            counts.gains += has_gained
-            counts.misses += not has_gained
+            if has_gained:
+                counts.gains += 1
+            else:
+                counts.misses += 1
+            if is_notice:
+                counts.gains = max(counts.gains - 1, 0)  # The page before gained no more than this one.
+            counts.last_side_growth = gain.side_growth
             self._counts.put(group, value=counts)
 
 

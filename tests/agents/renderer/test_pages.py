@@ -44,11 +44,16 @@ def test_late_text_is_waited_for_although_the_page_already_shows_some(browser, c
 def test_a_pages_own_timeouts_do_not_count_the_time_that_we_keep_it_waiting(browser):
     code = """
         const x = new XMLHttpRequest(); x.open('GET', '/slow'); x.timeout = 300;
-        const timer = setTimeout(() => x.abort(), 600);
-        x.onload = () => { clearTimeout(timer); load('/slow', {signal: AbortSignal.timeout(300)}) };
+        const timer = setTimeout(() => x.abort(), 1500);
+        const start = new Date();
+        setTimeout(() => { for (const end = Date.now() + 50; Date.now() < end; ); }, 200);
+        x.onload = () => {
+            clearTimeout(timer);
+            if (new Date() - start < 1500) load('/slow', {signal: AbortSignal.timeout(300)});
+        };
         x.send();
     """
-    with Site({"/": app(code), "/slow": Response(STORY, seconds=1)}) as site:
+    with Site({"/": app(code), "/slow": Response(STORY, seconds=2)}) as site:
         assert STORY in browser.render(f"{site.url}/").text
 
 

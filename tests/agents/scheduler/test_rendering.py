@@ -173,6 +173,16 @@ def test_auto_learns_where_the_browser_adds_text(pace):
     assert "as a trial: that added nothing" in why(driver, f"{A}/whole/0")
 
 
+def test_a_notice_that_a_script_adds_to_every_page_soon_stops_being_rendered():
+    paths = [f"/p/{number}" for number in range(6)]
+    driver = Driver({f"{A}/": listing(*paths)} | {A + path: story(path, more=SCRIPT) for path in paths})
+    words = "We use cookies. Accept them or read our privacy policy. "
+    notice = f"<footer class=cookie-banner>{words * 2}</footer>"
+    for path in paths:
+        driver.renderer.pages[A + path] = Built(story(path, more=notice))
+    assert len(crawl(driver).renderer.started) == 2
+
+
 def test_a_directory_gains_by_its_links_too():
     driver = Driver({f"{A}/": story(1, more=SCRIPT), f"{A}/hidden": story(2)})
     driver.renderer.pages[f"{A}/"] = Built(story(1, "/hidden"))

@@ -114,7 +114,11 @@ class PageFetcher:
             self._terminal.warn(fetch.rendering.warning)
 
         page = verdict.page
-        has_gained = has_other_text(fetched.page, page) or len(page.links) > len(fetched.page.links)
+        has_gained = (
+            has_other_text(fetched.page, page)
+            or page.script_signs != signs
+            or page.links != fetched.page.links
+        )
         if mode == "always" or has_gained or fetch.rendering.missing:
             return FetchedPage(fetched.url, page, fetch, body)
         return fetched
