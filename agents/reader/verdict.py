@@ -17,6 +17,7 @@ from trotline.agents.web.formats import expected_format, page_format_of
 from trotline.agents.web.http import charsets, headers, robots_txt
 from trotline.agents.web.http.bodies import Inflated, body_digest, inflate, too_large, unpack
 from trotline.agents.web.http.file_names import file_name
+from trotline.agents.web.urls import route_in
 from trotline.schemas.fetches import Failure, Fetch, ReadOptions, Request, SchemaRef, decode_fetch
 from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_ROBOTS_BYTES
 from trotline.schemas.verdicts import READER_VERSION, RobotsTxt, Sitemap, Verdict
@@ -154,6 +155,9 @@ def _read_redirect(verdict: Verdict, fetch: Fetch) -> None:
     if not verdict.location:
         target = headers.first(fetch.headers, "location")[:_SHOWN_LOCATION_LENGTH]
         verdict.exchange.failure = Failure("bad-redirect", f"HTTP {fetch.exchange.status} to {target!r}")
+    elif fetch.request.read_options.renders:
+        # As in a browser, a route stays unless the redirect names another.
+        verdict.location += route_in(headers.first(fetch.headers, "location")) or route_in(fetch.request.url)
 
 
 def _read_robots_txt(verdict: Verdict, fetch: Fetch, raw_body: bytes) -> None:

@@ -12,6 +12,7 @@ from trotline.agents.renderer.cache import Answer, ResourceCache
 from trotline.agents.renderer.page import Rendered, render
 from trotline.agents.renderer.requests import Shared, answer_of, resource_of
 from trotline.agents.renderer.rules import PageRequest
+from trotline.agents.scheduler.politeness.responses import describe, never_connected
 from trotline.agents.web.harmful_links import sign_of_harm
 from trotline.agents.web.http.headers import retry_after
 from trotline.agents.web.http.robots_txt import forbidding_rule
@@ -19,7 +20,7 @@ from trotline.agents.web.urls import split
 from trotline.schemas.fetches import RenderJob, Request
 from trotline.schemas.links import Link
 from trotline.schemas.options import OperatorOptions
-from trotline.schemas.verdicts import RobotsTxt
+from trotline.schemas.verdicts import Verdict
 
 _MAX_ROBOTS_REDIRECTS = 5
 # A person is waiting, so a site that asks for a longer wait is not asked at all.
@@ -35,7 +36,7 @@ class DirectRenderer:
         self._origin_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._next_allowed_at: defaultdict[str, float] = defaultdict(float)  # By site.
         self._crawl_delays: defaultdict[str, float] = defaultdict(float)  # By site.
-        self._robots: dict[str, RobotsTxt | None] = {}  # By origin. None means that it could not be read.
+        self._robots: dict[str, Verdict] = {}  # By origin.
 
     async def close(self) -> None:
         await self._pool.close()
@@ -58,9 +59,12 @@ class DirectRenderer:
 
     async def _fetch_resource(self, job: RenderJob, request: PageRequest, is_retry: bool) -> Answer:
         url = split(request.url)
-        robots = await self._robots_of(url.origin)
+        verdict = await self._robots_of(url.origin)
+        robots = verdict.robots
         if robots is None:
-            return Answer(missing=request.refused("robots-unreachable"))
+            reason = describe(verdict)
+            code = reason.code if never_connected(verdict) else "robots-unreachable"
+            return Answer(missing=request.refused(code, reason.detail))
         rule = forbidding_rule(robots.rules, request.url)
         if rule:
             return Answer(missing=request.refused("robots", rule))
@@ -74,13 +78,13 @@ class DirectRenderer:
         )
         return answer_of(fetch, body)
 
-    async def _robots_of(self, origin: str) -> RobotsTxt | None:
+    async def _robots_of(self, origin: str) -> Verdict:
         async with self._origin_locks[origin]:
             if origin not in self._robots:
                 self._robots[origin] = await self._fetch_robots(origin)
         return self._robots[origin]
 
-    async def _fetch_robots(self, origin: str) -> RobotsTxt | None:
+    async def _fetch_robots(self, origin: str) -> Verdict:
         url = f"{origin}/robots.txt"
         for _ in range(_MAX_ROBOTS_REDIRECTS + 1):
             request = Request(id="", crawl_id="", site=split(url).site, url=url, robots_for=origin)
@@ -91,7 +95,7 @@ class DirectRenderer:
         if verdict.robots and verdict.robots.crawl_delay <= _MAX_WAIT_SECONDS:
             site = split(origin).site
             self._crawl_delays[site] = max(self._crawl_delays[site], verdict.robots.crawl_delay)
-        return verdict.robots
+        return verdict
 
 
 async def _refuse(request: PageRequest, is_retry: bool) -> Answer:

@@ -9,7 +9,7 @@ from trotline.agents.web.http.headers import Headers
 from trotline.agents.web.urls import resolve, split
 from trotline.schemas.rendering import MissingResource, ResourceKind
 
-MAX_REQUEST_BYTES = 64 << 10  # For a request's URL, headers and body together.
+MAX_REQUEST_BYTES = 32 << 10  # For a request's URL, headers and body together.
 _SHOWN_URL_LENGTH = 200
 
 # The browser has other types, such as Font, Media, Ping and Prefetch. No page's text needs those.

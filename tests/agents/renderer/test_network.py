@@ -10,6 +10,8 @@ from tests.support.pages import Response, prose, redirect, robots
 from tests.support.web import Site, many_sites
 from trotline.agents.renderer import requests
 from trotline.agents.renderer.browser import pool, process
+from trotline.agents.renderer.browser.executable import has_browser
+from trotline.cli import main
 from trotline.schemas.access import Access, HostPattern, Login
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -216,3 +218,14 @@ def test_posts_logins_and_cookies_go_only_where_they_belong():
     }
     for headers in (sent["/echo"], other.hits[-1].headers):
         assert not {"X-Key", "Cookie"} & headers.keys()
+
+
+def test_a_page_cannot_reach_a_private_address(tmp_path, capsys):
+    if not has_browser(""):
+        pytest.skip("no Chromium is installed")
+    with Site({"/story": data(STORY)}) as site:
+        (tmp_path / "saved.html").write_text(app("load('/story')", TEXT))
+        command = ["inspect", str(tmp_path / "saved.html"), "--url", site.url, "--render", "always"]
+        assert main(command) == 0
+    assert f"a request for {site.url}/story was for a private address" in capsys.readouterr().out
+    assert site.all_hits == []

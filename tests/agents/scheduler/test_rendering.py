@@ -4,7 +4,7 @@ import orjson
 import pytest
 
 from tests.support.driver import Driver
-from tests.support.pages import Response, article, in_turn, listing, prose, robots
+from tests.support.pages import Response, article, in_turn, listing, prose, redirect, robots
 from tests.support.recorded_cluster import RecordedCluster
 from tests.support.scripted_renderer import EMPTY_APP, Built
 from tests.trotline.audit.test_reprocess import live_records, reprocess
@@ -214,11 +214,11 @@ def test_a_site_takes_only_as_many_browsers_as_its_pace_can_feed(pace, at_once):
 
 def test_routes_are_pages_only_in_a_crawl_that_renders():
     def crawled(mode):
-        driver = Driver({f"{A}/": EMPTY_APP})
+        driver = Driver({f"{A}/": EMPTY_APP, "http://a.example/": redirect(f"{A}/", 301)})
         for route in ("#/a", "#!b"):
             driver.renderer.pages[f"{A}/{route}"] = Built(story(route, "#!b", "/#/a#top", "#place"))
         driver.renderer.pages[f"{A}/"] = Built(story("home"))
-        return driver.seed(f"{A}/#/a", render=mode).run()
+        return driver.seed("http://a.example/#/a", render=mode).run()
 
     driver = crawled("auto")
     assert sorted(live_records(driver)) == [f"{A}/", f"{A}/#!b", f"{A}/#/a"]

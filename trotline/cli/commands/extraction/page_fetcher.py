@@ -49,10 +49,10 @@ class PageFetcher:
 
     async def fetch(self, url: str, read_options: ReadOptions) -> FetchedPage:
         """The page itself is fetched as a browser would fetch it: robots.txt is not consulted."""
-        route = split(url).route if self._options.renders else ""
-        url = split(url).without_route
+        if not self._options.renders:
+            url = split(url).without_route
         for _ in range(MAX_REDIRECTS + 1):
-            request = self._request_for(url + route, read_options)
+            request = self._request_for(url, read_options)
             response = await self._renderer.get(request)
             verdict = read_fetch(*response)
             if verdict.page:
