@@ -4,6 +4,7 @@ x-trotline: &trotline
   build:
     context: .
     dockerfile: deploy/Dockerfile
+    target: ${TROTLINE_IMAGE_TARGET:-plain}
   restart: unless-stopped
   init: true
   stop_grace_period: 15s

@@ -124,17 +124,24 @@ async def page_verdicts(
 ) -> AsyncGenerator[Verdict, None]:
     """Yields the verdicts on pages, newest first within each partition.
 
-    To save time, only the messages that contain the bytes `containing` are decoded.
+    A page that was rendered comes only in that form. To save time, only the messages that contain the bytes
+    `containing` are decoded.
     """
     ends = await cluster.ends(Topic.VERDICTS)
     if site:
         partition = partition_of(site, cluster.partitions)
         ends = {partition: ends[partition]}
 
+    rendered: set[tuple[str, str]] = set()
     async with contextlib.aclosing(newest_first(cluster, Topic.VERDICTS, ends)) as messages:
         async for message in messages:
             if containing not in message.value or site not in (None, message.key):
                 continue
             verdict = try_decode_verdict(message)
-            if verdict and verdict.page:
+            if verdict is None or verdict.page is None:
+                continue
+            page_key = (verdict.request.crawl_id, verdict.request.url)
+            if verdict.rendering:
+                rendered.add(page_key)
+            if verdict.rendering or page_key not in rendered:
                 yield verdict

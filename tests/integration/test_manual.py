@@ -17,6 +17,7 @@ from tests.support.files import column, pdf
 from tests.support.manual import PAGES, ROOT, shell_blocks
 from tests.support.pages import star
 from tests.support.web import Site
+from trotline.agents.renderer.browser.executable import has_browser
 
 pytestmark = pytest.mark.timeout(400)
 READ_IN_ORDER = [
@@ -27,6 +28,7 @@ READ_IN_ORDER = [
     "operating.md",
     "revisits.md",
     "documents.md",
+    "rendering.md",
 ]
 # The test itself runs `up` and the shop's server.
 NOT_RUN = re.compile(r"uv |export |docker |sudo |trotline (up|worker)\b|python3 -m http.server")
@@ -81,7 +83,7 @@ def replace_all(line, replacements):
 
 
 @pytest.mark.lengthy
-@pytest.mark.skipif(not shutil.which("kcat"), reason="needs kcat")
+@pytest.mark.skipif(not shutil.which("kcat") or not has_browser(""), reason="needs kcat and Chromium")
 def test_the_docs(trotline, shell, shop):
     pages = {page.name: page for page in PAGES if commands_in(page)}
     assert pages.keys() == {*READ_IN_ORDER, "README.zh.md", "recipes.md"}  # See test_recipes.py.
@@ -89,8 +91,9 @@ def test_the_docs(trotline, shell, shop):
         replacements = {
             r"https://docs\.python\.org/3|https://example\.org|example\.org": site.url,
             r"http://127\.0\.0\.1:8000": shop.url,
-            r"https://docs\.example/guide/|https://(news|notices)\.example/": site.url,
+            r"https://docs\.example/guide/|https://(app|news|notices)\.example/": site.url,
             r"--revisit \S+": r"\g<0> --max-time 3s",
+            "--render always": r"\g<0> --allow-private",
             "HOST:PORT": trotline.broker,
             r"(?<=-t )trotline": trotline.prefix,
         }

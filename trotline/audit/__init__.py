@@ -4,6 +4,7 @@
 - `why.py` traces what became of one URL.
 - `link_search.py` finds a link to a URL that the journal does not name.
 - `robots_search.py` finds the robots.txt that a crawl has in hand.
+- `rendered_pages.py` tells whether a crawl took a page as it was fetched or as it was rendered.
 - `formatting.py` turns a URL's trace into text.
 - `warc.py` writes stored responses as WARC records.
 - `compliance/` checks that the recorded requests kept the politeness rules.

@@ -25,6 +25,7 @@ _RECORD_TYPES: dict[str, ColumnType] = {
     "run": "int32",
     "truncated": "bool",
     "selected": "bool",
+    "rendered": "bool",
 }
 # A key of one of these is named as in "meta.sku".
 _OBJECT_FIELDS = ("meta", "extra")

@@ -1,16 +1,18 @@
 """Learns for `--render auto` where a browser adds text or links.
 
 Pages are grouped by their directory, their template and their `BrowserNeed`. A group's first pages are
-rendered as a trial, and the rest only if that paid. A template that was of no use in one directory gets no
-trial in the next, but now and then one of the site's skipped pages is rendered as a spot check.
+rendered as a trial, and the rest only if that paid. A trial costs as much as dozens of pages, so a site has
+an allowance of vain ones. Now and then one of its skipped pages is rendered as a spot check.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
+from trotline.agents.scheduler.quality.rendered_page import Gain
 from trotline.agents.web.urls import split
 from trotline.schemas.rendering import BrowserNeed, ScriptSigns
+from trotline.schemas.stats import increment
 from trotline.schemas.wire import digest
 from trotline.streams.state.store import State
 from trotline.streams.state.tables import Table, as_json
@@ -18,24 +20,20 @@ from trotline.streams.state.tables import Table, as_json
 Advice = Literal["render", "trial", "skip"]
 
 # How many of a group's pages must be rendered in vain before the rest are skipped.
-_TRIALS: dict[BrowserNeed, int] = {"shell": 10, "likely": 3, "hinted": 1, "possible": 1}
+_TRIALS: dict[BrowserNeed, int] = {"shell": 10, "likely": 3, "hinted": 2, "possible": 1}
 # A group is rendered as long as one page gains for this many that do not.
 _MISSES_PER_GAIN = 4
-# A site gets this many vain trials of pages with only weak signs, and one more for each so many pages.
-_WEAK_TRIALS: dict[BrowserNeed, int] = {"hinted": 5, "possible": 1}
+# A site's vain trials, by need. The first is for new templates, and the second for templates that were of no
+# use in another directory. None is no limit. Each grows by one for so many skipped pages.
+_ALLOWANCES: dict[BrowserNeed, tuple[int | None, int]] = {
+    "shell": (None, 10),
+    "likely": (None, 5),
+    "hinted": (5, 3),
+    "possible": (3, 1),
+}
 _PAGES_PER_FURTHER_TRIAL = 500
 # The first spot check comes after this many skipped pages. Each one in vain doubles the number.
 _PAGES_PER_SPOT_CHECK = 400
-
-
-class Gain(NamedTuple):
-    """What the browser has added to a page."""
-
-    is_in_record: bool = False  # It has changed the main text or the items, or added links.
-    side_growth: int = 0  # If not, how many characters it has added beside the main text.
-
-    def __bool__(self) -> bool:
-        return self.is_in_record or self.side_growth > 0
 
 
 class TrialCounts(msgspec.Struct, array_like=True):
@@ -55,7 +53,9 @@ class SiteTrials(msgspec.Struct, kw_only=True, omit_defaults=True):
     skipped: int = 0
     vain_spot_checks: int = 0
     last_spot_check: int = 0  # The value of `skipped` at that time.
-    vain_trials: dict[str, int] = msgspec.field(default_factory=dict)  # By `BrowserNeed`.
+    # What has been spent of the two allowances, by need.
+    vain_templates: dict[str, int] = msgspec.field(default_factory=dict)
+    vain_directories: dict[str, int] = msgspec.field(default_factory=dict)
 
 
 RENDER_TRIALS = Table(
@@ -79,13 +79,21 @@ class RenderTrials:
             return "skip"
         if anywhere.pays or (signs.need == "shell" and anywhere.misses < trials):
             return "render"
-        return "trial" if anywhere.misses < trials and self._can_afford_trial(signs.need) else "skip"
+        is_known_template = anywhere.misses >= trials
+        if is_known_template and here.misses:
+            return "skip"
+        return "trial" if self._can_afford_trial(signs.need, is_known_template=is_known_template) else "skip"
 
-    def _can_afford_trial(self, need: BrowserNeed) -> bool:
-        if need not in _WEAK_TRIALS:
+    def _can_afford_trial(self, need: BrowserNeed, *, is_known_template: bool) -> bool:
+        for_new, for_known = _ALLOWANCES[need]
+        allowance = for_known if is_known_template else for_new
+        if allowance is None:
             return True
-        allowed = _WEAK_TRIALS[need] + self._stored.skipped // _PAGES_PER_FURTHER_TRIAL
-        return self._stored.vain_trials.get(need, 0) < allowed
+        spent = self._spent(is_known_template=is_known_template).get(need, 0)
+        return spent < allowance + self._stored.skipped // _PAGES_PER_FURTHER_TRIAL
+
+    def _spent(self, *, is_known_template: bool) -> dict[str, int]:
+        return self._stored.vain_directories if is_known_template else self._stored.vain_templates
 
     def take_spot_check(self, *, is_cheap: bool) -> bool:
         """Counts a page that would be skipped. Returns True if it is to be rendered all the same."""
@@ -103,13 +111,13 @@ class RenderTrials:
         stored = self._stored
         groups = _groups_of(url, signs)
         # What adds the same to page after page is a notice about cookies, or a footer.
-        last_growth = (self._counts.get(groups[1]) or TrialCounts()).last_side_growth
-        is_notice = gain.side_growth > 0 and gain.side_growth == last_growth
+        anywhere = self._counts.get(groups[1]) or TrialCounts()
+        is_notice = gain.side_growth > 0 and gain.side_growth == anywhere.last_side_growth
         has_gained = bool(gain) and not is_notice
         if is_spot_check:
             stored.vain_spot_checks = 0 if has_gained else stored.vain_spot_checks + 1
         elif not has_gained and self.advice_for(url, signs) == "trial":
-            stored.vain_trials[signs.need] = stored.vain_trials.get(signs.need, 0) + 1
+            increment(self._spent(is_known_template=anywhere.misses >= _TRIALS[signs.need]), signs.need)
 
         for group in groups:
             counts = self._counts.get(group) or TrialCounts()

@@ -16,6 +16,8 @@ revisits.py          Plans and queues the revisits of a standing crawl.
 known_urls.py        Goes through all of a crawl's URLs, for a retry or a refresh.
 robots_cache.py      A site queue's robots.txt files.
 robots_requests.py   Requests that a site queue makes for the robots.txt of other sites.
+renders.py           A site queue's pages that wait for the renderer, or are in it.
+resources.py         The requests that pages in a browser have for a site. resource_checks.py checks them.
 notices.py           Lines for the user's screen.
 preview.py           The best queued URLs, for `trotline frontier`.
 site_status.py       Publishes each site's status.

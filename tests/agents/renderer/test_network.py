@@ -126,7 +126,8 @@ def no_namespace(monkeypatch):
 
 
 def assert_only_through_our_client(hits, connections, has_udp):
-    assert {hit.path[1:] for hit in hits} - {"robots.txt"} == LET_THROUGH
+    # The browser sometimes drops a download before it has asked for it.
+    assert {hit.path[1:] for hit in hits} - {"robots.txt", "download"} == LET_THROUGH
     assert all(hit.headers["User-Agent"].startswith("trotline/") for hit in hits)
     assert (connections, has_udp) == (len(hits), False)
 

@@ -173,6 +173,16 @@ def test_auto_learns_where_the_browser_adds_text(pace):
     assert "as a trial: that added nothing" in why(driver, f"{A}/whole/0")
 
 
+def test_a_template_that_is_of_no_use_in_one_directory_still_gets_a_trial_in_the_next():
+    driver = mixed_site()
+    for url in driver.pages:
+        if "/whole/" in url:
+            driver.pages[url] = driver.pages[url].replace(SCRIPT, f'<div id="rest"></div>{SCRIPT}')
+    driver.pages[f"{A}/"] = listing(*sorted(driver.pages, reverse=True))
+    assert sum("The end." in record["text"] for record in crawl(driver).records) == 12
+    assert sum("/whole/" in url for url in driver.renderer.started) == 2
+
+
 def test_a_notice_that_a_script_adds_to_every_page_soon_stops_being_rendered():
     paths = [f"/p/{number}" for number in range(6)]
     driver = Driver({f"{A}/": listing(*paths)} | {A + path: story(path, more=SCRIPT) for path in paths})

@@ -250,7 +250,7 @@ def test_parquet_keeps_the_released_columns_and_types(tmp_path, count):
     table = pyarrow.parquet.read_table(tmp_path / "pages.parquet")
     columns = [(field.name, str(field.type)) for field in table.schema]
     versions = [("change", "string"), ("version", "int32"), ("run", "int32"), ("content_hash", "string")]
-    documents = [("attachments", "string"), ("file", "string")]
+    documents = [("attachments", "string"), ("file", "string"), ("rendered", "bool")]
     added = [(name, "string") for name in ("page_id", "requested_url", "found_on", "content_type", "extra")]
     assert columns == [*RELEASED_PARQUET_COLUMNS, ("selected", "bool"), *added, *versions, *documents]
     assert all(field.nullable for field in table.schema)

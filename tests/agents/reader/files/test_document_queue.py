@@ -37,7 +37,9 @@ def test_pages_overtake_a_slow_document_but_its_partitions_barrier_does_not():
 
         queue = DocumentQueue(send, read_all)
         app = SimpleNamespace(cluster=SimpleNamespace(send=send))
-        agent = ReaderAgent(app, SimpleNamespace(read_all=read_all), queue)
+        agent = ReaderAgent(
+            app, SimpleNamespace(read_all=read_all), queue, lambda batch: asyncio.sleep(0, batch)
+        )
         inputs = [(0, document), (0, page), (0, barrier), (1, other_barrier)]
         await agent.handle(
             [Incoming(topic=Topic.FETCHES, partition=p, offset=0, key=None, value=v) for p, v in inputs]

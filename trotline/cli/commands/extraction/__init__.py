@@ -1,5 +1,5 @@
 """The commands that read single pages: `inspect` in its own file, and the `schema` commands in `schema.py`.
 
-`samples.py` loads the pages that a user names. `drafts.py` makes the draft of `schema draft`, and
-`examples.py` finds the page of each `--example`.
+`samples.py` loads the pages that a user names, and `page_fetcher.py` fetches and renders them. `drafts.py`
+makes the draft of `schema draft`, and `examples.py` finds the page of each `--example`.
 """
