@@ -153,7 +153,8 @@ def _rendering_lines(status: CrawlStatus) -> list[str]:
         return []
     if not counts.rendered and not counts.rendered_in_vain:
         return ["No page was rendered."]
-    line = f"Rendered {counted(counts.rendered, 'page')}"
+    lead_in = "Its runs together rendered" if status.run > 1 else "Rendered"
+    line = f"{lead_in} {counted(counts.rendered, 'page')}"
     if counts.rendered_in_vain:
         line += f", and {counts.rendered_in_vain:,} more to which the browser added nothing"
     return [f"{line}. Their scripts, styles and data took {counted(counts.resource_requests, 'request')}."]

@@ -3,12 +3,16 @@
 import numpy as np
 
 from trotline.agents.reader.html.dom import styles
-from trotline.agents.reader.html.dom.document import Document
+from trotline.agents.reader.html.dom.document import Document, Element
 from trotline.agents.reader.html.metadata.headings import Heading, headings_of, is_aside
 from trotline.agents.reader.html.metadata.surroundings import is_site_header, with_ancestors
 from trotline.agents.reader.html.metadata.titles import Title
 from trotline.agents.reader.html.page_text import Flags, is_shown
 from trotline.agents.reader.html.script_signs import MOUNT_POINT
+
+_MIN_ROWS = 4
+_MIN_KEPT_ROWS = 2
+_MIN_KEPT_SHARE = 0.2
 
 
 def _only_headline(document: Document, title: Title) -> Heading | None:
@@ -53,3 +57,31 @@ def within_app(document: Document, is_main: Flags) -> Flags:
             is_inside &= is_shown(document)
             return is_main if (is_main & is_inside).any() or not is_inside.any() else is_inside
     return is_main
+
+
+def with_whole_lists(document: Document, is_main: Flags) -> Flags:
+    """The model has seen little of apps' markup, and keeps some rows of a list where it drops others."""
+    corrected = is_main.copy()
+    shown = is_shown(document)
+    for rows in _lists_of(document):
+        kept_rows = sum(is_main[row.start : row.end].any() for row in rows)
+        if kept_rows >= max(_MIN_KEPT_ROWS, _MIN_KEPT_SHARE * len(rows)):
+            blocks = slice(rows[0].start, rows[-1].end)
+            corrected[blocks] |= shown[blocks]
+    return corrected
+
+
+def _lists_of(document: Document) -> list[list[Element]]:
+    """Returns the runs of elements that follow one another and have the same markup."""
+    lists: list[list[Element]] = []
+    latest: dict[tuple[str, str, int], list[Element]] = {}
+    for element in document.elements:
+        classes = element.get("class")
+        if element.end == element.start or not (classes or element.tag in ("li", "tr")):
+            continue
+        kind = (element.tag, classes, element.depth)
+        if kind not in latest or latest[kind][-1].end != element.start:
+            latest[kind] = []
+            lists.append(latest[kind])
+        latest[kind].append(element)
+    return [rows for rows in lists if len(rows) >= _MIN_ROWS]

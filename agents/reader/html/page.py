@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trotline.agents.extraction.testing import extract_with_fill_rates
 from trotline.agents.reader.html.classifier.classifier import Classification
-from trotline.agents.reader.html.corrections import title_of_app, with_headline, within_app
+from trotline.agents.reader.html.corrections import title_of_app, with_headline, with_whole_lists, within_app
 from trotline.agents.reader.html.declared_article.article import Article, find_article
 from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.parsing import parse
@@ -115,7 +115,7 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     is_main = prediction.is_main
     if source.is_app:
         title = title_of_app(document, title)
-        is_main = within_app(document, is_main)
+        is_main = with_whole_lists(document, within_app(document, is_main))
     prediction = prediction._replace(is_main=with_headline(document, is_main, title))
     parsed = dataclasses.replace(prepared.parsed, title=with_superscripts(title, document))
     base_url = base_of(document, parsed.url)

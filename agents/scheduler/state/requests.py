@@ -44,6 +44,7 @@ def request_resource(tx: Transaction, queue: SiteQueue, waiting: WaitingResource
         return
 
     queue.resources.waiting.remove(waiting)
+    queue.stored.resource_requests += 1
     queue.frontier.stats.resource_requests += 1
     request = _new_request(tx, queue, waiting.request.url)
     request.resource = waiting.request.resource

@@ -79,6 +79,7 @@ class SiteQueueState(msgspec.Struct, kw_only=True, omit_defaults=True):
     new_roots: list[str] = field(default_factory=list)  # What seeds that moved here have added to the scope.
     renders: RenderState | None = None  # It is None unless the crawl renders.
     resources: list[WaitingResource] = field(default_factory=list)
+    resource_requests: int = 0
 
 
 SITE_QUEUES = Table("site queues", "crawl/{crawl}/site/{site}/lane", as_json(SiteQueueState))
@@ -136,6 +137,11 @@ class SiteQueue:
         frontier = self.stored.frontier
         has_urls = frontier.directories.size > 0 or frontier.retries.size > 0
         return has_urls or bool(self.in_flight or self.robots_requests or self.resources or self.renders)
+
+    @property
+    def request_count(self) -> int:
+        """The requests for its URLs and for pages' resources, but not those for robots.txt."""
+        return self.stored.frontier.requests + self.stored.resource_requests
 
     @property
     def render_ids(self) -> list[str]:

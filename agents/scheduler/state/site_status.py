@@ -37,7 +37,7 @@ class SiteStatusPublisher:
             return
         summary = _Summary(throttle.gear, throttle.refusals, throttle.retry_after, throttle.crawl_delay)
         last = self._last_published.get(queue)
-        requests = queue.stored.frontier.requests
+        requests = queue.request_count
         # No later commit would bring a paused site's count up to date.
         has_final_count = is_paused and last is not None and requests != last.requests
         if last is None or has_final_count or summary != last.summary or tx.now >= last.at + _REFRESH_SECONDS:
@@ -64,7 +64,7 @@ def _publish(tx: Transaction, site: Site, queue: SiteQueue, *, busy: bool) -> No
         refusals=throttle.refusals,
         refused_at=throttle.refused_at,
         blocked=rejection.detail if rejection else "",
-        requests=queue.stored.frontier.requests,
+        requests=queue.request_count,
         busy=busy,
     )
     tx.send_after_commit(Topic.SITES, tx.partition, f"{queue.crawl_id}/{site.name}", status)

@@ -28,6 +28,8 @@ def _describe_worker(worker: Worker, site: str | None) -> str:
     settings = [f"{flag(name)} {getattr(options, name):g}" for name in _PACING_OPTIONS]
     if options.contact:
         settings.append(f"--contact {options.contact}")
+    if options.allow_post:
+        settings.append("--allow-post")
 
     # A report on one site may be sent to that site's owner, so it leaves the other settings out.
     if not site:
