@@ -26,7 +26,7 @@ def signs_of(html):
         ("<div id=app></div>", None),
         ('<div id=app></div><script type="application/ld+json">{}</script>', None),
         (f"<div id=app></div>{SCRIPT}", "shell"),
-        (f"<ul>{MENU}</ul><app-root></app-root>{SCRIPT}", "likely"),
+        (f"<ul>{MENU}</ul><app-root></app-root>{SCRIPT}", "shell"),
         (f"<ul>{MENU}</ul><p>{{{{ item.title }}}}</p>{SCRIPT}", "likely"),
         (f"{STORY}<div id=prices></div>{SCRIPT}", "hinted"),
         (f"{STORY}<p>数据加载中…</p>{SCRIPT}", "hinted"),
