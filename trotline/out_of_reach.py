@@ -83,10 +83,10 @@ def _browser_lines(status: CrawlStatus) -> list[str]:
     unrendered = status.counts.out_of_reach.get("needs-browser")
     if unrendered and not status.options.renders:
         advice = "--render auto runs the scripts of such pages."
-        lines += _lines(unrendered, "page", "looked as if a script would fill them in", advice)
+        lines += _lines(unrendered, "page", "seemed to need a browser", advice)
     elif unrendered:
         advice = "Others like them gained nothing from it. --render always renders every page."
-        lines += _lines(unrendered, "page", "looked as if they needed a browser, but did not get one", advice)
+        lines += _lines(unrendered, "page", "seemed to need a browser, but got none", advice)
 
     for reason, found in status.counts.missing_resources.items():
         predicate = f"may lack text, since a request {resource_reason_words(reason)}"

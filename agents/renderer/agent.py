@@ -74,6 +74,7 @@ class Renderer:
         self._awaited: dict[str, asyncio.Future[Answer]] = {}  # By resource id.
         self._pages: dict[str, bytes] = {}  # Messages of the fetches topic by request id, the oldest first.
         self._kept_bytes = 0
+        self._warned_crawls: set[str] = set()
         self._is_stopped = False
 
     # What the scheduler's agent calls
@@ -171,8 +172,16 @@ class Renderer:
         finally:
             self._withdraw(running)
         fetch.worker = self._worker.id
+        self._warn_only_once(fetch)
         site = running.job.request.site
         await self._send([Outgoing(Topic.FETCHES, running.partition, site, pack(fetch, body))], 0)
+
+    def _warn_only_once(self, fetch: Fetch) -> None:
+        """A crawl of many sites would otherwise hear it from each."""
+        if fetch.rendering and fetch.request.crawl_id in self._warned_crawls:
+            fetch.rendering.warning = ""
+        elif fetch.rendering and fetch.rendering.warning:
+            self._warned_crawls.add(fetch.request.crawl_id)
 
     def _withdraw(self, running: _Running) -> None:
         request = running.job.request

@@ -1,7 +1,7 @@
 """Joins the snapshots of a page whose list drops or reuses its rows as it is scrolled."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 
 from trotline.agents.renderer.snapshot import Node
 
@@ -63,16 +63,18 @@ def _has_lost_rows(old_texts: dict[Node, str], new_texts: dict[Node, str]) -> bo
 def _joined(old_texts: dict[Node, str], new_texts: dict[Node, str]) -> list[Node]:
     """The rows keep the order in which they were first seen, since a list may reuse them in any order."""
     lost = set(_lost_rows(old_texts, new_texts))
-    unplaced = dict(new_texts)
+    successors: defaultdict[str, deque[Node]] = defaultdict(deque)
+    for row, text in new_texts.items():
+        successors[text].append(row)
+
     rows = []
     for row, text in old_texts.items():
-        successor = next((each for each in unplaced if unplaced[each] == text), None)
         if row in lost:
             rows.append(row)
-        elif successor:
-            rows.append(successor)
-            del unplaced[successor]
-    return rows + list(unplaced)
+        elif successors[text]:
+            rows.append(successors[text].popleft())
+    placed = set(rows)
+    return rows + [row for row in new_texts if row not in placed]
 
 
 def _counterparts(old: list[Node], new: list[Node]) -> list[tuple[Node, Node]]:

@@ -36,7 +36,7 @@ _UNSENT_HEADER = re.compile(
 _UNSHOWN_HEADER = re.compile(
     r"age|alt-svc|cache-control|clear-site-data|content-encoding|content-length|date|etag|expires|"
     r"last-modified|link|nel|pragma|report-to|reporting-endpoints|set-cookie2?|speculation-rules|"
-    r"transfer-encoding|cross-origin-opener-policy|content-security-policy-report-only"
+    r"content-disposition|transfer-encoding|cross-origin-opener-policy|content-security-policy-report-only"
 )
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _NO_FORMS = ("content-security-policy", "form-action 'none'")

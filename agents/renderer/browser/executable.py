@@ -11,12 +11,12 @@ from trotline.schemas.errors import UsageError
 _SHELL_NAMES = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 _FULL_NAMES = (
     "chromium",
-    "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
     "chrome",
     "microsoft-edge",
     "microsoft-edge-stable",
+    "chromium-browser",  # On Ubuntu this may be only a script that says to install a snap.
 )
 _MAC_NAMES = ("Google Chrome", "Chromium", "Microsoft Edge", "Google Chrome for Testing")
 HOW_TO_GET_ONE = (

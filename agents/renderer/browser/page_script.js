@@ -40,8 +40,10 @@
     construct: (target, parts, newTarget) => Reflect.construct(target, parts.length ? parts : [pageDate()], newTarget),
   });
 
+  const mayBeHeld = (callback, delay) => typeof callback === "function" && delay >= SHORT_MS && delay < 2 ** 31;
+
   window.setTimeout = function (callback, delay, ...rest) {
-    if (typeof callback !== "function" || !(delay >= SHORT_MS)) return setTimeout(callback, delay, ...rest);
+    if (!mayBeHeld(callback, delay)) return setTimeout(callback, delay, ...rest);
     const timer = { delay: Number(delay), dueAt: clock() + Number(delay), depth: depth + 1 };
     const fireIfDue = () => {
       const left = timer.dueAt - clock();
@@ -69,7 +71,7 @@
   };
 
   window.setInterval = function (callback, delay, ...rest) {
-    if (typeof callback !== "function" || !(delay >= SHORT_MS)) return setInterval(callback, delay, ...rest);
+    if (!mayBeHeld(callback, delay)) return setInterval(callback, delay, ...rest);
     return setInterval(() => !isHeld && callback.apply(window, rest), delay);
   };
 
@@ -90,7 +92,8 @@
   // What the page shows
 
   const roots = [document];
-  const WATCHED = { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "style", "hidden"] };
+  const attributeFilter = ["class", "style", "hidden"];
+  const WATCHED = { subtree: true, childList: true, characterData: true, attributeFilter };
   let text = null; // It is null if the page has changed since it was measured.
   const observer = new MutationObserver(() => (text = null));
   observer.observe(document, WATCHED);

@@ -12,7 +12,7 @@ from tests.support.pages import Response
 from tests.support.web import Site
 from trotline.agents.renderer import page
 from trotline.agents.renderer.browser import process
-from trotline.agents.renderer.browser.executable import NoBrowser, find_browser
+from trotline.agents.renderer.browser.executable import NoBrowser, find_browser, has_browser
 
 pytestmark = pytest.mark.xdist_group("browser-faults")
 
@@ -62,6 +62,18 @@ def test_the_next_page_is_rendered_after_a_hang_a_glutton_and_a_crash(profiles, 
         assert "crashed" in browser.render(f"{site.url}/crash").verdict.exchange.failure.detail
         assert browser.render(f"{site.url}/").text == STORY
         assert len(list(profiles.iterdir())) == 1
+
+
+def test_where_the_sandbox_cannot_start_the_page_is_rendered_with_a_warning(tmp_path):
+    if not has_browser(""):
+        pytest.skip("no Chromium is installed")
+    program = tmp_path / "chrome"
+    program.write_text(f'#!/bin/sh\ncase "$*" in *--no-sandbox*) exec "{find_browser()}" "$@";; esac\n')
+    program.chmod(0o755)
+    with Site({"/": app(f"show('{STORY}')")}) as site, Browser(browser=str(program)) as browser:
+        result = browser.render(f"{site.url}/")
+    assert result.text == STORY
+    assert "without its sandbox" in result.verdict.rendering.warning
 
 
 def test_a_program_that_is_no_browser_is_named_with_its_own_words(profiles, tmp_path):

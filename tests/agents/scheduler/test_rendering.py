@@ -81,7 +81,7 @@ def test_without_the_option_nothing_is_rendered_and_the_summary_counts_the_shell
     driver = crawl(app(), render="never")
     assert driver.renderer.started == []
     assert [record["rendered"] for record in driver.records] == [False]
-    assert "1 page looked as if a script would fill them in" in said(driver)
+    assert "1 page seemed to need a browser" in said(driver)
     assert "--render auto" in said(driver)
 
 
