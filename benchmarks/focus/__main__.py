@@ -17,22 +17,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import cast
 
 from benchmarks.focus import tasks
 from benchmarks.focus.chart import Curves, chart
-from benchmarks.focus.mixed_web import mixed_web
+from benchmarks.focus.mixed_web import mixed_webs
 from benchmarks.focus.server import NETWORK, Server
-from benchmarks.focus.tasks import PageAddress, Site, Task
+from benchmarks.focus.tasks import PageAddress, Task
 from benchmarks.processes import Broker, Worker
 from trotline import Client
 
-_DEFAULT_ROWS = ("tasks", "two-keywords", "new-tasks", "mixed-web", "real-urls")
+_DEFAULT_ROWS = ("tasks", "two-keywords", "held-out", "mixed-web", "real-urls")
 # How many of each task's keywords a row keeps. None, as for any row that is not listed, keeps them all.
 _KEYWORDS_KEPT = {"two-keywords": 2, "described": 0, "two-keywords-described": 2, "tasks-described": None}
-_MIXED_WEB_LAYOUTS = 5
-# The first tasks in TASKS.json are set on the encyclopedia, which the mixed web is made from.
-_ENCYCLOPEDIA_TASKS = 3
 _CURVE_STEPS = 40
 
 # Crawls a task from these seed URLs.
@@ -94,15 +90,13 @@ async def _run_task(task: Task, crawler: Crawler, server: Server) -> Result:
 
 
 def _tasks_of(row: str, options: argparse.Namespace, server: Server) -> Iterator[Task]:
-    file = Path(__file__).with_name("new_tasks.json") if row == "new-tasks" else options.tasks
-    loaded = tasks.load(file, options.cache, real_urls=row == "real-urls")
     if row == "mixed-web":
-        for layout in range(_MIXED_WEB_LAYOUTS):
-            task = loaded[layout % _ENCYCLOPEDIA_TASKS]
-            encyclopedia = cast(Site, task.sites[0])
-            yield mixed_web(task, list(encyclopedia.url_paths.values()), layout, server.origin)
+        yield from mixed_webs(tasks.load(options.tasks, options.cache, site="schools"), server.origin)
         return
-    for task in loaded:
+    file = tasks.TESTBED if row == "held-out" else options.tasks
+    for task in tasks.load(file, options.cache, real_urls=row == "real-urls"):
+        if (row == "held-out" and not task.is_held_out) or task.name not in (options.only or [task.name]):
+            continue
         keywords = task.keywords[: _KEYWORDS_KEPT.get(row)]
         description = task.description if row.endswith("described") else ""
         yield replace(task, keywords=keywords, description=description)
@@ -150,6 +144,7 @@ def main() -> None:
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--rows", nargs="+", choices=rows, default=_DEFAULT_ROWS)
     parser.add_argument("--scorers", nargs="+", default=["learning", "classless", "formula"])
+    parser.add_argument("--only", nargs="+", metavar="TASK")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--paced", action="store_true", help="at the default gears, not with no delay")
     parser.add_argument("--crawl4ai", type=Path, help="a Python that has it, to run it on the row real-urls")

@@ -5,13 +5,14 @@ The spam sites put the crawl's terms in every URL and anchor, and serve link far
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
 from random import Random
+from typing import cast
 from urllib.parse import unquote
 
-from benchmarks.focus.tasks import PageAddress, Pages, Task
+from benchmarks.focus.tasks import PageAddress, Pages, Site, Task
 
 # Site 0 is the hub. The sites with relevant pages come next, then the other honest ones, and then the spam.
 _LAST_RELEVANT_SITE = 4
@@ -20,6 +21,7 @@ LAST_SITE = 20
 _HONEST_SITES = range(1, _LAST_HONEST_SITE + 1)
 _SPAM_SITES = range(_LAST_HONEST_SITE + 1, LAST_SITE + 1)
 
+_LAYOUTS = 5
 _HUB_LINKS_PER_SITE = 3
 _LINKS_PER_SPAM_PAGE = 20
 # This share of the honest pages has a link to a spam site.
@@ -122,3 +124,10 @@ def mixed_web(task: Task, articles: list[str], layout: int, origin: Callable[[in
         relevant=relevant,
         spam_sites=frozenset(_SPAM_SITES),
     )
+
+
+def mixed_webs(encyclopedia_tasks: list[Task], origin: Callable[[int], str]) -> Iterator[Task]:
+    for layout in range(_LAYOUTS):
+        task = encyclopedia_tasks[layout % len(encyclopedia_tasks)]
+        encyclopedia = cast(Site, task.sites[0])
+        yield mixed_web(task, list(encyclopedia.url_paths.values()), layout, origin)
