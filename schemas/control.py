@@ -11,6 +11,7 @@ from trotline.schemas.wire import Decoder, Message
 
 # It is raised when the logic comes to decide otherwise on the same inputs. See `Worker.rules`.
 CURRENT_RULES = 2
+CURRENT_SCORING = 2
 
 
 class CrawlDefinition(Message, kw_only=True, tag="definition"):
@@ -24,6 +25,7 @@ class CrawlDefinition(Message, kw_only=True, tag="definition"):
     lowerings: int = 0
     # The first day that --published-since keeps, as YYYY-MM-DD. A duration counts back from the first seed.
     since: str = ""
+    scoring: int = 1  # The edition of the scorer's weights.
 
 
 class ScopeExtended(Message, kw_only=True, tag="reach"):

@@ -32,12 +32,13 @@ class Score(msgspec.Struct, kw_only=True):
     directory: float = 1.0  # How the other pages in the URL's directory turned out.
     site: float = 1.0  # How the other pages of the URL's site turned out.
     plugin: float = 0.0  # What the operator's plug-in adds.
+    context: float = 0.0  # The crawl's terms in the heading above the link, and in the anchors beside it.
 
     @property
     def own(self) -> float:
         """The score without the factors that a whole directory or site shares. It is stored with the URL."""
         added = self.base + self.match + self.meaning + self.path + self.source + self.siblings + self.words
-        return max(added + self.plugin, 0.01) * self.avoid * self.trust
+        return max(added + self.plugin + self.context, 0.01) * self.avoid * self.trust
 
     @property
     def total(self) -> float:

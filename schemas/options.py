@@ -113,7 +113,7 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     like: Annotated[Texts, Option("look for more pages like this one", "URL"), _LIST] = ()
     describe: Annotated[
         str,
-        Option("a sentence that says what to look for; needs the embeddings extra", "TEXT"),
+        Option("a sentence that says what to look for", "TEXT"),
         _SENTENCE,
     ] = ""
     scorer: Annotated[Scorer, Option("how to order the queue; the others are baselines")] = "learning"

@@ -13,6 +13,9 @@ from trotline.schemas.wire import Message
 MAX_LABELS = 1000  # The most that one proposal may hold.
 ID_LENGTH = 10
 
+# A shorter run of pages says nothing of a topic: a crawl needs a few to get past the front page.
+MIN_DRY_AFTER = 20
+
 
 class Content(msgspec.Struct, kw_only=True, tag_field="kind", omit_defaults=True):
     """What is proposed. Its hash leaves out defaults, so that adding a field changes no proposal's id."""
@@ -27,12 +30,13 @@ class SchemaContent(Content, kw_only=True, tag="schema"):
 
 
 class Thresholds(Content, kw_only=True, tag="thresholds"):
-    """How likely junk must be before something is discarded. None means that nothing is."""
+    """What it takes for something to be discarded or given up. None means that nothing is."""
 
     withhold: float | None = None  # At this probability, a page's record is not published.
     prune: float | None = None  # At this probability, a page's links are not followed.
     abandon: float | None = None  # At this mean probability over its pages, a site is given up.
     abandon_after: int = 50  # No site is given up before this many pages.
+    dry_after: int | None = None  # A crawl ends once this many pages have brought next to nothing relevant.
 
     def __post_init__(self) -> None:
         for threshold in (self.withhold, self.prune, self.abandon):
@@ -40,6 +44,8 @@ class Thresholds(Content, kw_only=True, tag="thresholds"):
                 raise ValueError("a threshold is a probability: over 0, and at most 1")
         if self.abandon_after < 1:
             raise ValueError("--abandon-after is a number of pages, 1 or more")
+        if self.dry_after is not None and self.dry_after < MIN_DRY_AFTER:
+            raise ValueError(f"--dry-after is a number of pages, {MIN_DRY_AFTER} or more, or 0 for off")
 
     def should_abandon(self, pages: int, junk: float) -> bool:
         """Whether to abandon a site. `junk` is the sum of its pages' probabilities of being junk."""

@@ -17,7 +17,7 @@ from trotline.schemas.wire import Decoder, Message, Versioned
 
 PageClass = Literal["content", "nav-shell", "junk"]
 JunkKind = Literal["not-found", "error", "login", "bot-wall", "parked", "empty-shell", "spam"]
-EndReason = Literal["done", "max-pages", "max-time", "stopped", "replaced"]
+EndReason = Literal["done", "max-pages", "max-time", "dry", "stopped", "replaced"]
 Grade = Literal["note", "warning", "page"]
 AlertKind = Literal[
     "cool-down",

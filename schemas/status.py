@@ -11,6 +11,10 @@ from trotline.schemas.public import AlertKind, EndReason
 from trotline.schemas.stats import Changes, CrawlCounts, changes_between
 from trotline.schemas.wire import Decoder, Message
 
+# A topic counts as dry once this many pages in a row have brought only a stray relevant one or two.
+_DRY_PAGES = 100
+STRAY_RELEVANT_PAGES = 2
+
 MAX_WAITS = 6
 MAX_PREVIEW_URLS = 20
 
@@ -101,6 +105,13 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
     # No request is in flight and every partition has replied, so the counts of a paused crawl are final.
     is_settled: bool = False
     since: str = ""  # The first day that --published-since keeps.
+    # How many of the run's latest pages have no more than `STRAY_RELEVANT_PAGES` relevant ones among them.
+    dry_pages: int = 0
+
+    @property
+    def has_run_dry(self) -> bool:
+        """Whether a crawl that has more to fetch has all but ceased to find relevant pages."""
+        return self.reason == "dry" or (self.dry_pages >= _DRY_PAGES and self.counts.queued > 0)
 
     @property
     def changes(self) -> Changes | None:

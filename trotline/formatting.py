@@ -253,6 +253,8 @@ def counts_line(status: CrawlStatus) -> str:
         parts.append(counted(status.sites, "site"))
 
     line = ", ".join(parts)
+    if status.has_run_dry:
+        line += "; the topic has run dry"
     if status.state == "paused":
         line += " (paused)"
     return line

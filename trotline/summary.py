@@ -6,14 +6,16 @@ from collections import Counter
 from trotline.formatting import HTTP_REASON_PREFIX, counted, duration, reason_words, size
 from trotline.out_of_reach import out_of_reach_lines
 from trotline.schemas.options import SELECTOR_OPTIONS, CrawlOptions
+from trotline.schemas.proposals import MIN_DRY_AFTER
 from trotline.schemas.stats import SITE_STOPPED, Changes, CrawlCounts, CrawlStats, ReasonCount
-from trotline.schemas.status import CrawlStatus
+from trotline.schemas.status import STRAY_RELEVANT_PAGES, CrawlStatus
 
 # Why a crawl finished.
 _FINISH_REASONS = {
     "done": "nothing is left to fetch",
     "max-pages": "it reached --max-pages {options.max_pages:,}; run it again with a higher limit to go on",
     "max-time": "it reached --max-time; run it again with a higher limit to go on",
+    "dry": "it reached the approved --dry-after; run it again to go on",
     "stopped": "it was stopped",
     "replaced": "a new crawl took its name",
 }
@@ -36,6 +38,7 @@ def summary(status: CrawlStatus) -> list[str]:
     """Returns the lines that report on a crawl: how it stands, what it fetched, and what it did not."""
     counts = status.counts
     lines = [_headline(status), *_fetched_lines(status)]
+    lines += _dry_lines(status)
     lines += _rendering_lines(status)
     lines += selector_lines(status.options, counts.stats())
     lines += _since_lines(status)
@@ -86,6 +89,21 @@ def _fetched_lines(status: CrawlStatus) -> list[str]:
     else:
         this_run = f"Run {status.run} fetched {counted(status.fetched_in_run or 0, 'page')}."
     return [this_run, f"Its {status.run} runs together fetched {fetched}"]
+
+
+def _dry_lines(status: CrawlStatus) -> list[str]:
+    if not status.has_run_dry:
+        return []
+    if status.dry_pages < MIN_DRY_AFTER:
+        # The requests that were in flight when it ended have found more.
+        return ["The topic had run dry, but the last few pages were relevant again."]
+    line = (
+        f"The topic has run dry: at most {STRAY_RELEVANT_PAGES} of the last {status.dry_pages:,} pages "
+        "were relevant. Other seeds or terms may find more."
+    )
+    if status.reason != "dry":
+        line += " `trotline tune --dry-after N` proposes to end such crawls after N pages."
+    return [line]
 
 
 def changes_words(changes: Changes) -> str:

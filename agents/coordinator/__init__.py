@@ -7,5 +7,6 @@ reports on the progress topic, and sends out seed URLs, grants of budget, events
 - `lifecycle.py`: takes one crawl from its start to its end.
 - `crawl_state.py`: what is stored for a crawl, and the rule for when it is over.
 - `budget.py`: divides the page budget among the partitions.
+- `dry_spell.py`: counts the pages since the crawl last found relevant ones.
 - `limits.py`: tells a raised limit from a lowered one.
 """

@@ -13,6 +13,7 @@ from trotline.agents.transaction import Transaction
 from trotline.agents.web.scope import root_of
 from trotline.agents.web.urls import check_seed_url, route_in
 from trotline.schemas.control import (
+    CURRENT_SCORING,
     ControlMessage,
     CrawlCommand,
     CrawlDefinition,
@@ -178,6 +179,7 @@ class Coordinator:
                 f"a report from an unknown partition, or for an unknown crawl {report.crawl_id!r}"
             )
         crawl.on_report(tx, report)
+        crawl.close_if_dry(self._control_view.approvals.thresholds.dry_after)
 
     def on_seed(self, tx: Transaction, seed: ValidatedSeed) -> None:
         url = "" if not seed.url and (seed.retry_failed or seed.refresh) else check_seed_url(seed.url)
@@ -272,7 +274,8 @@ class Coordinator:
                 current.recall_budget(state.definition.lowerings + 1)
             tx.send_control(state.definition)
             current.request_reports()
-        reopens = changes_limits or not seed.crawl_id or self._has_resumed_sites(state)
+        has_more_to_do = state.ended == "dry" or self._has_resumed_sites(state)
+        reopens = changes_limits or not seed.crawl_id or has_more_to_do
         if state.ended and reopens and not seed.refresh:
             current.open(tx, fresh_budget=not seed.crawl_id)
             self._resume_if_paused(tx, state)
@@ -301,6 +304,7 @@ class Coordinator:
             options=options,
             seeds_digest=seed.seeds_digest,
             since=first_day(options.published_since, seed.published_at),
+            scoring=1 if self._worker.is_from_first_release else CURRENT_SCORING,
         )
         if replaced:
             replaced.close("replaced")

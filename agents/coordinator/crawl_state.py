@@ -10,6 +10,7 @@ import msgspec
 from msgspec import field
 
 from trotline.agents.coordinator.budget import PartitionProgress
+from trotline.agents.coordinator.dry_spell import DrySpell
 from trotline.schemas.control import CrawlDefinition
 from trotline.schemas.public import EndReason, Event
 from trotline.schemas.stats import CrawlCounts, add_counts
@@ -43,6 +44,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
     told_counts: CrawlCounts | None = None
     told_at: float = 0.0
     told_page_limit: int = 0  # The last limit that a standing crawl was said to have reached.
+    dry_spell: DrySpell | None = None  # It is None unless the present run looks for a topic.
     # How long workers have been running the crawl, and how much of that was before the present budget began.
     seconds: float = 0.0
     seconds_before: float = 0.0
@@ -78,6 +80,10 @@ class CrawlState(msgspec.Struct, kw_only=True):
 
     def counts(self) -> CrawlCounts:
         return add_counts(progress.report.counts for progress in self.partitions.values())
+
+    @property
+    def dry_pages(self) -> int:
+        return self.dry_spell.pages(self.counts()) if self.dry_spell else 0
 
     def unacknowledged(self) -> list[int]:
         """Returns the partitions that have yet to acknowledge a grant or URLs that were sent to them."""
@@ -158,6 +164,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
             run_start=self.run_start,
             is_settled=self._is_settled(),
             since=self.definition.since,
+            dry_pages=self.dry_pages,
         )
         if self.ended:
             status.state = "finished"

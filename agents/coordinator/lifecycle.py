@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from trotline.agents.coordinator.budget import PartitionProgress, allocate
 from trotline.agents.coordinator.changes import next_telling_at, take_changes
 from trotline.agents.coordinator.crawl_state import CrawlState
+from trotline.agents.coordinator.dry_spell import DrySpell
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.urls import split
 from trotline.schemas.control import ScopeExtended
@@ -95,6 +96,10 @@ class CrawlLifecycle:
         state.run += 1
         state.closing = None
         state.ended = None
+        # A crawl that visits its pages again does not go by what it finds.
+        options = state.definition.options
+        is_revisiting = options.revisit or state.refresh_run == state.run
+        state.dry_spell = DrySpell.starting_from(counts) if options.has_topic and not is_revisiting else None
         state.outbox.append(Started(**self._event_fields(tx, "started")))
         self.requeue_stopped_urls()
 
@@ -135,6 +140,10 @@ class CrawlLifecycle:
         if self.state.is_open:
             self.state.closing = reason
             self.request_reports()
+
+    def close_if_dry(self, threshold: int | None) -> None:
+        if threshold and self.state.dry_pages >= threshold and self.state.counts().queued:
+            self.close("dry")
 
     def _end(self, tx: Transaction, reason: EndReason) -> None:
         if self.state.refresh_run == self.state.run or self.state.definition.options.revisit:
@@ -235,6 +244,8 @@ class CrawlLifecycle:
             return
 
         progress.report = replace(report, notices=[])
+        if state.dry_spell:
+            state.dry_spell.update(state.counts())
         for notice in report.notices:
             self._add_notice(tx, notice)
         self.mark_changed()

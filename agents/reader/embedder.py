@@ -18,11 +18,14 @@ _BATCH_SIZE = 32
 _SHOWN_ERROR_LENGTH = 200
 
 
+def is_installed() -> bool:
+    return importlib.util.find_spec("sentence_transformers") is not None
+
+
 def check_installed() -> None:
-    if not importlib.util.find_spec("sentence_transformers"):
+    if not is_installed():
         raise UsageError(
-            "--describe needs an extra that is not installed; run `pip install 'trotline[embeddings]'`, "
-            "or give terms with --about"
+            "--describe cannot compare meanings without an extra; run `pip install 'trotline[embeddings]'`"
         )
 
 

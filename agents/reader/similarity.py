@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from trotline.agents.web.text.similarity import closeness
+from trotline.agents.web.text.terms import terms_in_sentence
 from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.verdicts import Page
 
@@ -33,7 +34,10 @@ def add_similarity(page: Page, read_options: ReadOptions, similarities: Similari
         link.similarity = by_anchor.get(link.anchor, 0.0)
 
     page.similarity = page_similarity
-    terms_weight = _TERMS_WEIGHT if read_options.about else 0.0
-    from_terms = terms_weight * page.relevance
-    from_description = (1 - terms_weight) * closeness(page_similarity) * embedding_input.kept
-    page.relevance = round(from_terms + from_description, 4)
+    by_meaning = closeness(page_similarity) * embedding_input.kept
+    if read_options.about in ((), terms_in_sentence(read_options.describe)):
+        # A page in another language than the sentence has none of its words.
+        relevance = max(page.relevance, by_meaning)
+    else:
+        relevance = _TERMS_WEIGHT * page.relevance + (1 - _TERMS_WEIGHT) * by_meaning
+    page.relevance = round(relevance, 4)

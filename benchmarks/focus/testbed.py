@@ -21,7 +21,9 @@ from benchmarks.focus.mixed_web import mixed_webs
 from benchmarks.focus.readings import Readings
 from benchmarks.focus.tasks import PageAddress, Task
 from tests.support import driver
+from trotline.agents.coordinator import coordinator
 from trotline.agents.web.urls import split
+from trotline.schemas.control import CURRENT_SCORING
 
 _ROWS = ("terms", "classless", "sentence", "mixed-web")
 _ENCYCLOPEDIA = "schools"
@@ -33,6 +35,7 @@ class Job(NamedTuple):
     file: Path
     site: str
     cache: Path
+    scoring: int
 
 
 class Result(NamedTuple):
@@ -85,7 +88,8 @@ def _run(job: Job) -> list[Result]:
     if job.row == "mixed-web":
         loaded = list(mixed_webs(loaded, origin))
     readings = Readings(job.cache)
-    return [crawl(job.row, task, readings) for task in loaded]
+    with mock.patch.object(coordinator, "CURRENT_SCORING", job.scoring):
+        return [crawl(job.row, task, readings) for task in loaded]
 
 
 def _jobs(row: str, options: argparse.Namespace) -> Iterator[Job]:
@@ -93,7 +97,7 @@ def _jobs(row: str, options: argparse.Namespace) -> Iterator[Job]:
         for name, site in tasks.read_task_file(file).sites.items():
             is_wanted = options.sites == "all" or site.is_held_out == (options.sites == "held-out")
             if name == _ENCYCLOPEDIA if row == "mixed-web" else is_wanted:
-                yield Job(row, file, name, options.cache)
+                yield Job(row, file, name, options.cache, options.scoring)
 
 
 def _print(title: str, results: list[Result], *, with_tasks: bool) -> None:
@@ -116,6 +120,9 @@ def main() -> None:
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--rows", nargs="+", choices=_ROWS, default=_ROWS)
     parser.add_argument("--sites", choices=("tuning", "held-out", "all"), default="all")
+    parser.add_argument(
+        "--scoring", type=int, default=CURRENT_SCORING, help="1 is the first release's weights"
+    )
     parser.add_argument("--each", action="store_true", help="print each task's recall too")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "trotline-focus")
     options = parser.parse_args()

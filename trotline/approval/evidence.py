@@ -26,6 +26,7 @@ _THRESHOLD_DESCRIPTIONS = {
     "withhold": "a page gives no record if its probability of junk is {threshold:g} or more",
     "prune": "a page's links are not followed at {threshold:g} or more",
     "abandon": "a site is given up if its pages average {threshold:g} or more, after {pages} pages",
+    "dry_after": "a crawl with a topic ends once {threshold:,} pages have brought next to nothing relevant",
 }
 
 

@@ -24,6 +24,7 @@ _DISCOVERY_PHRASES = {
 _TRACE_REASONS = {
     "max-pages": "the budget ran out before its turn; raise --max-pages",
     "max-time": "the time ran out before its turn; raise --max-time",
+    "dry": "the topic ran dry before its turn; run the crawl again to go on",
     "stopped": "the crawl was stopped before its turn",
     "replaced": "a new crawl took this one's name before its turn",
     "paused": "its crawl or its site is paused",

@@ -61,6 +61,7 @@ def status_json(status: CrawlStatus) -> dict[str, Any]:
         "withheld": counts.withheld,
         "items": counts.items,
         "relevant": counts.relevant,
+        "has_run_dry": status.has_run_dry,
         "defaults_would_save": {"records": counts.would_withhold, "fetches": counts.would_skip},
         "failed": total(counts.failed),
         "skipped": total(counts.skipped),

@@ -17,7 +17,8 @@ from trotline.agents.reader.html.dom.parsing import parse
 from trotline.agents.reader.html.links.finder import links_of
 from trotline.agents.reader.html.links.kept import within_limits
 from trotline.agents.reader.html.links.layout import LinkLayout
-from trotline.agents.reader.html.links.targets import base_of
+from trotline.agents.reader.html.links.sections import urls_by_heading
+from trotline.agents.reader.html.links.targets import Targets, base_of
 from trotline.agents.reader.html.metadata.titles import Title
 from trotline.agents.reader.html.model import Model, Prediction, shipped_model
 from trotline.agents.reader.html.page_metadata import add_metadata
@@ -66,6 +67,7 @@ class ReadResult(NamedTuple):
     may_be_boilerplate: bool  # The subject is short, and is less than half of the page's text.
     pictures: tuple[str, ...]  # The URLs of the main text's pictures.
     shown: Shown
+    urls_by_heading: dict[str, set[str]]  # It is empty unless the crawl learns.
 
 
 class _Prepared(NamedTuple):
@@ -157,7 +159,11 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     is_short = len(subject) < _MAX_BOILERPLATE_LENGTH
     may_be_boilerplate = is_short and 2 * len(subject) < sum(map(len, document.block_texts))
     pictures = tuple(picture_urls(text.document, text.is_kept, base_url))
-    return ReadResult(page, subject, may_be_boilerplate, pictures, shown)
+    sections = {}
+    if options.link_context:
+        targets = Targets(parsed.url, base_url, source.codec, keeps_routes=options.renders)
+        sections = urls_by_heading(document, targets)
+    return ReadResult(page, subject, may_be_boilerplate, pictures, shown, sections)
 
 
 def _new_page(classification: Classification) -> Page:

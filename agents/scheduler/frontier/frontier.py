@@ -97,7 +97,9 @@ class Frontier:
         self.failures = accounts.failures
         self.seeds = accounts.seeds
         self.directories = DirectoryQueue(state, crawl, site, stored.directories)
-        self.link_contexts = LinkContextModel(state, self.crawl_id, site, stored.term_stats)
+        self.link_contexts = LinkContextModel(
+            state, self.crawl_id, site, stored.term_stats, focus_of(crawl).weights
+        )
         self.schedule = Schedule(state, self.crawl_id, site, stored.schedule)
         self._url_counts = accounts.url_counts
         self._urls = state[CRAWL_URLS].under(self.crawl_id)
@@ -328,8 +330,7 @@ class Frontier:
 
         if focus.learns:
             self._credit_hub(crawl_url.features.hub, outcome.probabilities.content)
-            if focus.uses_classes:
-                reward *= 1 - outcome.probabilities.junk
+            reward *= 1 - focus.junk_that_counts(outcome.probabilities.junk)
             url_ids = self.link_contexts.learn(crawl_url.id, crawl_url.features, page, reward, focus.terms)
             for url_id in url_ids:
                 self._update_context_scores(self.require(url_id))

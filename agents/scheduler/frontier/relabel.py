@@ -29,7 +29,8 @@ def relabel_page(frontier: Frontier, crawl_url: CrawlUrl, label: PageClass | Non
 
 def rescore_outlinks(frontier: Frontier, outlinks: Outlinks, junk: float) -> None:
     """Rescores the URLs that were found on a page, which now has this probability of being junk."""
-    junk_change = junk - outlinks.junk
+    focus = focus_of(frontier.crawl)
+    junk_change = focus.junk_that_counts(junk) - focus.junk_that_counts(outlinks.junk)
     for link in outlinks.links:
         crawl_url = frontier.require(link.url_id)
         if crawl_url.state != "queued" or crawl_url.is_seed_or_sitemap:

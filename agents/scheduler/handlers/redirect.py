@@ -88,9 +88,12 @@ def _batch_for(context: VerdictContext, crawl_url: CrawlUrl, link: Link, path: D
     # A revisit has no features, and must not pass its target off as a seed.
     was_link = crawl_url.is_revisit and not crawl_url.is_seed and not crawl_url.is_sitemap
     anchor = crawl_url.attachment_name or features.anchor
+    target = replace(
+        link, anchor=anchor, similarity=features.similarity, bonus=features.bonus, context=features.context
+    )
     return Urls(
         crawl_id=context.queue.crawl_id,
-        links=[replace(link, anchor=anchor, similarity=features.similarity, bonus=features.bonus)],
+        links=[target],
         depth=crawl_url.depth,
         referrer=Referrer() if was_link else features.as_referrer(),
         meta=crawl_url.meta,

@@ -1,10 +1,11 @@
-"""What a crawl looks for: the terms that it was given, and those taken from its example pages."""
+"""What a crawl looks for: the terms that it was given, and those of its example pages and its sentence."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
 from trotline.agents.control.view import Crawl
-from trotline.agents.web.text.terms import Terms, terms_of
+from trotline.agents.scheduler.scoring.weights import WEIGHTS, Weights
+from trotline.agents.web.text.terms import Terms, terms_in_sentence, terms_of
 from trotline.agents.web.text.words import stem
 from trotline.agents.web.urls import resolve, split
 from trotline.schemas.fetches import ReadOptions
@@ -23,20 +24,35 @@ class Focus:
     avoid: Terms
     learns: bool  # Whether scores follow the relevance of the pages that have been fetched.
     uses_classes: bool  # Whether scores follow those pages' classes: content, nav-shell and junk.
+    weights: Weights
+
+    def junk_that_counts(self, junk: float) -> float:
+        """Takes a page's probability of being junk, and returns what it counts for within its site."""
+        is_doubt = self.learns and junk < self.weights.sure_junk
+        return junk if self.uses_classes and not is_doubt else 0.0
 
 
 def focus_of(crawl: Crawl) -> Focus:
-    return _build_focus(crawl.definition.options, crawl.example_terms)
+    return _build_focus(crawl.definition.options, _terms_of_crawl(crawl), crawl.definition.scoring)
+
+
+def _terms_of_crawl(crawl: Crawl) -> tuple[str, ...]:
+    options = crawl.definition.options
+    terms = options.about + crawl.example_terms
+    if options.describe and WEIGHTS[crawl.definition.scoring].uses_sentence_terms:
+        terms += terms_in_sentence(options.describe)
+    return terms
 
 
 @lru_cache(maxsize=256)
-def _build_focus(options: CrawlOptions, example_terms: tuple[str, ...]) -> Focus:
+def _build_focus(options: CrawlOptions, terms: tuple[str, ...], scoring: int) -> Focus:
     return Focus(
         scorer=options.scorer,
-        terms=terms_of(options.about + example_terms),
+        terms=terms_of(terms),
         avoid=terms_of(options.avoid),
         learns=options.has_topic and options.scorer in ("learning", "classless"),
         uses_classes=options.scorer == "learning",
+        weights=WEIGHTS[scoring],
     )
 
 
@@ -45,7 +61,7 @@ def read_options_for(crawl: Crawl, url: str) -> ReadOptions:
     options = crawl.definition.options
     schema = crawl.approvals.schema_for(url)
     return ReadOptions(
-        about=options.about + crawl.example_terms,
+        about=_terms_of_crawl(crawl),
         avoid=options.avoid,
         describe=options.describe,
         text=options.text,

@@ -75,6 +75,9 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
 
     def add(self, outcome: PageOutcome, focus: Focus, *, is_directory: bool) -> None:
         content, nav_shell, junk = outcome.probabilities if focus.uses_classes else ONE_HOT["content"]
+        if is_directory and junk != focus.junk_that_counts(junk):
+            content += junk
+            junk = 0.0
 
         nav_shell_waste = _NAV_SHELL_WASTE * nav_shell
         if is_directory and not self.pages:
@@ -88,7 +91,8 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
         self.junk = round(self.junk + junk, 3)
         # Junk cancels a part of the earlier good, and content cancels a part of the earlier waste.
         earlier_good = self.good * _DECAY * (1 - _CANCELLED_SHARE * junk)
-        earlier_waste = self.waste * (1 - _CANCELLED_SHARE * content)
+        recovery = _CANCELLED_SHARE if is_directory else focus.weights.site_recovery
+        earlier_waste = self.waste * (1 - recovery * content)
         self.good = round(earlier_good + content, 3)
         self.waste = round(earlier_waste + waste, 3)
         self.recent_pages = round(self.recent_pages * _DECAY + 1, 3)
@@ -122,20 +126,21 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
         if not focus.learns:
             return self._factor_without_learning()
         exploration_bonus = _EXPLORATION_BONUS / math.sqrt(1 + self.pages)
-        return self._quality() * (_DIRECTORY_BASE + self._mean_relevance() + exploration_bonus)
+        quality = self._good_share() ** 2
+        return quality * (_DIRECTORY_BASE + self._mean_relevance() + exploration_bonus)
 
     def site_factor(self, focus: Focus) -> float:
         """It is 1 before anything is known."""
         if not focus.learns:
             return self._factor_without_learning()
-        return self._quality() * (_SITE_BASE + self._mean_relevance()) / (_SITE_BASE + _PRIOR_RELEVANCE)
+        quality = self._good_share() ** focus.weights.site_power
+        return quality * (_SITE_BASE + self._mean_relevance()) / (_SITE_BASE + _PRIOR_RELEVANCE)
 
     def _factor_without_learning(self) -> float:
         return JUNK_TRUST if self.is_mostly_junk else 1.0
 
-    def _quality(self) -> float:
-        good_share = (self.good + 1) / (self.good + 1 + self.waste)
-        return good_share**2
+    def _good_share(self) -> float:
+        return (self.good + 1) / (self.good + 1 + self.waste)
 
     def _mean_relevance(self) -> float:
         return (self.relevance + _PRIOR_RELEVANCE * _PRIOR_COUNT) / (self.recent_pages + _PRIOR_COUNT)

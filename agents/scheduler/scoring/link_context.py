@@ -16,6 +16,7 @@ import msgspec
 from msgspec import field
 
 from trotline.agents.scheduler.scoring.link_score import LinkFeatures, url_text
+from trotline.agents.scheduler.scoring.weights import Weights
 from trotline.agents.web.text.terms import Terms
 from trotline.agents.web.text.words import stem, words_in
 from trotline.schemas.links import Link, Referrer
@@ -34,7 +35,6 @@ _PAGE_ID_LENGTH = 8
 # A prior count is the number of average pages that a context is assumed to start with.
 _WORD_WEIGHT = 1.0
 _WORD_PRIOR_COUNT = 2
-_BLOCK_WEIGHT = 0.8
 _BLOCK_PRIOR_COUNT = 1
 # A block is expected to give at least this reward, so that one which gives nothing moves down the queue even
 # before any relevant page has been found.
@@ -99,7 +99,8 @@ CONTEXT_URLS = Table("context URLs", "crawl/{crawl}/site/{site}/cued/{context}",
 
 
 class LinkContextModel:
-    def __init__(self, state: State, crawl_id: str, site: str, stats: TermStats) -> None:
+    def __init__(self, state: State, crawl_id: str, site: str, stats: TermStats, weights: Weights) -> None:
+        self._weights = weights
         self._state = state
         self._stats = stats
         self._rewards = state[CONTEXT_REWARDS].under(crawl_id, site)
@@ -139,7 +140,7 @@ class LinkContextModel:
             rewards = self._rewards_of(block)
             pages += rewards.pages
             gain += rewards.gain(block_baseline)
-        features.block_score = round(_BLOCK_WEIGHT * gain / (pages + _BLOCK_PRIOR_COUNT), 3)
+        features.block_score = round(self._weights.siblings * gain / (pages + _BLOCK_PRIOR_COUNT), 3)
 
     def word_bonus(self, page: Page) -> float:
         """Returns how much better than average the earlier pages did that had this page's best words."""

@@ -9,6 +9,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from trotline.agents.scheduler.scoring.focus import Focus
+from trotline.agents.scheduler.scoring.weights import Weights
 from trotline.agents.web.text.similarity import closeness
 from trotline.agents.web.text.terms import Terms
 from trotline.agents.web.urls import readable, split
@@ -22,8 +23,6 @@ _AVOID_FACTOR = 0.05
 
 # The learning scorer. The base keeps the sum of the parts positive, so that a factor below 1 lowers it.
 _BASE = 0.3
-# With no other evidence, the links on the front page are tried before the links on the pages behind it.
-_SHALLOW_BONUS = 0.1
 _MATCH_WEIGHT = 0.45
 _MAX_MATCH = 1.5
 _SIMILARITY_WEIGHT = 0.45
@@ -56,6 +55,7 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
     anchor: str = ""  # The anchor that best matches the crawl's terms.
     match: float = 0.0  # How well the URL and that anchor match them.
     similarity: float = 0.0  # The highest of its anchors' similarities to the crawl's description.
+    context: float = 0.0  # The highest of its links' `context`.
     bonus: float = 0.0  # The highest that the plug-in gave a link to it.
     avoided: bool = False  # The URL or an anchor has a term to avoid.
 
@@ -82,7 +82,7 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     def with_link(self, url: str, link: Link, referrer: Referrer, focus: Focus) -> "LinkFeatures":
         """Returns a copy that counts one more link, or this same object if the link adds nothing."""
-        junk = referrer.junk if focus.uses_classes else 0.0
+        junk = focus.junk_that_counts(referrer.junk)
         if self.link_weight and not self._adds_information(link, referrer, junk, focus):
             return self
 
@@ -90,6 +90,9 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
         # Junk pages choose their anchors to attract crawlers, so they may not improve on an earlier anchor.
         if not self.link_weight or (link.anchor != self.anchor and junk < _LIKELY_JUNK):
             features._add_anchor(url, link, focus)
+
+        if focus.weights.context and junk < _LIKELY_JUNK:
+            features.context = max(self.context, link.context)
 
         weight = _link_weight(aside=link.aside)
         features.link_weight += weight
@@ -102,6 +105,8 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
         if focus.terms and link.anchor != self.anchor:
             return True
         if link.similarity > self.similarity or link.bonus > self.bonus:
+            return True
+        if focus.weights.context and link.context > self.context:
             return True
         if not focus.learns:
             return junk < _LIKELY_JUNK and self.has_only_junk_links
@@ -165,7 +170,7 @@ def link_score(url: str, depth: int, features: LinkFeatures, focus: Focus) -> Sc
         return Score(base=SEED_SCORE)
 
     if focus.learns:
-        score = _learning_score(depth, features)
+        score = _learning_score(depth, features, focus.weights)
     elif focus.scorer == "formula":
         score = _formula_score(url, features)
     else:
@@ -177,15 +182,16 @@ def link_score(url: str, depth: int, features: LinkFeatures, focus: Focus) -> Sc
     return score
 
 
-def _learning_score(depth: int, features: LinkFeatures) -> Score:
+def _learning_score(depth: int, features: LinkFeatures, weights: Weights) -> Score:
     return Score(
-        base=_BASE + _SHALLOW_BONUS / max(depth, 1) ** 2,
+        base=_BASE + weights.shallow_bonus / max(depth, 1) ** weights.shallow_power,
         match=_MATCH_WEIGHT * min(features.match, _MAX_MATCH),
         meaning=_SIMILARITY_WEIGHT * closeness(features.similarity),
         path=-_LEVEL_COST * min(features.levels, _MAX_LEVELS),
         source=_REFERRER_WEIGHT * features.reward_sum / (features.link_weight + _REFERRER_PRIOR_COUNT),
         siblings=features.block_score,
         words=features.word_score,
+        context=weights.context * features.context,
         trust=max(1 - features.junk_sum / features.link_weight, JUNK_TRUST),
     )
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from trotline.agents.web.text.words import CJK_RUN, pieces
+from trotline.agents.web.text.words import CJK_RUN, pieces, words_in
 
 _TITLE_WEIGHT = 0.25
 _OVERLAP_WEIGHT = 0.5  # So that a partial match counts for something.
@@ -94,3 +94,8 @@ class Terms:
 @lru_cache(maxsize=256)
 def terms_of(about: tuple[str, ...]) -> Terms:
     return Terms(about)
+
+
+@lru_cache(maxsize=256)
+def terms_in_sentence(sentence: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(words_in(sentence)))

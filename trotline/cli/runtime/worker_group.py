@@ -55,7 +55,8 @@ class WorkerGroup:
         elif crawl_options.renders:
             # No page may turn out to need it, so it is not started yet.
             find_browser(self.operator.options.browser)
-        if crawl_options.describe:
+        # Without the extra, the crawl goes by the sentence's own words, and an alert says so.
+        if crawl_options.describe and embedder.is_installed():
             await self._load_model(self.operator.options.embedding_model)
 
     async def keep_running(self) -> None:
@@ -125,7 +126,6 @@ class WorkerGroup:
 
     async def _load_model(self, name: str) -> None:
         """Downloads and tries the model now, so that a failure is an error of this command."""
-        embedder.check_installed()
         self.connection.terminal.show(f"Loading the embedding model {name}")
         process = ChildProcess(embedder.__name__, name, seconds=embedder.LOAD_SECONDS)
         try:

@@ -5,6 +5,7 @@ Start at finder.py.
 kept.py        Keeps one link for each URL, within the limits.
 targets.py     Resolves hrefs, and says whether a string looks like a page's URL.
 layout.py      Says where on the page each link stands.
+sections.py    Says which heading each link stands under.
 labels.py      Knows the words on a pager's controls, in many languages.
 marks.py       Reads what a link's attributes say of it, such as that it changes something.
 pagers.py      Says which controls lead to another page of the same list or article.

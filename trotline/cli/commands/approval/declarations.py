@@ -62,6 +62,10 @@ class TuneArguments(Arguments, kw_only=True):
             "but only after so many pages", "N", default_text=str(Thresholds().abandon_after), in_config=False
         ),
     ] = None
+    dry_after: Annotated[
+        int | None,
+        Option("end a crawl whose topic has been dry for so many pages; 0 is off", "N", in_config=False),
+    ] = None
     name: Annotated[
         str | None,
         Option("makes no difference: labels and thresholds are for all crawls", "NAME", in_config=False),

@@ -45,7 +45,7 @@ def _given_changes(arguments: TuneArguments) -> dict[str, Any]:
         value = getattr(arguments, name)
         if value is None:
             continue
-        # A probability of 0 turns its threshold off.
+        # A value of 0 turns its threshold off.
         is_off = value == 0 and name != "abandon_after"
         changes[name] = None if is_off else value
     return changes

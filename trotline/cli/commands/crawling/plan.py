@@ -89,9 +89,11 @@ def make_plan(
 
 
 def _can_go_further(status: CrawlStatus, options: CrawlOptions) -> bool:
-    """Whether the new options raise a limit that held the finished crawl back."""
+    """Whether the finished crawl had more to fetch, and the new options do not hold it back."""
     if status.reason == "max-pages":
         return is_raised(status.options.max_pages, options.max_pages)
+    if status.reason == "dry":
+        return True
     if status.reason == "max-time":
         return is_raised(status.options.max_time, options.max_time)
     if status.reason == "done" and "max-depth" in status.counts.skipped:
