@@ -25,7 +25,7 @@ def is_installed() -> bool:
 def check_installed() -> None:
     if not is_installed():
         raise UsageError(
-            "--describe cannot compare meanings without an extra; run `pip install 'trotline[embeddings]'`"
+            "--describe compares no meanings, only words, until you run `pip install 'trotline[embeddings]'`"
         )
 
 
