@@ -11,6 +11,7 @@ from trotline.schemas.wire import Decoder, Message
 
 # It is raised when the logic comes to decide otherwise on the same inputs. See `Worker.rules`.
 CURRENT_RULES = 2
+# The key of the scorer's weights that a new crawl gets. See `CrawlDefinition.scoring`.
 CURRENT_SCORING = 2
 
 

@@ -13,6 +13,8 @@ MAX_CACHE_SECONDS = 3600
 MAX_RESOURCE_WAIT_SECONDS = 900
 
 ResourceKind = Literal["script", "style", "data", "frame", "page"]
+# These are the same from page to page, and asking for one changes nothing on the site.
+STATIC_KINDS: tuple[ResourceKind, ...] = ("script", "style")
 # How strongly a page with scripts seems to need a browser, from the most to the least.
 BrowserNeed = Literal["shell", "likely", "hinted", "possible"]
 RenderOutcome = Literal[

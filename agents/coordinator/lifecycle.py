@@ -96,7 +96,7 @@ class CrawlLifecycle:
         state.run += 1
         state.closing = None
         state.ended = None
-        # A crawl that visits its pages again does not go by what it finds.
+        # A run that visits known pages again is not searching, so it cannot run dry.
         options = state.definition.options
         is_revisiting = options.revisit or state.refresh_run == state.run
         state.dry_spell = DrySpell.starting_from(counts) if options.has_topic and not is_revisiting else None

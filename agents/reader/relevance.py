@@ -30,7 +30,7 @@ def add_relevance(page: Page, subject: str, read_options: ReadOptions) -> None:
 
 
 def add_link_contexts(page: Page, urls_by_heading: Mapping[str, set[str]], read_options: ReadOptions) -> None:
-    """The link into a section often says nothing itself, where its heading or its neighbours do."""
+    """Sets each link's `context`. A link may have no term, although its heading or its neighbours do."""
     terms = terms_of(read_options.about)
     if not read_options.link_context or not terms:
         return
@@ -42,12 +42,14 @@ def add_link_contexts(page: Page, urls_by_heading: Mapping[str, set[str]], read_
     links = page.links[:_MAX_LINKS_WITH_CONTEXT]
     matches = [_match_of(link.anchor, terms) for link in links]
     for number, link in enumerate(links):
-        around = sum(matches[max(number - _NEIGHBOURS, 0) : number + _NEIGHBOURS + 1]) - matches[number]
+        nearby = matches[max(number - _NEIGHBOURS, 0) : number + _NEIGHBOURS + 1]
+        neighbour_matches = sum(nearby) - matches[number]
+        from_neighbours = (1 - _HEADING_SHARE) * neighbour_matches / (2 * _NEIGHBOURS)
         from_heading = _HEADING_SHARE if link.url in under_matching_heading else 0
-        link.context = round(from_heading + (1 - _HEADING_SHARE) * around / (2 * _NEIGHBOURS), 2)
+        link.context = round(from_heading + from_neighbours, 2)
 
 
 @lru_cache(maxsize=20_000)
 def _match_of(text: str, terms: Terms) -> float:
-    """A site's menus bring the same anchors on every page."""
+    """The result is cached, since a site's menus bring the same anchors on every page."""
     return min(terms.overlap(text).matching_words, 1)

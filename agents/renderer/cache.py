@@ -10,7 +10,7 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from trotline.agents.web.http.headers import Headers, values_of
-from trotline.schemas.rendering import MissingResource, ResourceKind
+from trotline.schemas.rendering import STATIC_KINDS, MissingResource, ResourceKind
 
 _MAX_BYTES = 64 << 20
 _OVERHEAD_BYTES = 1000
@@ -39,7 +39,7 @@ def seconds_to_keep(answer: Answer, kind: ResourceKind, longest: float, *, is_ow
     directives = ",".join(values_of(answer.headers, "cache-control")).lower()
     if "no-store" in directives:
         return 0.0
-    if kind in ("script", "style"):
+    if kind in STATIC_KINDS:
         return longest
     max_age = _MAX_AGE.search(directives)
     return min(int(max_age[1]), longest) if max_age and "no-cache" not in directives else 0.0

@@ -20,6 +20,7 @@ from trotline.agents.web.urls import split
 from trotline.schemas.fetches import RenderJob, Request
 from trotline.schemas.links import Link
 from trotline.schemas.options import OperatorOptions
+from trotline.schemas.rendering import STATIC_KINDS
 from trotline.schemas.verdicts import Verdict
 
 _MAX_ROBOTS_REDIRECTS = 5
@@ -70,7 +71,7 @@ class DirectRenderer:
             return Answer(missing=request.refused("robots", rule))
         if self._next_allowed_at[url.site] + robots.crawl_delay > time.time() + _MAX_WAIT_SECONDS:
             return Answer(missing=request.refused("no-turn"))
-        if request.kind not in ("script", "style") and sign_of_harm(Link(request.url)):
+        if request.kind not in STATIC_KINDS and sign_of_harm(Link(request.url)):
             return Answer(missing=request.refused("harmful"))
         resource = resource_of(job, request, partition=0, is_retry=is_retry)
         fetch, body = await self.get(

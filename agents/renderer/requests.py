@@ -22,7 +22,7 @@ from trotline.agents.web.http.bodies import inflate
 from trotline.agents.web.urls import route_in, split
 from trotline.schemas.fetches import Fetch, RenderJob
 from trotline.schemas.options import OperatorOptions
-from trotline.schemas.rendering import MAX_RESOURCE_BYTES, MissingResource, Rendering, Resource
+from trotline.schemas.rendering import MAX_RESOURCE_BYTES, STATIC_KINDS, MissingResource, Rendering, Resource
 
 # The limits for one page. What the cache answers does not count, and each scroll adds to the first.
 MAX_REQUESTS = 200
@@ -187,7 +187,7 @@ class PageRequests:
     async def _serve(self, request: PageRequest) -> None:
         cache = self._shared.cache
         key = self._cache_key(request)
-        is_static = request.kind in ("script", "style")
+        is_static = request.kind in STATIC_KINDS
         async with cache.locked(key) if is_static else contextlib.nullcontext():
             answer = cache.get(key)
             if answer:

@@ -28,8 +28,11 @@ class Focus:
 
     def junk_that_counts(self, junk: float) -> float:
         """Takes a page's probability of being junk, and returns what it counts for within its site."""
-        is_doubt = self.learns and junk < self.weights.sure_junk
-        return junk if self.uses_classes and not is_doubt else 0.0
+        if not self.uses_classes:
+            return 0.0
+        if self.learns and junk < self.weights.sure_junk:
+            return 0.0
+        return junk
 
 
 def focus_of(crawl: Crawl) -> Focus:

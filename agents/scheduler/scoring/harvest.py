@@ -75,7 +75,8 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
 
     def add(self, outcome: PageOutcome, focus: Focus, *, is_directory: bool) -> None:
         content, nav_shell, junk = outcome.probabilities if focus.uses_classes else ONE_HOT["content"]
-        if is_directory and junk != focus.junk_that_counts(junk):
+        # A directory gives a page the benefit of the doubt. A site does not, since it may be all spam.
+        if is_directory and not focus.junk_that_counts(junk):
             content += junk
             junk = 0.0
 

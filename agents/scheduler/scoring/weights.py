@@ -8,11 +8,12 @@ class Weights(NamedTuple):
     # paying, the crawl turns to the untried ways out of the front page.
     shallow_bonus: float
     shallow_power: int
+    # These two weigh the parts of `Score` that have their names.
     context: float
     siblings: float
     # Within a site, a page counts as junk only from this probability on. The model doubts many good pages.
     sure_junk: float
-    uses_sentence_terms: bool
+    uses_sentence_terms: bool  # The words of --describe serve as terms.
     # The share of a site's pages that were content is raised to this power. A spam site's links score high
     # on everything that the site itself writes, so only its pages' classes can outweigh them.
     site_power: int

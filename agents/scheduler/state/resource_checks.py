@@ -8,7 +8,7 @@ from trotline.agents.web.harmful_links import sign_of_harm
 from trotline.agents.web.urls import split
 from trotline.schemas.links import Link
 from trotline.schemas.options import OperatorOptions
-from trotline.schemas.rendering import ResourceRequest
+from trotline.schemas.rendering import STATIC_KINDS, ResourceRequest
 
 
 def check_resources(
@@ -49,7 +49,7 @@ def _rejection_of(
     url = request.url
     resource = request.resource
     is_own_site = split(resource.page_url).site == queue.site
-    is_static = resource.kind in ("script", "style")
+    is_static = resource.kind in STATIC_KINDS
     if resource.method == "POST" and not (options.allow_post and is_own_site):
         return Rejection("skipped", "post")
     if queue.paused and not is_own_site:

@@ -75,9 +75,8 @@ class Unshown(msgspec.Struct):
 
     title: str = ""  # The text of <title>.
     script_count: int = 0
-    script_urls: list[str] = msgspec.field(
-        default_factory=list
-    )  # One for each that runs; "" if it is inline.
+    # Each script that runs has one. That of an inline script is empty.
+    script_urls: list[str] = msgspec.field(default_factory=list)
     json_ld: list[str] = msgspec.field(default_factory=list)  # The text of each such script.
     next_data: str = ""  # The text of the script in which Next.js hands a page its data.
     # The text of each other script, and of each <textarea> that holds markup for a script.

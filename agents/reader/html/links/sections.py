@@ -17,8 +17,9 @@ def urls_by_heading(document: Document, targets: Targets) -> dict[str, set[str]]
     blocks = sorted(element.start for element in headings if element.end > element.start)
     urls: defaultdict[str, set[str]] = defaultdict(set)
     for anchor in document.anchors[:_MAX_ANCHORS]:
-        above = bisect_left(blocks, anchor.start)
-        url = targets.of_link(anchor.get("href")) if above else None
+        headings_above = bisect_left(blocks, anchor.start)
+        url = targets.of_link(anchor.get("href")) if headings_above else None
         if url:
-            urls[document.block_texts[blocks[above - 1]][:_MAX_HEADING_LENGTH]].add(url)
+            heading = document.block_texts[blocks[headings_above - 1]]
+            urls[heading[:_MAX_HEADING_LENGTH]].add(url)
     return dict(urls)
