@@ -40,6 +40,7 @@ class SiteSpec(msgspec.Struct):
     file: str = ""
     package: str = ""
     root: str = ""
+    is_mallard: bool = False  # The package has GNOME's help pages, from which `yelp-build` makes the site.
     is_held_out: bool = False  # It has had no part in choosing the scorer.
 
 
@@ -96,13 +97,15 @@ def _from_file(path: Path) -> dict[str, str]:
 
 
 @cache
-def _from_package(package: str, root: str, cache_folder: Path) -> dict[str, str]:
+def _from_package(package: str, root: str, cache_folder: Path, *, is_mallard: bool) -> dict[str, str]:
     folder = cache_folder / root
     if not folder.is_dir():
         cache_folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["apt-get", "download", "-qq", package], cwd=cache_folder, check=True)
         archive = next(cache_folder.glob(f"{package}_*.deb"))
         subprocess.run(["dpkg", "-x", archive, cache_folder], check=True)
+        if is_mallard:
+            subprocess.run(["yelp-build", "html", "."], cwd=folder, check=True)
     files = [path for path in sorted(folder.rglob("*.html")) if path.is_file()]
     return {str(path.relative_to(folder)): path.read_text(errors="replace") for path in files}
 
@@ -130,7 +133,7 @@ class Site:
         if spec.file:
             self._html = _from_file(folder / spec.file)
         else:
-            self._html = _from_package(spec.package, spec.root, cache_folder)
+            self._html = _from_package(spec.package, spec.root, cache_folder, is_mallard=spec.is_mallard)
         # The path at which each file is served.
         self.url_paths = {name: _url_path(name, url_mode) for name in self._html}
         self._file_names = {unquote(path): name for name, path in self.url_paths.items()}
@@ -162,7 +165,7 @@ class Site:
             seen.add(name)
             link_up = _LINK_UP.search(self._html.get(name, ""))
             href = _HREF.search(link_up[0]) if link_up else None
-            name = href[1] if href else name
+            name = urljoin(name, href[1]) if href else name
         return name in sections
 
     def reachable_from(self, names: list[str]) -> set[str]:
