@@ -29,6 +29,7 @@ from trotline.agents.renderer.agent import Renderer
 from trotline.agents.repairer.agent import repair_drifts
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS
 from trotline.agents.scheduler.frontier.directories import DIRECTORIES, DIRECTORY_QUEUE, URL_QUEUE
+from trotline.agents.scheduler.frontier.exploration import EXPLORATION_QUEUE
 from trotline.agents.scheduler.frontier.failures import FAILURES, HELD_FAILURES
 from trotline.agents.scheduler.frontier.frontier import RETRY_QUEUE, TOO_DEEP_QUEUE
 from trotline.agents.scheduler.frontier.outlinks import OUTLINKS
@@ -135,6 +136,7 @@ SCHEDULER = Stage(
         DIRECTORIES,
         DIRECTORY_QUEUE,
         URL_QUEUE,
+        EXPLORATION_QUEUE,
         RETRY_QUEUE,
         TOO_DEEP_QUEUE,
         STOPPED_URLS,

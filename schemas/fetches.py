@@ -56,6 +56,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     documents: bool = False
     renders: bool = False  # The crawl may use a browser, so a route in a link's fragment is kept.
     wait_for: str = ""
+    # One for each term of `about`. Without them, the first term weighs a little more than the others.
+    term_weights: tuple[float, ...] = ()
 
 
 class Request(msgspec.Struct, kw_only=True, omit_defaults=True):

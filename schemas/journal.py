@@ -25,24 +25,25 @@ class Score(msgspec.Struct, kw_only=True):
     meaning: float = 0.0  # How similar the anchor is to the crawl's description.
     path: float = 0.0  # The cost of a long path.
     source: float = 0.0  # The relevance of the pages that link to the URL.
-    siblings: float = 0.0  # How relevant the links in the same block turned out to be.
+    siblings: float = 0.0  # How relevant the links in the same block and page turned out to be.
     words: float = 0.0  # How relevant the pages with the anchor's words have been.
     avoid: float = 1.0  # Under 1 if the URL or the anchor has a term to avoid.
     trust: float = 1.0  # Under 1 if the pages that link to the URL are likely to be junk.
     directory: float = 1.0  # How the other pages in the URL's directory turned out.
     site: float = 1.0  # How the other pages of the URL's site turned out.
     plugin: float = 0.0  # What the operator's plug-in adds.
-    context: float = 0.0  # The crawl's terms in the heading above the link, and in the anchors beside it.
+    nearby: float = 0.0  # The crawl's terms in the text around the link.
+    exploration: float = 1.0  # Over 1 if the URL was moved to the front because recent pages were poor.
 
     @property
     def own(self) -> float:
         """The score without the factors that a whole directory or site shares. It is stored with the URL."""
         added = self.base + self.match + self.meaning + self.path + self.source + self.siblings + self.words
-        return max(added + self.plugin + self.context, 0.01) * self.avoid * self.trust
+        return max(added + self.plugin + self.nearby, 0.01) * self.avoid * self.trust
 
     @property
     def total(self) -> float:
-        return self.own * self.directory * self.site
+        return self.own * self.directory * self.site * self.exploration
 
 
 _DEFAULT_PARTS = msgspec.structs.astuple(Score())

@@ -43,8 +43,8 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True):
     role: LinkRole = ""
     guess: Guess = ""
     date: str = ""  # The day of its last change, as YYYY-MM-DD, if a sitemap or a feed gives one.
-    # From 0 to 1, how well its heading and the anchors beside it match the crawl's terms.
-    context: float = 0.0
+    nearby: float = 0.0  # How well the text around it matches the crawl's terms.
+    nesting: int = 0  # How many lists are around the list that it is in.
 
 
 class Referrer(msgspec.Struct, array_like=True):

@@ -17,7 +17,8 @@ from trotline.schemas.visits import Baselines
 from trotline.schemas.wire import Decoder, Message
 
 # When the budget is scarce, a site is still fetched from if its best score is this fraction of the crawl's.
-NEAR_BEST = 0.7
+# The keys are those of `CrawlDefinition.scoring`.
+NEAR_BEST = {1: 0.7, 2: 0.85}
 
 
 class ValidatedSeed(Message, kw_only=True, tag="offer"):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from trotline.schemas.progress import NEAR_BEST, BudgetGrant, PartitionReport
+from trotline.schemas.progress import BudgetGrant, PartitionReport
 
 # A grant's minimum score is rounded down to a power of this, so that a small change sends no message.
 _MIN_SCORE_STEP = 1.2
@@ -50,7 +50,7 @@ class _FairShares(NamedTuple):
     is_scarce: bool
 
 
-def _fair_shares(reports: list[PartitionReport], pages_left: int) -> _FairShares:
+def _fair_shares(reports: list[PartitionReport], pages_left: int, near_best: float) -> _FairShares:
     busy = [report for report in reports if report.counts.queued or report.counts.pending]
     busy.sort(key=lambda report: (-report.best, report.partition))
     surplus = pages_left - sum(report.counts.queued for report in busy)
@@ -63,27 +63,27 @@ def _fair_shares(reports: list[PartitionReport], pages_left: int) -> _FairShares
         return _FairShares(pages, is_scarce=False)
 
     # The pages are split evenly among the partitions whose best URL is nearly as good as the best of all.
-    near_best = [report for report in busy if report.best > 0 and report.best >= NEAR_BEST * busy[0].best]
-    for rank, report in enumerate(near_best):
-        share, remainder = divmod(pages_left, len(near_best))
+    leading = [report for report in busy if report.best > 0 and report.best >= near_best * busy[0].best]
+    for rank, report in enumerate(leading):
+        share, remainder = divmod(pages_left, len(leading))
         pages[report.partition] = share + 1 if rank < remainder else share
     return _FairShares(pages, is_scarce=True)
 
 
-def _min_score(reports: list[PartitionReport], partition: int) -> float:
+def _min_score(reports: list[PartitionReport], partition: int, near_best: float) -> float:
     """Returns the score that a URL on this partition needs to compete with the best on the others."""
     best_elsewhere = max((report.best for report in reports if report.partition != partition), default=0.0)
     if best_elsewhere <= 0:
         return 0.0
-    steps = math.floor(math.log(NEAR_BEST * best_elsewhere, _MIN_SCORE_STEP))
+    steps = math.floor(math.log(near_best * best_elsewhere, _MIN_SCORE_STEP))
     return _MIN_SCORE_STEP**steps
 
 
-def allocate(partitions: Collection[PartitionProgress], page_limit: int) -> list[NewGrant]:
-    """Returns the grants to send. The partitions with the best URLs are served first."""
+def allocate(partitions: Collection[PartitionProgress], page_limit: int, near_best: float) -> list[NewGrant]:
+    """Returns the grants to send. The partitions with the best URLs are served first. See `NEAR_BEST`."""
     reports = [progress.report for progress in partitions]
     pages_spent = sum(report.counts.pages for report in reports)
-    shares = _fair_shares(reports, pages_left=max(page_limit - pages_spent, 0))
+    shares = _fair_shares(reports, max(page_limit - pages_spent, 0), near_best)
     unallocated = page_limit - sum(progress.allocated for progress in partitions)
     # More is allocated than the limit allows if a person has just lowered it.
     must_recall = unallocated < 0
@@ -107,7 +107,7 @@ def allocate(partitions: Collection[PartitionProgress], page_limit: int) -> list
             must_recall = True
 
         if progress.partition in shares.pages or queued:
-            grant.min_score = _min_score(reports, progress.partition) if shares.is_scarce else None
+            grant.min_score = _min_score(reports, progress.partition, near_best) if shares.is_scarce else None
         grants.append(NewGrant(progress, grant))
 
     # When a partition lacks pages, those that hold more than their share are asked to give some back.

@@ -19,7 +19,7 @@ from trotline.agents.web.urls import split
 from trotline.schemas.control import ScopeExtended
 from trotline.schemas.journal import EventPublished
 from trotline.schemas.links import Link, Urls
-from trotline.schemas.progress import BudgetGrant, PartitionReport
+from trotline.schemas.progress import NEAR_BEST, BudgetGrant, PartitionReport
 from trotline.schemas.public import GRADES, Alert, EndReason, Finished, Started
 from trotline.schemas.stats import total
 from trotline.schemas.status import Notice, RunStart
@@ -342,7 +342,8 @@ class CrawlLifecycle:
         elif reason:
             self._end(tx, reason)
         elif not state.closing and not state.awaits_seeds_until:
-            for progress, grant in allocate(state.partitions.values(), state.page_limit):
+            near_best = NEAR_BEST[state.definition.scoring]
+            for progress, grant in allocate(state.partitions.values(), state.page_limit, near_best):
                 self._set_grant(progress, grant)
 
     def _ask_for_last_tries(self) -> None:

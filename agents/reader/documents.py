@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from trotline.agents.reader.content_hash import hashes_of
 from trotline.agents.reader.fingerprints import fingerprint_of
 from trotline.agents.reader.formats.base import Document, ParseResult, parser_of
-from trotline.agents.reader.relevance import add_link_contexts, add_relevance
+from trotline.agents.reader.relevance import add_nearby_matches, add_relevance
 from trotline.agents.web.formats import Format
 from trotline.agents.web.robots_directives import apply_directives
 from trotline.schemas.fetches import ReadOptions
@@ -38,7 +38,7 @@ def finish(document: Document, result: ParseResult) -> Page:
     """Does the steps that all formats share."""
     page = result.page
     add_relevance(page, result.subject, document.read_options)
-    add_link_contexts(page, result.urls_by_heading, document.read_options)
+    add_nearby_matches(page, result.surroundings, document.read_options)
     page.fingerprint = fingerprint_of(result, document.url)
     page.content_hash, page.page_hash = hashes_of(result)
     apply_directives(page, document.directives)

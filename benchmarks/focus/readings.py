@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from trotline.agents.reader.documents import finish
 from trotline.agents.reader.formats.base import Document, parser_of
-from trotline.agents.reader.relevance import add_link_contexts, add_relevance
+from trotline.agents.reader.html.links.surroundings import Surroundings
+from trotline.agents.reader.relevance import add_nearby_matches, add_relevance
 from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.verdicts import READER_VERSION, Page
 from trotline.schemas.wire import digest
@@ -19,7 +20,7 @@ _READ_OPTIONS = ReadOptions(text="none", link_context=True)
 class _Reading(NamedTuple):
     page: Page
     subject: str
-    urls_by_heading: dict[str, set[str]]
+    surroundings: Sequence[Surroundings]
 
 
 class Readings:
@@ -33,7 +34,7 @@ class Readings:
         if not file.exists():
             document = Document(url, _READ_OPTIONS, html, "utf-8")
             (result,) = parser_of(document.page_format)([document])
-            reading = _Reading(finish(document, result), result.subject, dict(result.urls_by_heading))
+            reading = _Reading(finish(document, result), result.subject, result.surroundings)
             partial_file = file.with_suffix(f".{os.getpid()}")
             partial_file.write_bytes(pickle.dumps(reading))
             partial_file.rename(file)
@@ -43,8 +44,8 @@ class Readings:
         """Takes the place of the reader's function of this name."""
         pages = []
         for document in documents:
-            page, subject, urls_by_heading = self.read(document.url, document.text)
+            page, subject, surroundings = self.read(document.url, document.text)
             add_relevance(page, subject, document.read_options)
-            add_link_contexts(page, urls_by_heading, document.read_options)
+            add_nearby_matches(page, surroundings, document.read_options)
             pages.append(page)
         return pages

@@ -8,9 +8,8 @@ results must be what `parse` would give.
 """
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from trotline.agents.web.formats import HTML, Format
@@ -19,6 +18,7 @@ from trotline.schemas.links import Link
 from trotline.schemas.verdicts import Page
 
 if TYPE_CHECKING:
+    from trotline.agents.reader.html.links.surroundings import Surroundings
     from trotline.agents.reader.html.shown import Shown
 
 
@@ -43,7 +43,7 @@ class ParseResult(NamedTuple):
     may_be_boilerplate: bool = False
     pictures: tuple[str, ...] = ()  # The URLs of the main text's pictures.
     shown: "Shown | None" = None  # The blocks of a page that was read as HTML.
-    urls_by_heading: Mapping[str, set[str]] = MappingProxyType({})  # The links under each of its headings.
+    surroundings: Sequence["Surroundings"] = ()
 
 
 BatchParser = Callable[[Sequence[Document]], list[ParseResult]]

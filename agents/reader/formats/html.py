@@ -27,5 +27,5 @@ def _as_parse_result(result: ReadResult) -> ParseResult:
         may_be_boilerplate=result.may_be_boilerplate,
         pictures=result.pictures,
         shown=result.shown,
-        urls_by_heading=result.urls_by_heading,
+        surroundings=result.surroundings,
     )

@@ -17,8 +17,8 @@ from trotline.agents.reader.html.dom.parsing import parse
 from trotline.agents.reader.html.links.finder import links_of
 from trotline.agents.reader.html.links.kept import within_limits
 from trotline.agents.reader.html.links.layout import LinkLayout
-from trotline.agents.reader.html.links.sections import urls_by_heading
-from trotline.agents.reader.html.links.targets import Targets, base_of
+from trotline.agents.reader.html.links.surroundings import Surroundings
+from trotline.agents.reader.html.links.targets import base_of
 from trotline.agents.reader.html.metadata.titles import Title
 from trotline.agents.reader.html.model import Model, Prediction, shipped_model
 from trotline.agents.reader.html.page_metadata import add_metadata
@@ -67,7 +67,7 @@ class ReadResult(NamedTuple):
     may_be_boilerplate: bool  # The subject is short, and is less than half of the page's text.
     pictures: tuple[str, ...]  # The URLs of the main text's pictures.
     shown: Shown
-    urls_by_heading: dict[str, set[str]]  # It is empty unless the crawl learns.
+    surroundings: list[Surroundings]  # It is empty unless the crawl learns.
 
 
 class _Prepared(NamedTuple):
@@ -128,7 +128,7 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     page.selector_matches = prepared.match_counts
     if options.select:
         page.selected = any(prepared.match_counts[selector] for selector in options.select)
-    _add_links(page, parsed, source, prediction.is_main)
+    surroundings = _add_links(page, parsed, source, prediction.is_main)
 
     # The main text is the user's selection, or else an article that is only data, or else the model's choice.
     article = None if page.selected else _find_article(page, parsed, prediction.is_main, options)
@@ -159,11 +159,7 @@ def _finish(source: HtmlInput, prepared: _Prepared, prediction: Prediction) -> R
     is_short = len(subject) < _MAX_BOILERPLATE_LENGTH
     may_be_boilerplate = is_short and 2 * len(subject) < sum(map(len, document.block_texts))
     pictures = tuple(picture_urls(text.document, text.is_kept, base_url))
-    sections = {}
-    if options.link_context:
-        targets = Targets(parsed.url, base_url, source.codec, keeps_routes=options.renders)
-        sections = urls_by_heading(document, targets)
-    return ReadResult(page, subject, may_be_boilerplate, pictures, shown, sections)
+    return ReadResult(page, subject, may_be_boilerplate, pictures, shown, surroundings)
 
 
 def _new_page(classification: Classification) -> Page:
@@ -187,7 +183,7 @@ def _make_content(page: Page, reason: str) -> None:
     page.junk_kind = None
 
 
-def _add_links(page: Page, parsed: ParsedPage, source: HtmlInput, is_main: Flags) -> None:
+def _add_links(page: Page, parsed: ParsedPage, source: HtmlInput, is_main: Flags) -> list[Surroundings]:
     layout = LinkLayout(parsed.document, is_main) if source.read_options.link_context else None
     found = links_of(
         parsed.document,
@@ -202,6 +198,7 @@ def _add_links(page: Page, parsed: ParsedPage, source: HtmlInput, is_main: Flags
     page.bad_links = len(found.bad_hrefs)
     page.obstacles = found.obstacles
     page.attachments = found.attachments
+    return found.surroundings
 
 
 def _main_length(parsed: ParsedPage, is_main: Flags) -> int:

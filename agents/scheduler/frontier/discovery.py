@@ -10,7 +10,7 @@ from trotline.agents.scheduler.frontier.frontier import Frontier
 from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP, STOPPED_GUESSING
 from trotline.agents.scheduler.frontier.outlinks import add_outlink
 from trotline.agents.scheduler.frontier.sitemaps import max_sitemaps
-from trotline.agents.scheduler.scoring.focus import Focus, focus_of
+from trotline.agents.scheduler.scoring.focus import focus_of, focus_on_site
 from trotline.agents.scheduler.scoring.link_score import LinkFeatures
 from trotline.agents.web.urls import split
 from trotline.schemas.journal import SHORT_ID, DiscoveredUrl, pack_score
@@ -118,7 +118,7 @@ def _new_crawl_url(frontier: Frontier, url_id: str, link: Link, batch: Urls) -> 
         crawl_url.sitemap_number = frontier.next_sitemap_number()
     elif referrer:
         focus = focus_of(frontier.crawl)
-        crawl_url.features = _features_with_link(frontier, crawl_url, link, referrer, focus)
+        crawl_url.features = _features_with_link(frontier, crawl_url, link, referrer, batch.found_on)
         if focus.learns:
             crawl_url.features.levels = max(level - frontier.stored.entry_level, 0)
             crawl_url.features.hub = referrer.hub
@@ -136,8 +136,7 @@ def _update_waiting_url(
     if link.role == "document":
         updated.attachment_name = known.attachment_name or link.anchor
     if batch.referrer:
-        focus = focus_of(frontier.crawl)
-        updated.features = _features_with_link(frontier, known, link, batch.referrer, focus)
+        updated.features = _features_with_link(frontier, known, link, batch.referrer, batch.found_on)
     else:
         # The URL has now been given as a seed.
         updated.features = LinkFeatures()
@@ -156,8 +155,11 @@ def _update_waiting_url(
 
 
 def _features_with_link(
-    frontier: Frontier, crawl_url: CrawlUrl, link: Link, referrer: Referrer, focus: Focus
+    frontier: Frontier, crawl_url: CrawlUrl, link: Link, referrer: Referrer, found_on: str
 ) -> LinkFeatures:
+    focus = focus_on_site(frontier.crawl, frontier.stored.anchor_sample)
+    if referrer.hub and found_on and split(found_on).site != frontier.site:
+        referrer = replace(referrer, reward=referrer.reward * focus.weights.listing_to_other_sites)
     features = crawl_url.features.with_link(crawl_url.url, link, referrer, focus)
     has_changed = features is not crawl_url.features
     if focus.learns and has_changed:

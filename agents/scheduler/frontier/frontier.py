@@ -1,7 +1,8 @@
 """The URLs of one crawl on one site, and the queues on disk that hold them.
 
 A URL is in at most one of three queues: the directory queue if it is queued, the too-deep queue if it lies
-beyond the depth limit, and the retry queue if it is pending and not in flight.
+beyond the depth limit, and the retry queue if it is pending and not in flight. A queued URL may be in the
+exploration queue as well.
 
 This is the only code that changes `UrlCounts`, which decide the crawl's budget and its end.
 """
@@ -11,7 +12,6 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import field
-from msgspec.structs import replace
 
 from trotline.agents.control.view import Crawl
 from trotline.agents.scheduler.frontier.crawl_url import (
@@ -23,6 +23,7 @@ from trotline.agents.scheduler.frontier.crawl_url import (
     url_id_of,
 )
 from trotline.agents.scheduler.frontier.directories import DirectoryQueue, UrlInDirectory
+from trotline.agents.scheduler.frontier.exploration import Exploration, ExplorationState
 from trotline.agents.scheduler.frontier.failures import FailureList
 from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP
 from trotline.agents.scheduler.frontier.queues import (
@@ -38,20 +39,18 @@ from trotline.agents.scheduler.frontier.schedule import Schedule, ScheduleState
 from trotline.agents.scheduler.frontier.seeds import SeedLedger
 from trotline.agents.scheduler.frontier.sitemaps import sitemap_score
 from trotline.agents.scheduler.scoring.focus import focus_of
-from trotline.agents.scheduler.scoring.harvest import HarvestStats, PageOutcome
+from trotline.agents.scheduler.scoring.harvest import HarvestStats
 from trotline.agents.scheduler.scoring.link_context import LinkContextModel, TermStats
 from trotline.agents.scheduler.scoring.link_score import link_score
-from trotline.agents.web.urls import split
+from trotline.agents.scheduler.scoring.term_weights import AnchorSample
 from trotline.schemas.journal import Score
 from trotline.schemas.stats import TOO_DEEP, CrawlStats, UrlCounts, count_reason
-from trotline.schemas.verdicts import Page
 from trotline.streams.state.store import State
 from trotline.streams.state.tables import AS_TEXT, Table
 
 NO_DEPTH_LIMIT = 0
 # A score may change by this share before its URL is moved in the queue.
 _SCORE_TOLERANCE = 0.01
-_MAX_RECHECKED_URLS = 8
 
 
 class FrontierState(msgspec.Struct, kw_only=True):
@@ -68,6 +67,8 @@ class FrontierState(msgspec.Struct, kw_only=True):
     requests: int = field(default=0, name="asked")
     sitemaps: int = 0
     schedule: ScheduleState = field(default_factory=ScheduleState)
+    exploration: ExplorationState = field(default_factory=ExplorationState)
+    anchor_sample: AnchorSample = field(default_factory=AnchorSample)
 
 
 class Accounts(NamedTuple):
@@ -101,6 +102,7 @@ class Frontier:
             state, self.crawl_id, site, stored.term_stats, focus_of(crawl).weights
         )
         self.schedule = Schedule(state, self.crawl_id, site, stored.schedule)
+        self.exploration = Exploration(state, self.crawl_id, site, stored.exploration)
         self._url_counts = accounts.url_counts
         self._urls = state[CRAWL_URLS].under(self.crawl_id)
         self._retry_rows = state[RETRY_QUEUE].under(self.crawl_id, site)
@@ -129,6 +131,21 @@ class Frontier:
         if not self.stored.directories.size:
             return None
         return self._scored(self.directories.peek())
+
+    def next_new(self) -> ScoredUrl | None:
+        """Returns the best URL, unless it is time to explore."""
+        best = self.best()
+        url_id = self.exploration.due_url_id()
+        if best is None or url_id is None or best.crawl_url.is_seed_or_sitemap:
+            return best
+        directory = self.directories.load(self.require(url_id).directory)
+        if directory.harvest.is_mostly_waste:
+            return best
+        explored = self._scored(UrlInDirectory(url_id, directory))
+        # It takes the best URL's turn, so it competes with other sites by that URL's score.
+        if 0 < explored.score.total < best.score.total:
+            explored.score.exploration = best.score.total / explored.score.total
+        return explored
 
     def best_by_directory(self, limit: int) -> Iterator[Iterator[ScoredUrl]]:
         """For each of the best `limit` directories, yields its best `limit` URLs.
@@ -171,6 +188,11 @@ class Frontier:
 
     def enqueue(self, crawl_url: CrawlUrl, max_depth: int) -> Score:
         """Queues the URL, or sets it aside if it is too deep. Returns its link score."""
+        # It may be a copy from the time when it was queued before.
+        crawl_url.exploration_rank = ""
+        return self._place(crawl_url, max_depth)
+
+    def _place(self, crawl_url: CrawlUrl, max_depth: int) -> Score:
         score = self.link_score_of(crawl_url)
         if _is_too_deep(crawl_url.depth, max_depth):
             crawl_url.state = "too-deep"
@@ -183,11 +205,17 @@ class Frontier:
             crawl_url.rank = rank_by_score(score.own, crawl_url.order)
             self.directories.push(crawl_url)
             self._url_counts.queued += 1
+        self.exploration.place(crawl_url, score, focus_of(self.crawl))
         self.save(crawl_url)
         return score
 
     def _dequeue(self, crawl_url: CrawlUrl) -> None:
-        """Takes the URL out of whichever queue holds it."""
+        """Takes the URL out of whichever queues hold it."""
+        self.exploration.remove(crawl_url)
+        self._unplace(crawl_url)
+
+    def _unplace(self, crawl_url: CrawlUrl) -> None:
+        """Leaves the URL in the exploration queue, where its place seldom changes."""
         if crawl_url.state == "queued":
             self.directories.remove(crawl_url)
             self._url_counts.queued -= 1
@@ -204,7 +232,8 @@ class Frontier:
         if after == before:
             return 0.0
 
-        score = self.link_score_of(after).own
+        parts = self.link_score_of(after)
+        score = parts.own
         score_change = score - score_in(before.rank) if before.state == "queued" else 0.0
         keeps_its_place = (
             abs(score_change) <= _SCORE_TOLERANCE * score
@@ -212,10 +241,11 @@ class Frontier:
             and after.is_seed_or_sitemap == before.is_seed_or_sitemap
         )
         if keeps_its_place:
+            self.exploration.place(after, parts, focus_of(self.crawl))
             self.save(after)
         else:
-            self._dequeue(before)
-            self.enqueue(after, max_depth)
+            self._unplace(before)
+            self._place(after, max_depth)
         return score_change
 
     def admit_one_too_deep(self, max_depth: int) -> bool:
@@ -241,6 +271,7 @@ class Frontier:
         if crawl_url.state == "queued":
             self._url_counts.pages += 1
             self._url_counts.pending += 1
+            self.exploration.note_request(crawl_url)
         self._dequeue(crawl_url)
         crawl_url.state = "pending"
         self.stored.requests += 1
@@ -305,66 +336,6 @@ class Frontier:
 
     def finish_pending_work(self) -> None:
         self._url_counts.pending -= 1
-
-    # Learning from fetched pages
-
-    def reward_of(self, page: Page) -> float:
-        """Returns the page's relevance, raised by the words that it shares with earlier relevant pages."""
-        if not focus_of(self.crawl).learns:
-            return page.relevance
-        return min(page.relevance + self.link_contexts.word_bonus(page), 1.0)
-
-    def reorder_after_page(self, crawl_url: CrawlUrl, page: Page, outcome: PageOutcome, reward: float) -> int:
-        """Reorders the queue by a fetched page's class and relevance.
-
-        They move the page's directory, its site, and the URLs that share a link context with it. If the page
-        has made its directory mostly junk, this returns how many URLs are queued there, and otherwise 0.
-        """
-        focus = focus_of(self.crawl)
-        name = split(crawl_url.url).directory
-        directory = self.directories.load(name)
-        was_mostly_junk = directory.harvest.is_mostly_junk
-        directory.harvest.add(outcome, focus, is_directory=True)
-        self.stored.harvest.add(outcome, focus, is_directory=False)
-        self.directories.reschedule(name, directory)
-
-        if focus.learns:
-            self._credit_hub(crawl_url.features.hub, outcome.probabilities.content)
-            reward *= 1 - focus.junk_that_counts(outcome.probabilities.junk)
-            url_ids = self.link_contexts.learn(crawl_url.id, crawl_url.features, page, reward, focus.terms)
-            for url_id in url_ids:
-                self._update_context_scores(self.require(url_id))
-            self._recheck_best_urls()
-
-        if directory.harvest.is_mostly_junk and not was_mostly_junk:
-            return directory.queue.size
-        return 0
-
-    def _credit_hub(self, name: str, content: float) -> None:
-        """Credits the directory of the nav-shell that led to a page with this probability of content."""
-        if not name:
-            return
-        hub = self.directories.load(name)
-        if hub.harvest.credit_nav_shell(content):
-            self.directories.reschedule(name, hub)
-
-    def _recheck_best_urls(self) -> None:
-        """Each link context keeps only a few URLs to rescore, so other URLs can have stale scores."""
-        for _ in range(_MAX_RECHECKED_URLS):
-            best = self.best()
-            if best is None:
-                return
-            score_change = self._update_context_scores(best.crawl_url)
-            if score_change >= 0:
-                return
-
-    def _update_context_scores(self, crawl_url: CrawlUrl) -> float:
-        """Returns how much the URL's score has risen."""
-        if crawl_url.state != "queued" or crawl_url.is_seed_or_sitemap:
-            return 0.0
-        features = replace(crawl_url.features)
-        self.link_contexts.update_scores(features)
-        return self.rescore(crawl_url, replace(crawl_url, features=features))
 
 
 def _is_too_deep(depth: int, max_depth: int) -> bool:

@@ -36,6 +36,6 @@ def rescore_outlinks(frontier: Frontier, outlinks: Outlinks, junk: float) -> Non
         if crawl_url.state != "queued" or crawl_url.is_seed_or_sitemap:
             continue
         features = crawl_url.features.with_relabelled_referrer(
-            junk_change, outlinks.relevance, aside=link.aside
+            junk_change, outlinks.relevance, focus, aside=link.aside
         )
         frontier.rescore(crawl_url, replace(crawl_url, features=features))

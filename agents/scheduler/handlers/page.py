@@ -1,6 +1,7 @@
 """Handles a page: it gives a record, its class and relevance reorder the queue, and its links are queued."""
 
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
+from trotline.agents.scheduler.frontier.feedback import reorder_after_page, reward_of
 from trotline.agents.scheduler.frontier.outlinks import REFERRER_ID_LENGTH
 from trotline.agents.scheduler.frontier.visits import VISITS, Visit
 from trotline.agents.scheduler.handlers.context import VerdictContext
@@ -29,8 +30,9 @@ from trotline.agents.scheduler.quality.records import (
     reason_for_no_record,
     set_version,
 )
-from trotline.agents.scheduler.scoring.focus import is_example
+from trotline.agents.scheduler.scoring.focus import focus_of, is_example
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT, PageOutcome, probabilities_of
+from trotline.agents.scheduler.scoring.link_score import reward_for_links
 from trotline.agents.scheduler.state.departures import STAND_INS
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.sitemap_guesses import plan_guess
@@ -92,14 +94,14 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
     queue.finish(tx, crawl_url, "fetched", no_record_reason or "", detail)
 
     # 3. Reorder the queue by how the page turned out.
-    reward = queue.frontier.reward_of(checked.page)
-    moved_down = 0 if before else queue.frontier.reorder_after_page(crawl_url, checked.page, outcome, reward)
+    reward = reward_of(queue.frontier, checked.page)
+    moved_down = 0 if before else reorder_after_page(queue.frontier, crawl_url, checked.page, outcome, reward)
     if moved_down:
         directory = split(crawl_url.url).directory
         queue.notify(f"junk under {directory}: {count_urls(moved_down)} there moved down the queue")
 
     # 4. Follow its links.
-    referrer = _as_referrer(crawl_url, checked.page, outcome, reward)
+    referrer = _as_referrer(context, crawl_url, checked.page, outcome, reward)
     extend_scope(context, crawl_url, checked.page)
     score_changes = follow_links(context, crawl_url, checked, referrer)
     if (
@@ -136,10 +138,9 @@ def _handle_known_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page,
 
     # Its menus may lead to new pages although its text is the same.
     checked = CheckedPage(page, page, None, None, None, is_soft_404=False, example_terms=())
-    reward = context.queue.frontier.reward_of(page)
-    follow_links(
-        context, crawl_url, checked, _as_referrer(crawl_url, page, _outcome_of(crawl_url, checked), reward)
-    )
+    reward = reward_of(context.queue.frontier, page)
+    referrer = _as_referrer(context, crawl_url, page, _outcome_of(crawl_url, checked), reward)
+    follow_links(context, crawl_url, checked, referrer)
     return True
 
 
@@ -247,8 +248,11 @@ def _outcome_of(crawl_url: CrawlUrl, checked: CheckedPage) -> PageOutcome:
     return PageOutcome(checked.page.relevance, predicted, label)
 
 
-def _as_referrer(crawl_url: CrawlUrl, page: Page, outcome: PageOutcome, reward: float) -> Referrer:
+def _as_referrer(
+    context: VerdictContext, crawl_url: CrawlUrl, page: Page, outcome: PageOutcome, reward: float
+) -> Referrer:
     """Returns what the page passes on to the scores of its links."""
+    reward = reward_for_links(reward, crawl_url.features, focus_of(context.crawl))
     return Referrer(
         reward=round(reward, 4),
         junk=outcome.probabilities.junk,

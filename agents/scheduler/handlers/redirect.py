@@ -88,9 +88,9 @@ def _batch_for(context: VerdictContext, crawl_url: CrawlUrl, link: Link, path: D
     # A revisit has no features, and must not pass its target off as a seed.
     was_link = crawl_url.is_revisit and not crawl_url.is_seed and not crawl_url.is_sitemap
     anchor = crawl_url.attachment_name or features.anchor
-    target = replace(
-        link, anchor=anchor, similarity=features.similarity, bonus=features.bonus, context=features.context
-    )
+    target = replace(link, anchor=anchor, similarity=features.similarity, bonus=features.bonus)
+    target.nearby = features.nearby
+    target.nesting = features.nesting
     return Urls(
         crawl_id=context.queue.crawl_id,
         links=[target],

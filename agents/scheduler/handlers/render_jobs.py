@@ -73,7 +73,7 @@ def _start(
     request = replace(
         fetched,
         id=job_id,
-        read_options=read_options_for(queue.crawl, fetched.url),
+        read_options=read_options_for(queue.crawl, fetched.url, queue.stored.frontier.anchor_sample),
         control=tx.journal.control,
         validators=None,
         may_list=False,

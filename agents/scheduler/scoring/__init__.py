@@ -4,6 +4,7 @@ A URL's score is its link score, times its directory's factor, times its site's 
 
 focus.py          What a crawl looks for.
 weights.py        The weights that a crawl keeps from its start.
+term_weights.py   How much each of its terms weighs on one site.
 link_score.py     The features of the links to a URL, and the score that they give.
 link_context.py   Learns which words and which blocks of links lead to relevant pages.
 harvest.py        How the pages of a directory or a site turned out, and the factor that follows from that.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from trotline.agents.control.view import Crawl
+from trotline.agents.scheduler.scoring.term_weights import AnchorSample, term_weights
 from trotline.agents.scheduler.scoring.weights import WEIGHTS, Weights
 from trotline.agents.web.text.terms import Terms, terms_in_sentence, terms_of
 from trotline.agents.web.text.words import stem
@@ -36,22 +37,41 @@ class Focus:
 
 
 def focus_of(crawl: Crawl) -> Focus:
-    return _build_focus(crawl.definition.options, _terms_of_crawl(crawl), crawl.definition.scoring)
+    """Its terms all weigh the same."""
+    return _build_focus(crawl.definition.options, _terms_of_crawl(crawl), (), crawl.definition.scoring)
+
+
+def focus_on_site(crawl: Crawl, sample: AnchorSample) -> Focus:
+    """Its terms weigh what they do on the site that the sample is from. The baselines weigh none."""
+    focus = focus_of(crawl)
+    if not focus.learns or not focus.weights.weighs_terms:
+        return focus
+    weights = term_weights(_picked_terms(crawl), sentence_words_of(crawl), sample)
+    return _build_focus(crawl.definition.options, _terms_of_crawl(crawl), weights, crawl.definition.scoring)
 
 
 def _terms_of_crawl(crawl: Crawl) -> tuple[str, ...]:
-    options = crawl.definition.options
-    terms = options.about + crawl.example_terms
-    if options.describe and WEIGHTS[crawl.definition.scoring].uses_sentence_terms:
-        terms += terms_in_sentence(options.describe)
-    return terms
+    return _picked_terms(crawl) + sentence_words_of(crawl)
+
+
+def _picked_terms(crawl: Crawl) -> tuple[str, ...]:
+    return crawl.definition.options.about + crawl.example_terms
+
+
+def sentence_words_of(crawl: Crawl) -> tuple[str, ...]:
+    sentence = crawl.definition.options.describe
+    if sentence and WEIGHTS[crawl.definition.scoring].uses_sentence_terms:
+        return terms_in_sentence(sentence)
+    return ()
 
 
 @lru_cache(maxsize=256)
-def _build_focus(options: CrawlOptions, terms: tuple[str, ...], scoring: int) -> Focus:
+def _build_focus(
+    options: CrawlOptions, terms: tuple[str, ...], weights: tuple[float, ...], scoring: int
+) -> Focus:
     return Focus(
         scorer=options.scorer,
-        terms=terms_of(terms),
+        terms=terms_of(terms, weights),
         avoid=terms_of(options.avoid),
         learns=options.has_topic and options.scorer in ("learning", "classless"),
         uses_classes=options.scorer == "learning",
@@ -59,12 +79,14 @@ def _build_focus(options: CrawlOptions, terms: tuple[str, ...], scoring: int) ->
     )
 
 
-def read_options_for(crawl: Crawl, url: str) -> ReadOptions:
+def read_options_for(crawl: Crawl, url: str, sample: AnchorSample) -> ReadOptions:
     """Returns what the reader needs to know about the crawl, to read this URL's page."""
     options = crawl.definition.options
     schema = crawl.approvals.schema_for(url)
+    words = sentence_words_of(crawl)
     return ReadOptions(
         about=_terms_of_crawl(crawl),
+        term_weights=term_weights(_picked_terms(crawl), words, sample) if words else (),
         avoid=options.avoid,
         describe=options.describe,
         text=options.text,

@@ -1,7 +1,8 @@
 """How the fetched pages of a directory or a site turned out, and how that scales the scores of the rest.
 
 A page counts by the probabilities of its classes. Content is good and junk is waste. A nav-shell is half
-waste, until it leads to content. Recent pages count most, so a directory or a site can recover.
+waste until it leads to content, unless it is spared. Recent pages count most, so a directory or a site can
+recover.
 """
 
 import math
@@ -22,13 +23,12 @@ _CANCELLED_SHARE = 0.3
 _NAV_SHELL_WASTE = 0.5
 # A directory's first page is likely to be its index, so it counts for only this share of that waste.
 _INDEX_WASTE_SHARE = 0.3
-# Every directory and site starts as if it had this many pages of this relevance.
-_PRIOR_COUNT = 2
+# Every directory starts as if it had this many pages of this relevance. A site's count is in `Weights`.
+_DIRECTORY_PRIOR_COUNT = 2
 _PRIOR_RELEVANCE = 0.3
 # What is left of each factor when nothing is relevant.
 _DIRECTORY_BASE = 0.7
 _SITE_BASE = 0.05
-_EXPLORATION_BONUS = 0.05
 
 
 class ClassProbabilities(NamedTuple):
@@ -66,6 +66,7 @@ def probabilities_of(page: Page) -> ClassProbabilities:
 
 class HarvestStats(msgspec.Struct, omit_defaults=True):
     pages: int = 0
+    pages_since_content: int = 0
     junk: float = 0.0  # The sum of those pages' probabilities of being junk.
     # The remaining sums fade as further pages are added, except for waste, which only content reduces.
     good: float = 0.0
@@ -73,12 +74,18 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
     recent_pages: float = field(default=0.0, name="recent")
     relevance: float = 0.0
 
-    def add(self, outcome: PageOutcome, focus: Focus, *, is_directory: bool) -> None:
+    def add(self, outcome: PageOutcome, focus: Focus, *, is_directory: bool, spared: float = 0.0) -> None:
+        """`spared` is how far the page gets the benefit of the doubt, from 0 to 1."""
         content, nav_shell, junk = outcome.probabilities if focus.uses_classes else ONE_HOT["content"]
-        # A directory gives a page the benefit of the doubt. A site does not, since it may be all spam.
-        if is_directory and not focus.junk_that_counts(junk):
-            content += junk
-            junk = 0.0
+        is_content = content >= max(nav_shell, junk)
+        self.pages_since_content = 0 if is_content else self.pages_since_content + 1
+
+        # The reader doubts many good pages, and a directory never holds that against them.
+        doubt = junk - focus.junk_that_counts(junk)
+        spared_junk = doubt if is_directory else spared * doubt
+        content += spared_junk + spared * nav_shell
+        nav_shell -= spared * nav_shell
+        junk -= spared_junk
 
         nav_shell_waste = _NAV_SHELL_WASTE * nav_shell
         if is_directory and not self.pages:
@@ -109,33 +116,42 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
         self.waste = round(max(self.waste + junk + _NAV_SHELL_WASTE * nav_shell, 0), 3)
         self.relevance = round(max(self.relevance + after.relevance * content, 0), 3)
 
-    def credit_nav_shell(self, content: float) -> bool:
+    def credit_nav_shell(self, content: float, focus: Focus) -> bool:
         """Takes back a nav-shell's waste, because it led to a page with this probability of being content.
 
         Returns whether that changed anything.
         """
         waste_before = self.waste
-        self.waste = round(max(self.waste - _NAV_SHELL_WASTE * content, 0), 3)
+        credit = _NAV_SHELL_WASTE * content
+        if focus.weights.spares_nav_shells:
+            # Only long listings have waste then. It fades, so that their entries go before the next listing.
+            credit *= self.waste
+        self.waste = round(max(self.waste - credit, 0), 3)
         return self.waste != waste_before
 
     @property
     def is_mostly_junk(self) -> bool:
         return self.junk > self.pages / 2
 
+    @property
+    def is_mostly_waste(self) -> bool:
+        return self._good_share() < 0.5
+
     def directory_factor(self, focus: Focus) -> float:
         """It is about 1 before anything is known."""
         if not focus.learns:
             return self._factor_without_learning()
-        exploration_bonus = _EXPLORATION_BONUS / math.sqrt(1 + self.pages)
+        untried_bonus = focus.weights.untried_directory_bonus / math.sqrt(1 + self.pages)
         quality = self._good_share() ** 2
-        return quality * (_DIRECTORY_BASE + self._mean_relevance() + exploration_bonus)
+        return quality * (_DIRECTORY_BASE + self._mean_relevance(_DIRECTORY_PRIOR_COUNT) + untried_bonus)
 
     def site_factor(self, focus: Focus) -> float:
         """It is 1 before anything is known."""
         if not focus.learns:
             return self._factor_without_learning()
         quality = self._good_share() ** focus.weights.site_power
-        return quality * (_SITE_BASE + self._mean_relevance()) / (_SITE_BASE + _PRIOR_RELEVANCE)
+        relevance = self._mean_relevance(focus.weights.site_prior_count)
+        return quality * (_SITE_BASE + relevance) / (_SITE_BASE + _PRIOR_RELEVANCE)
 
     def _factor_without_learning(self) -> float:
         return JUNK_TRUST if self.is_mostly_junk else 1.0
@@ -143,5 +159,5 @@ class HarvestStats(msgspec.Struct, omit_defaults=True):
     def _good_share(self) -> float:
         return (self.good + 1) / (self.good + 1 + self.waste)
 
-    def _mean_relevance(self) -> float:
-        return (self.relevance + _PRIOR_RELEVANCE * _PRIOR_COUNT) / (self.recent_pages + _PRIOR_COUNT)
+    def _mean_relevance(self, prior_count: int) -> float:
+        return (self.relevance + _PRIOR_RELEVANCE * prior_count) / (self.recent_pages + prior_count)

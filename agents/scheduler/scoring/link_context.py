@@ -1,7 +1,7 @@
 """Learns which words, and which blocks of links, lead to relevant pages on one site.
 
-A link has two kinds of context: a word of its anchor or URL, and the block that it stands in, which is a run
-of links in one list or paragraph. A fetched page gives a reward, which is about its relevance.
+A link has three kinds of context: a word of its anchor or URL, its page, and the block that it stands in,
+which is a run of links in one list or paragraph. A fetched page gives a reward, which is about its relevance.
 
 For each context the model keeps the rewards of its pages, and a short list of the queued URLs that have it.
 Those URLs are rescored whenever the context gets a reward. The list has a fixed length, so the cost of a
@@ -27,18 +27,19 @@ from trotline.streams.state.tables import AS_TEXT, Codec, Table
 _WORDS_PER_URL = 4
 _BLOCKS_PER_URL = 2
 _URLS_PER_CONTEXT = 20
-# Once a commit has changed this much state, no further URL joins a context's list.
-_MAX_COMMIT_BYTES = 600 << 10
-# A block's name starts with this much of its page's id.
+# Once a commit has changed this much state, no further URL joins a list that it can do without.
+MAX_COMMIT_BYTES = 600 << 10
+# The name of a page or a block starts with this much of its page's id.
 _PAGE_ID_LENGTH = 8
 
 # A prior count is the number of average pages that a context is assumed to start with.
 _WORD_WEIGHT = 1.0
 _WORD_PRIOR_COUNT = 2
 _BLOCK_PRIOR_COUNT = 1
+_PAGE_PRIOR_COUNT = 3
 # A block is expected to give at least this reward, so that one which gives nothing moves down the queue even
 # before any relevant page has been found.
-_MIN_BLOCK_BASELINE = 0.05
+_MIN_BLOCK_REWARD = 0.05
 
 # A page's reward is raised by this many of its words, the ones that have done best.
 _BONUS_WORDS = 10
@@ -119,8 +120,11 @@ class LinkContextModel:
             block = f"{referrer.id[:_PAGE_ID_LENGTH]}.{link.block}"
             features.blocks = (*features.blocks, block)
             new_contexts.append(block)
+        # A page has too many links to keep a list. Its rewards count when a URL is next rescored.
+        if self._weights.page and referrer.id and not features.page:
+            features.page = f"{referrer.id[:_PAGE_ID_LENGTH]}."
 
-        if self._state.unwritten_bytes >= _MAX_COMMIT_BYTES:
+        if self._state.unwritten_bytes >= MAX_COMMIT_BYTES:
             return
         for context in new_contexts:
             url_ids = self._urls.get(context) or ""
@@ -128,19 +132,23 @@ class LinkContextModel:
                 self._urls.put(context, value=f"{url_ids}{url_id} ")
 
     def update_scores(self, features: LinkFeatures) -> None:
-        """Sets the scores that the URL's contexts give it now: its best word, and its blocks together."""
+        """Sets the scores that the URL's contexts give it now: its best word, its blocks, and its page."""
         baseline = self._stats.mean_reward
         gains = [self._rewards_of(word).mean_gain(baseline, _WORD_PRIOR_COUNT) for word in features.words]
         features.word_score = round(_WORD_WEIGHT * max(gains, default=0), 3)
 
-        block_baseline = max(baseline, _MIN_BLOCK_BASELINE)
+        block_baseline = max(baseline, _MIN_BLOCK_REWARD)
         pages = 0
         gain = 0.0
         for block in features.blocks:
             rewards = self._rewards_of(block)
             pages += rewards.pages
             gain += rewards.gain(block_baseline)
-        features.block_score = round(self._weights.siblings * gain / (pages + _BLOCK_PRIOR_COUNT), 3)
+        score = self._weights.block * gain / (pages + _BLOCK_PRIOR_COUNT)
+        if features.page:
+            rewards = self._rewards_of(features.page)
+            score += self._weights.page * rewards.mean_gain(baseline, _PAGE_PRIOR_COUNT)
+        features.block_score = round(score, 3)
 
     def word_bonus(self, page: Page) -> float:
         """Returns how much better than average the earlier pages did that had this page's best words."""
@@ -163,7 +171,9 @@ class LinkContextModel:
 
         # The words are reversed so that each stem keeps its most frequent spelling.
         spellings = {stem(word): word for word in reversed(page.words)}
-        url_contexts = (*features.words, *features.blocks)
+        url_contexts = [*features.words, *features.blocks]
+        if features.page:
+            url_contexts.append(features.page)
         for context in dict.fromkeys((*url_contexts, *spellings)):
             before = self._rewards_of(context)
             rewards = Rewards(before.pages + 1, before.total + reward)

@@ -36,8 +36,6 @@ _MAX_LEVELS = 2
 _FORMULA_BASE = 0.4
 _SEGMENT_COST = 0.05
 
-# The weight of a link that stands outside its page's main text. Other links weigh 1.
-_ASIDE_WEIGHT = 0.5
 _LIKELY_JUNK = 0.5
 # A URL counts as linked only from junk if its other links weigh less than this, or junk has over this share.
 _MIN_GOOD_LINKS = 0.25
@@ -55,7 +53,8 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
     anchor: str = ""  # The anchor that best matches the crawl's terms.
     match: float = 0.0  # How well the URL and that anchor match them.
     similarity: float = 0.0  # The highest of its anchors' similarities to the crawl's description.
-    context: float = 0.0  # The highest of its links' `context`.
+    nearby: float = 0.0  # The highest of its links' `nearby`.
+    nesting: int = 0  # That of the first link to it.
     bonus: float = 0.0  # The highest that the plug-in gave a link to it.
     avoided: bool = False  # The URL or an anchor has a term to avoid.
 
@@ -70,6 +69,7 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
     # Its link contexts, and the scores that they gave it when it was last rescored. See link_context.py.
     words: tuple[str, ...] = ()
     blocks: tuple[str, ...] = ()
+    page: str = ""
     word_score: float = field(default=0.0, name="by_words")
     block_score: float = field(default=0.0, name="by_blocks")
 
@@ -91,10 +91,12 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
         if not self.link_weight or (link.anchor != self.anchor and junk < _LIKELY_JUNK):
             features._add_anchor(url, link, focus)
 
-        if focus.weights.context and junk < _LIKELY_JUNK:
-            features.context = max(self.context, link.context)
+        if focus.weights.nearby and junk < _LIKELY_JUNK:
+            features.nearby = max(self.nearby, link.nearby)
+        if focus.weights.nesting_depth and not self.link_weight:
+            features.nesting = link.nesting
 
-        weight = _link_weight(aside=link.aside)
+        weight = _link_weight(focus, aside=link.aside)
         features.link_weight += weight
         features.reward_sum = round(self.reward_sum + weight * referrer.reward * (1 - junk), 3)
         features.junk_sum = round(self.junk_sum + weight * junk, 3)
@@ -106,7 +108,7 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
             return True
         if link.similarity > self.similarity or link.bonus > self.bonus:
             return True
-        if focus.weights.context and link.context > self.context:
+        if focus.weights.nearby and link.nearby > self.nearby:
             return True
         if not focus.learns:
             return junk < _LIKELY_JUNK and self.has_only_junk_links
@@ -129,10 +131,10 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
             self.avoided = True
 
     def with_relabelled_referrer(
-        self, junk_change: float, referrer_reward: float, *, aside: bool
+        self, junk_change: float, referrer_reward: float, focus: Focus, *, aside: bool
     ) -> "LinkFeatures":
         """Returns a copy in which one linking page's probability of being junk has changed by this much."""
-        weighted_change = junk_change * _link_weight(aside=aside)
+        weighted_change = junk_change * _link_weight(focus, aside=aside)
         junk = min(max(self.junk_sum + weighted_change, 0), self.link_weight)
         reward = max(self.reward_sum - weighted_change * referrer_reward, 0)
         return replace(self, junk_sum=round(junk, 3), reward_sum=round(reward, 3))
@@ -147,8 +149,14 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
         )
 
 
-def _link_weight(*, aside: bool) -> float:
-    return _ASIDE_WEIGHT if aside else 1.0
+def _link_weight(focus: Focus, *, aside: bool) -> float:
+    return focus.weights.aside if aside else 1.0
+
+
+def reward_for_links(reward: float, features: LinkFeatures, focus: Focus) -> float:
+    """Takes a page's reward and the features of the links to it. Returns what it passes on to its links."""
+    shortfall = max(min(features.match, 1) - reward, 0) if focus.learns else 0
+    return reward + focus.weights.inheritance * shortfall
 
 
 def url_text(url: str) -> str:
@@ -183,6 +191,7 @@ def link_score(url: str, depth: int, features: LinkFeatures, focus: Focus) -> Sc
 
 
 def _learning_score(depth: int, features: LinkFeatures, weights: Weights) -> Score:
+    depth += weights.nesting_depth * features.nesting
     return Score(
         base=_BASE + weights.shallow_bonus / max(depth, 1) ** weights.shallow_power,
         match=_MATCH_WEIGHT * min(features.match, _MAX_MATCH),
@@ -191,7 +200,7 @@ def _learning_score(depth: int, features: LinkFeatures, weights: Weights) -> Sco
         source=_REFERRER_WEIGHT * features.reward_sum / (features.link_weight + _REFERRER_PRIOR_COUNT),
         siblings=features.block_score,
         words=features.word_score,
-        context=weights.context * features.context,
+        nearby=weights.nearby * features.nearby,
         trust=max(1 - features.junk_sum / features.link_weight, JUNK_TRUST),
     )
 

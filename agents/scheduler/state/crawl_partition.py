@@ -16,6 +16,7 @@ from trotline.agents.scheduler.frontier.failures import FailureList
 from trotline.agents.scheduler.frontier.frontier import Accounts
 from trotline.agents.scheduler.frontier.queues import SitePriorityQueue
 from trotline.agents.scheduler.frontier.seeds import SeedLedger
+from trotline.agents.scheduler.scoring.weights import WEIGHTS
 from trotline.agents.scheduler.state.notices import Notices
 from trotline.agents.scheduler.state.preview import preview_frontier
 from trotline.agents.scheduler.state.site import Site
@@ -170,6 +171,11 @@ class CrawlPartition:
         return self.budget.grant.granted - self.budget.returned - self._url_counts.pages
 
     @property
+    def _will_run_short(self) -> bool:
+        """Whether more URLs are queued than it has pages for, and the grant does not yet allow for that."""
+        return self.budget.grant.min_score is None and self._url_counts.queued > self._pages_left
+
+    @property
     def _best_score(self) -> float:
         """The best score among the sites that are due soon."""
         return -self._due_soon.first_priority() if self._due_soon else 0.0
@@ -188,9 +194,11 @@ class CrawlPartition:
         if self._pages_left <= 0:
             return False
         min_score = self.budget.grant.min_score
+        scoring = self.crawl.definition.scoring
         if min_score is None:
-            return True
-        return score >= max(min_score, NEAR_BEST * self._best_score)
+            # The next grant will bring more pages or a minimum score. A fast site of spam must not outrun it.
+            return not self._will_run_short or score >= WEIGHTS[scoring].poor_score
+        return score >= max(min_score, NEAR_BEST[scoring] * self._best_score)
 
     def next_site(self) -> str | None:
         """Returns the site that this crawl would send a request to now."""
@@ -249,8 +257,7 @@ class CrawlPartition:
         if self._pages_left <= 0 or is_blocked_by_min_score:
             return (self._best_score, counts.pages, counts.pending == 0, budget.returned)
 
-        will_run_short = budget.grant.min_score is None and counts.queued > self._pages_left
-        return (budget.returned, will_run_short)
+        return (budget.returned, self._will_run_short)
 
     def report(self, tx: Transaction, sites: Mapping[str, Site]) -> None:
         waits = [sites[name].describe_wait(queue, tx.now) for name, queue in self.queues.items()]

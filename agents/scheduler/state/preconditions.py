@@ -78,7 +78,7 @@ def rejection_by_limit(queue: SiteQueue, options: OperatorOptions) -> Rejection 
 
 def _load_front(queue: SiteQueue, now: float) -> list[CrawlUrl]:
     """Returns the next retry and the best new URL, as far as they exist."""
-    queue.next_new = queue.frontier.best()
+    queue.next_new = queue.frontier.next_new()
     queue.next_retry = queue.frontier.next_retry()
     front = []
     if queue.next_retry:

@@ -22,7 +22,7 @@ def request_url(
     crawl_url.last_run = run
     queue.frontier.start_request(crawl_url)
     request = _new_request(tx, queue, crawl_url.url)
-    request.read_options = read_options_for(queue.crawl, crawl_url.url)
+    request.read_options = read_options_for(queue.crawl, crawl_url.url, queue.stored.frontier.anchor_sample)
     request.may_list = crawl_url.is_seed or crawl_url.is_sitemap
     request.depth = crawl_url.depth
     request.meta = crawl_url.meta

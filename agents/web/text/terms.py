@@ -8,20 +8,25 @@ characters, so 电池 is half a match for 固态电池. Two such characters coun
 import math
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from trotline.agents.web.text.words import CJK_RUN, pieces, words_in
 
-_TITLE_WEIGHT = 0.25
+# People name their subject first, and then add the words that go with it.
+_FIRST_TERM_WEIGHT = 1.4
+# A page says what it is about in its title and its first lines.
+_OPENING_WEIGHT = 0.5
+_OPENING_LENGTH = 400
 _OVERLAP_WEIGHT = 0.5  # So that a partial match counts for something.
-_SATURATION = 1.2
+_SATURATION = 1.5
 # A term earns half its possible score at this many mentions, and one more for every so many words of text.
 _MENTIONS_FOR_HALF_SCORE = 1.5
 _WORDS_PER_EXTRA_MENTION = 400
 
 
 class Overlap(NamedTuple):
-    matching_words: float  # Each term counts once, however often it appears.
+    matching_words: float  # Each term counts once, by its weight, however often it appears.
     all_words: float
 
 
@@ -35,7 +40,8 @@ def _spaced(words: Iterable[str]) -> str:
 
 
 class _Term:
-    def __init__(self, words: list[str]) -> None:
+    def __init__(self, words: tuple[str, ...], weight: float) -> None:
+        self.weight = weight
         self.phrase = _spaced(words)
         # A CJK run may lie inside a longer one, so it needs no space at the term's start or end.
         if CJK_RUN.match(words[0]):
@@ -60,9 +66,12 @@ class _Term:
 
 
 class Terms:
-    def __init__(self, about: Iterable[str]) -> None:
-        distinct = dict.fromkeys(tuple(pieces(term)) for term in about)
-        self._terms = [_Term(list(words)) for words in distinct if words]
+    def __init__(self, about: Iterable[str], weights: Iterable[float] = ()) -> None:
+        """A term that has no weight weighs 1."""
+        weight_by_words: dict[tuple[str, ...], float] = {}
+        for term, weight in zip(about, chain(weights, repeat(1.0)), strict=False):
+            weight_by_words.setdefault(tuple(pieces(term)), weight)
+        self._terms = [_Term(words, weight) for words, weight in weight_by_words.items() if words]
 
     def __bool__(self) -> bool:
         return bool(self._terms)
@@ -70,7 +79,7 @@ class Terms:
     def overlap(self, *texts: str) -> Overlap:
         words_by_text = [pieces(text) for text in texts]
         spaced_text = "|".join(map(_spaced, words_by_text))  # The bar keeps a term from spanning two texts.
-        matching_words = sum(term.words_found_in(spaced_text) for term in self._terms)
+        matching_words = sum(term.weight * term.words_found_in(spaced_text) for term in self._terms)
         return Overlap(matching_words, sum(map(word_count, words_by_text)))
 
     def relevance(self, title: str, text: str) -> float:
@@ -79,21 +88,26 @@ class Terms:
             return 0.0
         words = pieces(text)
         spaced_text = _spaced(words)
-        spaced_title = _spaced(pieces(title))
+        spaced_opening = f"{_spaced(pieces(title))}|{_spaced(pieces(text[:_OPENING_LENGTH]))}"
         mentions_for_half = _MENTIONS_FOR_HALF_SCORE + word_count(words) / _WORDS_PER_EXTRA_MENTION
         score = 0.0
         for term in self._terms:
             partial_mention = _OVERLAP_WEIGHT * term.words_found_in(spaced_text) / term.word_count
             mentions = spaced_text.count(term.phrase) + partial_mention
-            share_in_title = term.words_found_in(spaced_title) / term.word_count
-            score += mentions / (mentions + mentions_for_half) + _TITLE_WEIGHT * share_in_title**2
-        normalised = score / len(self._terms) ** 0.5
+            by_mentions = mentions / (mentions + mentions_for_half)
+            share_in_opening = term.words_found_in(spaced_opening) / term.word_count
+            score += term.weight * (by_mentions + _OPENING_WEIGHT * share_in_opening**2)
+        normalised = score / math.hypot(*(term.weight for term in self._terms))
         return round(math.tanh(normalised / _SATURATION), 4)
 
 
 @lru_cache(maxsize=256)
-def terms_of(about: tuple[str, ...]) -> Terms:
-    return Terms(about)
+def terms_of(about: tuple[str, ...], weights: tuple[float, ...] = ()) -> Terms:
+    return Terms(about, weights)
+
+
+def weights_by_order(about: tuple[str, ...]) -> tuple[float, ...]:
+    return tuple(_FIRST_TERM_WEIGHT if number == 0 else 1.0 for number in range(len(about)))
 
 
 @lru_cache(maxsize=256)

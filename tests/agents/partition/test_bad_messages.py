@@ -8,7 +8,7 @@ import orjson
 
 from tests.support.driver import Driver
 from tests.support.pages import article, listing, redirect, star
-from trotline.agents.scheduler.frontier.frontier import Frontier
+from trotline.agents.scheduler.handlers import page as page_handler
 from trotline.streams.topics import Topic
 
 GOOD, OTHER = "https://good.example", "https://other.example"
@@ -88,12 +88,12 @@ def test_an_odd_value_in_a_real_message_harms_at_most_its_own_crawl():
 
 
 def test_a_message_that_breaks_the_logic_is_undone_and_becomes_a_dead_letter(monkeypatch):
-    reorder = Frontier.reorder_after_page
+    reorder = page_handler.reorder_after_page
 
     def faulty(frontier, entry, *more):  # by now the verdict has made its record and changed the state
         return 1 / 0 if entry.url.endswith("/p1") else reorder(frontier, entry, *more)
 
-    monkeypatch.setattr(Frontier, "reorder_after_page", faulty)
+    monkeypatch.setattr(page_handler, "reorder_after_page", faulty)
     driver = Driver(WEB).seed(f"{GOOD}/").run()
     assert [record["url"].removeprefix(GOOD) for record in driver.records] == ["/", "/p0", "/p2"]
     assert (len(driver.requested), driver.finished["records"], driver.finished["failed"]) == (4, 3, 1)

@@ -66,7 +66,7 @@ def test_a_link_is_found_wherever_it_stands(html):
     ],
 )
 def test_some_links_are_neither_followed_nor_bad(html):
-    assert read(html) == ([], [], [], [])
+    assert read(html) == ([], [], [], [], [])
 
 
 def test_an_unusable_href_is_reported_once():

@@ -87,7 +87,7 @@ class CountingSite(Site):
 
 
 def try_every_way_out(browser):
-    """Returns the requests that arrived, the connections, and whether anything came by UDP."""
+    """Returns the requests that arrived, how many connections brought none, and whether UDP was used."""
     closing = {"connection": "close", "access-control-allow-origin": "*"}
     with CountingSite(lambda _: data("", **closing)) as out, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
@@ -111,7 +111,7 @@ def try_every_way_out(browser):
             has_udp = False
     return (
         out.all_hits + [hit for hit in site.all_hits if hit.path in ("/download", "/service.js")],
-        out.connections,
+        out.connections - len(out.all_hits),
         has_udp,
     )
 
@@ -125,11 +125,11 @@ def no_namespace(monkeypatch):
     )
 
 
-def assert_only_through_our_client(hits, connections, has_udp):
+def assert_only_through_our_client(hits, silent_connections, has_udp):
     # The browser sometimes drops a download before it has asked for it.
     assert {hit.path[1:] for hit in hits} - {"robots.txt", "download"} == LET_THROUGH
     assert all(hit.headers["User-Agent"].startswith("trotline/") for hit in hits)
-    assert (connections, has_udp) == (len(hits), False)
+    assert (silent_connections, has_udp) == (0, False)
 
 
 def test_no_way_out_goes_round_our_client(browser):

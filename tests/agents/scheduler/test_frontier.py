@@ -5,7 +5,7 @@ import math
 import pytest
 
 from tests.support.driver import Driver
-from tests.support.pages import PROSE, article, listing, not_found
+from tests.support.pages import PROSE, article, listing, not_found, prose
 from trotline.agents.scheduler.scoring.link_score import match_score
 from trotline.agents.web.text.terms import Terms
 
@@ -71,9 +71,10 @@ def test_repeating_a_term_does_not_pay():
 def test_a_score_keeps_its_named_parts():
     driver = crawl({"/": listing(("/a/battery", "cheap cells"))}, about=["battery"])
     score = driver.scores[-1]
-    assert score.match == pytest.approx(0.45 / math.log(4 + 2))
+    first_term_weight = 1.4
+    assert score.match == pytest.approx(0.45 * first_term_weight / math.log(4 + 2))
     assert score.path == pytest.approx(-0.1)
-    added = score.base + score.match - 0.1 + score.source + score.words + score.siblings
+    added = score.base + score.match - 0.1 + score.source + score.words + score.siblings + score.nearby
     assert score.total == pytest.approx(added * score.trust * score.directory * score.site)
 
 
@@ -105,14 +106,18 @@ def test_a_directory_of_junk_moves_down_with_all_its_urls_and_none_is_dropped():
     assert len(fetched) == 25
 
 
-def test_a_nav_shell_is_followed_to_its_content_before_the_next_nav_shell():
-    hubs = {
-        f"/tags/{n}": listing((f"/read/{n}", "battery"), ("/", "battery"), title="Batteries")
-        for n in range(4)
-    }
-    articles = {f"/read/{n}": article(**RELEVANT) for n in range(4)}
-    pages = {"/": listing(*((url, "battery") for url in hubs))} | hubs | articles
-    assert order(pages, about=["battery"])[:4] == ["/tags/0", "/read/0", "/tags/1", "/read/1"]
+@pytest.mark.parametrize("front_page", [listing, article])
+def test_many_listings_do_not_take_the_budget_from_their_content(front_page):
+    pages = {}
+    for tag in range(100):
+        paths = [f"/read/{tag}-{n}" for n in range(6)]
+        pages[f"/tags/{tag}"] = listing(*((path, "battery") for path in paths), title=f"Batteries {tag}")
+        pages |= {
+            path: article(title="Batteries", text=f"{RELEVANT['text']} {prose(path)}") for path in paths
+        }
+    pages["/"] = front_page(*((f"/tags/{tag}", "battery") for tag in range(100)))
+    fetched = order(pages, about=["battery"], max_pages=61)
+    assert sum(path.startswith("/read/") for path in fetched) >= 40
 
 
 def test_with_no_terms_the_order_is_breadth_first_with_junk_last():

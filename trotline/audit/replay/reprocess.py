@@ -25,6 +25,7 @@ from trotline.agents.scheduler.quality.records import (
     set_version,
 )
 from trotline.agents.scheduler.scoring.focus import is_example, read_options_for, redirect_hop
+from trotline.agents.scheduler.scoring.term_weights import AnchorSample
 from trotline.audit.journal_reader import JournalReader, commits
 from trotline.audit.rendered_pages import RenderedPages
 from trotline.schemas.fetches import Fetch
@@ -122,8 +123,11 @@ async def _stored_pages(
         url = fetch.request.url
         is_example_page = is_example(options, url, redirects.get(url, DiscoveryPath()))
         # No links are scored here, so only an example page needs its words read.
-        read_options = replace(read_options_for(crawl, url), link_context=is_example_page, **overrides)
-        fetch.request.read_options = read_options
+        read_options = replace(read_options_for(crawl, url, AnchorSample()), link_context=is_example_page)
+        live_options = fetch.request.read_options
+        if live_options.about == read_options.about:
+            read_options = replace(read_options, term_weights=live_options.term_weights)
+        fetch.request.read_options = replace(read_options, **overrides)
 
         batch.append(
             _StoredPage(

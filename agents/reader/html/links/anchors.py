@@ -35,6 +35,7 @@ class Anchors:
             self._run_texts[run] = f" {text} "
         # These are filled as the links are taken.
         self.pager_controls: list[Control] = []
+        self.placed: list[tuple[int, Link]] = []  # With a layout, each link and the number of its element.
         self.scripted: list[int] = []  # The numbers of the anchors that only run a script.
         self.unfollowed: list[int] = []  # The numbers of those that are marked nofollow.
 
@@ -92,6 +93,8 @@ class Anchors:
                     self.pager_controls.append(Control(number, kind, link))
             if number in controls and is_action(anchor.attributes):
                 link.role = "action"
+            if layout:
+                self.placed.append((number, link))
             yield link
 
     def label_of(self, number: int) -> str:

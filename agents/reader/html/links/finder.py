@@ -16,6 +16,7 @@ from trotline.agents.reader.html.links.obstacles import obstacles_of
 from trotline.agents.reader.html.links.pagers import urls_of_other_pages
 from trotline.agents.reader.html.links.paging import has_unread_pager
 from trotline.agents.reader.html.links.scripts import links_in_scripts
+from trotline.agents.reader.html.links.surroundings import Surroundings, surroundings_of
 from trotline.agents.reader.html.links.targets import Targets, base_of
 from trotline.schemas.links import Link
 from trotline.schemas.public import Attachment
@@ -31,6 +32,7 @@ class PageLinks(NamedTuple):
     bad_hrefs: list[str]  # These are meant for the web, but cannot be used.
     obstacles: list[Obstacle]
     attachments: list[Attachment]
+    surroundings: list[Surroundings]  # It is empty without a layout.
 
 
 def links_of(
@@ -73,7 +75,9 @@ def links_of(
     may_lack_pages = is_listing and not has_next and "script-paging" not in obstacles
     if may_lack_pages and has_unread_pager(document.unshown.scripts, targets):
         obstacles.append("script-paging")
-    return PageLinks(links, targets.bad_hrefs(), obstacles, attachments_of(document, targets, anchors, links))
+    attachments = attachments_of(document, targets, anchors, links)
+    surroundings = surroundings_of(document, anchors.placed) if layout else []
+    return PageLinks(links, targets.bad_hrefs(), obstacles, attachments, surroundings)
 
 
 def _is_bare(document: Document) -> bool:
