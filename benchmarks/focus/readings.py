@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trotline.agents.reader.documents import finish
+from trotline.agents.reader.embedder import Embedder
 from trotline.agents.reader.formats.base import Document, parser_of
 from trotline.agents.reader.html.links.surroundings import Surroundings
 from trotline.agents.reader.relevance import add_nearby_matches, add_relevance
+from trotline.agents.reader.similarity import add_similarity
 from trotline.schemas.fetches import ReadOptions
 from trotline.schemas.verdicts import READER_VERSION, Page
 from trotline.schemas.wire import digest
@@ -24,8 +26,9 @@ class _Reading(NamedTuple):
 
 
 class Readings:
-    def __init__(self, cache_folder: Path) -> None:
+    def __init__(self, cache_folder: Path, embedder: Embedder | None = None) -> None:
         """Delete the folder's `readings` after a change to the reader."""
+        self._embedder = embedder
         self._folder = cache_folder / "readings" / READER_VERSION
         self._folder.mkdir(parents=True, exist_ok=True)
 
@@ -47,5 +50,7 @@ class Readings:
             page, subject, surroundings = self.read(document.url, document.text)
             add_relevance(page, subject, document.read_options)
             add_nearby_matches(page, surroundings, document.read_options)
+            if self._embedder:
+                add_similarity(page, document.read_options, self._embedder.similarities)
             pages.append(page)
         return pages

@@ -8,8 +8,10 @@ TASKS.json has the tasks on the encyclopedia, and a few more. The first run read
 import argparse
 import math
 import tempfile
+import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -22,6 +24,7 @@ from benchmarks.focus.readings import Readings
 from benchmarks.focus.tasks import PageAddress, Task
 from tests.support import driver
 from trotline.agents.coordinator import coordinator
+from trotline.agents.reader.embedder import Embedder
 from trotline.agents.web.urls import split
 from trotline.schemas.control import CURRENT_SCORING
 
@@ -36,6 +39,7 @@ class Job(NamedTuple):
     site: str
     cache: Path
     scoring: int
+    embedding_model: str
 
 
 class Result(NamedTuple):
@@ -45,6 +49,7 @@ class Result(NamedTuple):
     relevant: int
     recall: float
     share_on_spam_sites: float
+    cpu_seconds: float
 
 
 def origin(site: int) -> str:
@@ -68,6 +73,7 @@ def crawl(row: str, task: Task, readings: Readings) -> Result:
         site, path = _address_of(url)
         return task.sites[site](path)
 
+    began = time.process_time()
     seeds = [origin(seed.site) + seed.path for seed in task.seeds]
     with (
         mock.patch.object(driver, "read_documents", readings.read_documents),
@@ -80,14 +86,21 @@ def crawl(row: str, task: Task, readings: Readings) -> Result:
     found = task.relevant.intersection(PageAddress(site, unquote(path)) for site, path in addresses)
     spam_share = fmean(address.site in task.spam_sites for address in addresses)
     relevant = len(task.relevant)
-    return Result(task.name, task.site_name, task.is_held_out, relevant, len(found) / relevant, spam_share)
+    recall = len(found) / relevant
+    cpu_seconds = time.process_time() - began
+    return Result(task.name, task.site_name, task.is_held_out, relevant, recall, spam_share, cpu_seconds)
+
+
+@cache
+def _embedder(model: str) -> Embedder | None:
+    return Embedder(model) if model else None
 
 
 def _run(job: Job) -> list[Result]:
     loaded = tasks.load(job.file, job.cache, site=job.site)
     if job.row == "mixed-web":
         loaded = list(mixed_webs(loaded, origin))
-    readings = Readings(job.cache)
+    readings = Readings(job.cache, _embedder(job.embedding_model))
     with mock.patch.object(coordinator, "CURRENT_SCORING", job.scoring):
         return [crawl(job.row, task, readings) for task in loaded]
 
@@ -97,7 +110,7 @@ def _jobs(row: str, options: argparse.Namespace) -> Iterator[Job]:
         for name, site in tasks.read_task_file(file).sites.items():
             is_wanted = options.sites == "all" or site.is_held_out == (options.sites == "held-out")
             if name == _ENCYCLOPEDIA if row == "mixed-web" else is_wanted:
-                yield Job(row, file, name, options.cache, options.scoring)
+                yield Job(row, file, name, options.cache, options.scoring, options.embedding_model)
 
 
 def _print(title: str, results: list[Result], *, with_tasks: bool) -> None:
@@ -107,7 +120,8 @@ def _print(title: str, results: list[Result], *, with_tasks: bool) -> None:
     worst_tenth = fmean(recalls[: math.ceil(len(recalls) / 10)])
     sites = len({result.site for result in results})
     line = f"{title}: mean {fmean(recalls):.3f}, worst tenth {worst_tenth:.3f}"
-    line += f" ({len(results)} tasks on {sites} sites)"
+    cpu_seconds = sum(result.cpu_seconds for result in results)
+    line += f" ({len(results)} tasks on {sites} sites, {cpu_seconds:.0f} s of CPU)"
     if any(result.share_on_spam_sites for result in results):
         line += f", {fmean(result.share_on_spam_sites for result in results):.1%} on spam"
     print(line, flush=True)
@@ -123,6 +137,7 @@ def main() -> None:
     parser.add_argument(
         "--scoring", type=int, default=CURRENT_SCORING, help="1 is the first release's weights"
     )
+    parser.add_argument("--embedding-model", default="", help="compare meanings too, in the row sentence")
     parser.add_argument("--each", action="store_true", help="print each task's recall too")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "trotline-focus")
     options = parser.parse_args()

@@ -59,7 +59,7 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
     is_revisit: bool = False  # A refresh or the schedule has queued it.
     attachment_name: str = ""  # It is set if a page has linked to it as a document.
     failed_renders: int = 0
-    exploration_rank: str = ""  # Its key in the exploration queue, if it is there.
+    exploration_rank: str = field(default="", name="explore")  # Its key in the exploration queue, if any.
 
     @property
     def is_finished(self) -> bool:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import field
 
-from trotline.agents.scheduler.scoring.link_score import LinkFeatures, url_text
+from trotline.agents.scheduler.scoring.link_score import ZERO, LinkFeatures, url_text
 from trotline.agents.scheduler.scoring.weights import Weights
 from trotline.agents.web.text.terms import Terms
 from trotline.agents.web.text.words import stem, words_in
@@ -135,7 +135,7 @@ class LinkContextModel:
         """Sets the scores that the URL's contexts give it now: its best word, its blocks, and its page."""
         baseline = self._stats.mean_reward
         gains = [self._rewards_of(word).mean_gain(baseline, _WORD_PRIOR_COUNT) for word in features.words]
-        features.word_score = round(_WORD_WEIGHT * max(gains, default=0), 3)
+        features.word_score = round(_WORD_WEIGHT * max(gains, default=0), 3) or ZERO
 
         block_baseline = max(baseline, _MIN_BLOCK_REWARD)
         pages = 0
@@ -148,7 +148,7 @@ class LinkContextModel:
         if features.page:
             rewards = self._rewards_of(features.page)
             score += self._weights.page * rewards.mean_gain(baseline, _PAGE_PRIOR_COUNT)
-        features.block_score = round(score, 3)
+        features.block_score = round(score, 3) or ZERO
 
     def word_bonus(self, page: Page) -> float:
         """Returns how much better than average the earlier pages did that had this page's best words."""

@@ -16,6 +16,9 @@ from trotline.agents.web.urls import readable, split
 from trotline.schemas.journal import Score
 from trotline.schemas.links import Link, Referrer
 
+# A field is left out of storage only if it holds its default, the very object. So write `value or ZERO`.
+ZERO = 0.0
+
 SEED_SCORE = 100.0
 # The factors for a URL that only junk links to, and for one that has a term to avoid.
 JUNK_TRUST = 0.02
@@ -51,17 +54,17 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
     """What the links to one URL say for and against it."""
 
     anchor: str = ""  # The anchor that best matches the crawl's terms.
-    match: float = 0.0  # How well the URL and that anchor match them.
-    similarity: float = 0.0  # The highest of its anchors' similarities to the crawl's description.
-    nearby: float = 0.0  # The highest of its links' `nearby`.
+    match: float = ZERO  # How well the URL and that anchor match them.
+    similarity: float = ZERO  # The highest of its anchors' similarities to the crawl's description.
+    nearby: float = ZERO  # The highest of its links' `nearby`.
     nesting: int = 0  # That of the first link to it.
-    bonus: float = 0.0  # The highest that the plug-in gave a link to it.
+    bonus: float = ZERO  # The highest that the plug-in gave a link to it.
     avoided: bool = False  # The URL or an anchor has a term to avoid.
 
-    link_weight: float = field(default=0.0, name="links")  # The sum of the links' weights.
+    link_weight: float = field(default=ZERO, name="links")  # The sum of the links' weights.
     # The linking pages' rewards, and their probabilities of being junk, each summed by those weights.
-    reward_sum: float = field(default=0.0, name="relevance")
-    junk_sum: float = field(default=0.0, name="junk")
+    reward_sum: float = field(default=ZERO, name="relevance")
+    junk_sum: float = field(default=ZERO, name="junk")
 
     levels: int = 0  # How many directories it lies below the place where the crawl entered the site.
     hub: str = ""  # The directory of the nav-shell that it was found on.
@@ -70,8 +73,8 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
     words: tuple[str, ...] = ()
     blocks: tuple[str, ...] = ()
     page: str = ""
-    word_score: float = field(default=0.0, name="by_words")
-    block_score: float = field(default=0.0, name="by_blocks")
+    word_score: float = field(default=ZERO, name="by_words")
+    block_score: float = field(default=ZERO, name="by_blocks")
 
     @property
     def has_only_junk_links(self) -> bool:
@@ -92,14 +95,14 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
             features._add_anchor(url, link, focus)
 
         if focus.weights.nearby and junk < _LIKELY_JUNK:
-            features.nearby = max(self.nearby, link.nearby)
+            features.nearby = max(self.nearby, link.nearby) or ZERO
         if focus.weights.nesting_depth and not self.link_weight:
             features.nesting = link.nesting
 
         weight = _link_weight(focus, aside=link.aside)
         features.link_weight += weight
-        features.reward_sum = round(self.reward_sum + weight * referrer.reward * (1 - junk), 3)
-        features.junk_sum = round(self.junk_sum + weight * junk, 3)
+        features.reward_sum = round(self.reward_sum + weight * referrer.reward * (1 - junk), 3) or ZERO
+        features.junk_sum = round(self.junk_sum + weight * junk, 3) or ZERO
         return features
 
     def _adds_information(self, link: Link, referrer: Referrer, junk: float, focus: Focus) -> bool:
@@ -122,10 +125,10 @@ class LinkFeatures(msgspec.Struct, kw_only=True, omit_defaults=True):
         match = match_score(url, link.anchor, focus.terms) if focus.terms else 0.0
         if is_first_link or match > self.match:
             self.anchor = link.anchor
-            self.match = match
+            self.match = match or ZERO
         # A bonus may be negative, so the first one replaces the default of 0.
         if is_first_link or link.bonus > self.bonus:
-            self.bonus = link.bonus
+            self.bonus = link.bonus or ZERO
         self.similarity = max(self.similarity, link.similarity)
         if focus.avoid and match_score(url, link.anchor, focus.avoid) > 0:
             self.avoided = True

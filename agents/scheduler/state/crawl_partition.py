@@ -213,9 +213,20 @@ class CrawlPartition:
         priority = -queue.next_new.score.total if queue.next_new else None
         can_send = ready and not queue.is_held
         self._ready.set(queue.site, priority if can_send else None)
-        self._due_soon.set(queue.site, priority if due_soon and not queue.paused else None)
+        self._due_soon.set(queue.site, self._claim_of(queue) if due_soon and not queue.paused else None)
         self._prepaid.set(queue.site, queue.served_at if can_send and queue.has_prepaid_request else None)
         self.has_unreported_changes = True
+
+    def _claim_of(self, queue: SiteQueue) -> float | None:
+        """Returns the priority with which the site competes for the budget."""
+        if queue.next_new:
+            return -queue.next_new.score.total
+        scoring = self.crawl.definition.scoring
+        poor_score = WEIGHTS[scoring].poor_score
+        if poor_score and queue.awaits_links:
+            # Its next URL is not known yet. Poor URLs wait for it, or fast spam would use the budget up.
+            return -poor_score / NEAR_BEST[scoring]
+        return None
 
     # Reports to the coordinator
 

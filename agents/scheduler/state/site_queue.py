@@ -173,6 +173,12 @@ class SiteQueue:
         return any(request.is_for_robots_txt for request in self.in_flight.values())
 
     @property
+    def awaits_links(self) -> bool:
+        """Whether one of its pages is being fetched, or that page's links are on their way."""
+        is_fetching_page = any(request.url_id for request in self.in_flight.values())
+        return is_fetching_page or self.stored.expected_links > 0
+
+    @property
     def wake_at(self) -> float | None:
         """When its wait for links, for a robots.txt or for its next revisit ends."""
         if self.stored.expected_links:

@@ -6,6 +6,7 @@ characters, so 电池 is half a match for 固态电池. Two such characters coun
 """
 
 import math
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, repeat
@@ -23,6 +24,11 @@ _SATURATION = 1.5
 # A term earns half its possible score at this many mentions, and one more for every so many words of text.
 _MENTIONS_FOR_HALF_SCORE = 1.5
 _WORDS_PER_EXTRA_MENTION = 400
+
+# Chinese words with which people frame a request: how to, about, as well as, and then.
+_SENTENCE_FILLER = re.compile("如何|关于|以及|并(?![发行])")
+# Such as the C of "C API" and the D of "vitamin D".
+_LETTER_AS_NAME = re.compile(r"(?<= )[B-HJ-Z](?![\w+#])")
 
 
 class Overlap(NamedTuple):
@@ -112,4 +118,6 @@ def weights_by_order(about: tuple[str, ...]) -> tuple[float, ...]:
 
 @lru_cache(maxsize=256)
 def terms_in_sentence(sentence: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(words_in(sentence)))
+    words = words_in(_SENTENCE_FILLER.sub(" ", sentence))
+    letters = [letter.lower() for letter in _LETTER_AS_NAME.findall(sentence)]
+    return tuple(dict.fromkeys(words + letters))

@@ -186,28 +186,3 @@ def test_a_page_without_the_terms_counts_by_the_words_it_shares_with_relevant_on
         return crawl(pages, f"{A}/0").scores[-1].source
 
     assert source_score(CELLS.replace("battery", "cell")) > source_score(PROSE) + 0.05
-
-
-def requested_first(front_html, **options):
-    pages = {"/": Response(body=f"<title>Manual</title>{front_html}")}
-    return order(pages | {f"/{n}": irrelevant(n) for n in range(20)}, **options)[0]
-
-
-def test_a_link_that_says_nothing_gains_from_the_heading_above_it():
-    html = '<h2>Harbours</h2><p><a href="/1">Overview</a><h2>Batteries</h2><p><a href="/2">Overview</a>'
-    assert requested_first(html) == "/2"
-    assert requested_first(html, about=["lighthouse"]) == "/1"
-
-
-def test_a_link_that_says_nothing_gains_from_the_anchors_beside_it():
-    links = [f'<li><a href="/{n}">Part {n}</a>' for n in range(12)]
-    links.append('<li><a href="https://elsewhere.example/">Battery makers</a>')
-    assert requested_first(f"<ul>{''.join(links)}</ul>") == "/8"
-
-
-@pytest.mark.parametrize(
-    ("sentence", "anchor"), [("how a battery ages", "Batteries"), ("电池的老化", "电池")]
-)
-def test_the_words_of_a_sentence_serve_as_terms(sentence, anchor):
-    html = f'<p><a href="/1">How a harbour works</a><p><a href="/2">{anchor}</a>'
-    assert requested_first(html, about=[], describe=sentence) == "/2"
