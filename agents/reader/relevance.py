@@ -39,7 +39,7 @@ def add_relevance(page: Page, subject: str, read_options: ReadOptions) -> None:
 
 def add_nearby_matches(page: Page, surroundings: Sequence[Surroundings], read_options: ReadOptions) -> None:
     """Sets each link's `nearby` and `nesting`. A link may have no term, although the text around it does."""
-    terms = terms_of(read_options.about)
+    terms = terms_of(read_options.about, read_options.term_weights)
     if not read_options.link_context or not terms:
         return
     # A URL may be linked from several places. Its best match counts, and its first nesting.

@@ -74,10 +74,18 @@ def test_the_words_that_frame_a_request_are_not_terms():
     assert terms_in_sentence("A guide I wrote about C++") == ("guide", "wrote", "c++")
 
 
-def test_a_word_of_the_sentence_that_is_all_over_the_site_counts_for_less():
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<p>{link(1, 'Acme')}<p>{link(2, 'Batteries')}",
+        f"<p>For Acme, see this {link(1)} first.<p>For batteries, see this {link(2)} first.",
+    ],
+    ids=["in the anchor", "around it"],
+)
+def test_a_word_of_the_sentence_that_is_all_over_the_site_counts_for_less(html):
     def first_choice(menu_word):
         menu = [(f"https://elsewhere.example/{n}", f"{menu_word} {n}") for n in range(50)]
-        pages = {"/": listing(*menu, "/index"), "/index": listing(("/1", "Acme"), ("/2", "Batteries"))}
+        pages = {"/": listing(*menu, "/index"), "/index": Response(body=f"<title>Index</title>{html}")}
         return order(pages, about=[], describe="Acme batteries")[1]
 
     assert first_choice(menu_word="Acme") == "/2"
