@@ -34,7 +34,8 @@ def add_similarity(page: Page, read_options: ReadOptions, similarities: Similari
         link.similarity = by_anchor.get(link.anchor, 0.0)
 
     page.similarity = page_similarity
-    by_meaning = closeness(page_similarity) * embedding_input.kept
+    has_sentence_words = bool(read_options.term_weights)
+    by_meaning = closeness(page_similarity, beside_words=has_sentence_words) * embedding_input.kept
     if read_options.about in ((), terms_in_sentence(read_options.describe)):
         # A page in another language than the sentence has none of its words.
         relevance = max(page.relevance, by_meaning)

@@ -198,7 +198,7 @@ def _learning_score(depth: int, features: LinkFeatures, weights: Weights) -> Sco
     return Score(
         base=_BASE + weights.shallow_bonus / max(depth, 1) ** weights.shallow_power,
         match=_MATCH_WEIGHT * min(features.match, _MAX_MATCH),
-        meaning=_SIMILARITY_WEIGHT * closeness(features.similarity),
+        meaning=_SIMILARITY_WEIGHT * closeness(features.similarity, beside_words=weights.uses_sentence_terms),
         path=-_LEVEL_COST * min(features.levels, _MAX_LEVELS),
         source=_REFERRER_WEIGHT * features.reward_sum / (features.link_weight + _REFERRER_PRIOR_COUNT),
         siblings=features.block_score,

@@ -52,9 +52,10 @@ def crawl_with_readers(monkeypatch, model):
     return driver
 
 
-def test_cosines_order_the_queue_set_relevance_and_stay_in_the_verdict(monkeypatch):
+@pytest.mark.parametrize("other_cosine", [0.0, 0.3], ids=["unrelated", "vaguely alike"])
+def test_cosines_order_the_queue_set_relevance_and_stay_in_the_verdict(monkeypatch, other_cosine):
     def fake_similarities(description, texts):
-        return [0.7 if "电池" in text else 0.0 for text in texts]
+        return [0.7 if "电池" in text else other_cosine for text in texts]
 
     def read_with_fake_model(value, plugin):
         verdict = decode_verdict(read_message(value))
