@@ -108,7 +108,9 @@ def parse_revisit(text: str) -> RevisitBounds | None:
 class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
     """What a crawl looks for and how far it goes. A limit of 0 is no limit."""
 
-    about: Annotated[Texts, Option("a word or phrase to look for, in any language", "TERM"), _LIST] = ()
+    about: Annotated[
+        Texts, Option("a word or phrase to look for, in any language; give the main one first", "TERM"), _LIST
+    ] = ()
     avoid: Annotated[Texts, Option("a word or phrase that puts a link or page last", "TERM"), _LIST] = ()
     like: Annotated[Texts, Option("look for more pages like this one", "URL"), _LIST] = ()
     describe: Annotated[

@@ -29,6 +29,7 @@ from trotline import Client
 _DEFAULT_ROWS = ("tasks", "two-keywords", "held-out", "mixed-web", "real-urls")
 # How many of each task's keywords a row keeps. None, as for any row that is not listed, keeps them all.
 _KEYWORDS_KEPT = {"two-keywords": 2, "described": 0, "two-keywords-described": 2, "tasks-described": None}
+_ROWS_WITH_PEER = ("held-out", "real-urls")
 _CURVE_STEPS = 40
 
 # Crawls a task from these seed URLs.
@@ -126,7 +127,7 @@ async def _measure(options: argparse.Namespace, broker: str) -> dict[str, Curves
             crawlers: dict[str, Crawler] = {
                 scorer: partial(_crawl_with_trotline, client, scorer) for scorer in options.scorers
             }
-            if options.crawl4ai and row == "real-urls":
+            if options.crawl4ai and row in _ROWS_WITH_PEER:
                 crawlers["Crawl4AI"] = partial(_crawl_with_crawl4ai, options.crawl4ai)
             panels[row] = {}
             for name, crawler in crawlers.items():
@@ -147,7 +148,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="TASK")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--paced", action="store_true", help="at the default gears, not with no delay")
-    parser.add_argument("--crawl4ai", type=Path, help="a Python that has it, to run it on the row real-urls")
+    parser.add_argument("--crawl4ai", type=Path, help="a Python that has it, for held-out and real-urls")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "trotline-focus")
     parser.add_argument("--chart", type=Path, help="write the curves to this SVG file")
     options = parser.parse_args()
