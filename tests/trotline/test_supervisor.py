@@ -13,7 +13,9 @@ from trotline.streams.kafka.address import Address
 def test_a_cancellation_that_meets_a_heartbeat_is_not_lost(tmp_path, monkeypatch):
     """Ctrl-C cancels it only once. This worker has many heartbeats waiting to be read."""
     heartbeat = supervisor.READY.decode().strip()
-    monkeypatch.setattr(supervisor, "_WORKER_COMMAND", ("sh", "-c", f"yes {heartbeat} | head -n 10000; cat"))
+    # It reads its job first. Otherwise `cat` would echo that, as a heartbeat which says that it is not ready.
+    script = f"read job; yes {heartbeat} | head -n 10000; cat"
+    monkeypatch.setattr(supervisor, "_WORKER_COMMAND", ("sh", "-c", script))
 
     async def check_clock():
         pass
