@@ -23,8 +23,8 @@ from trotline.agents.partition.agent import PartitionAgent
 from trotline.agents.partition.purge import PURGES
 from trotline.agents.partition.task import CHECKPOINT
 from trotline.agents.reader.agent import ReaderAgent
-from trotline.agents.reader.document_queue import DocumentQueue
 from trotline.agents.reader.readers import Readers
+from trotline.agents.reader.unread import UnreadFetches
 from trotline.agents.renderer.agent import Renderer
 from trotline.agents.repairer.agent import repair_drifts
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS
@@ -74,7 +74,7 @@ class WorkerContext:
 
     app: App
     readers: Readers
-    documents: DocumentQueue
+    unread: UnreadFetches
     renderer: Renderer
     partition_agent: PartitionAgent
 
@@ -193,7 +193,7 @@ READER = Stage(
     job="Parses each response once, for its links, text, metadata, relevance, class and items.",
     inputs=(Topic.FETCHES,),
     handler=lambda worker: (
-        ReaderAgent(worker.app, worker.readers, worker.documents, worker.renderer.take).handle
+        ReaderAgent(worker.app, worker.readers, worker.unread, worker.renderer.take).handle
     ),
     outputs=(Topic.VERDICTS,),
 )
@@ -219,11 +219,11 @@ def connect(
     app: App, worker: Worker, access: Access, control: ControlLog, readers: Readers
 ) -> PartitionAgent:
     """Adds every stage to a worker's Faust application. Returns the agent that must hear of rebalances."""
-    documents = DocumentQueue(app.cluster.send, readers.read_all)
-    fetcher = Fetcher(app.cluster, app.lease, worker, access, documents.request_ids)
+    unread = UnreadFetches()
+    fetcher = Fetcher(app.cluster, app.lease, worker, access, unread.request_ids)
     renderer = Renderer(app.cluster.send, app.cluster.partitions, worker, fetcher.credentials)
     partition_agent = PartitionAgent(app, worker, control, fetcher, renderer)
-    context = WorkerContext(app, readers, documents, renderer, partition_agent)
+    context = WorkerContext(app, readers, unread, renderer, partition_agent)
     for stage in STAGES:
         if stage.handler:
             app.add_agent(stage.name, stage.inputs, stage.handler(context))

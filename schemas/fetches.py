@@ -122,6 +122,10 @@ class Fetch(Message, kw_only=True, tag="fetch"):
     # If this is set, no request was made: the body is a page as the browser has built it.
     rendering: Rendering | None = None
 
+    @property
+    def has_document_to_read(self) -> bool:
+        return self.is_document and not self.has_same_body
+
 
 class ResourceResponse(Message, kw_only=True, tag="resource-response"):
     """The reply to a `ResourceRequest`, in the partition of the page that waits for it.

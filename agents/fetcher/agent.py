@@ -53,7 +53,7 @@ class Fetcher:
         access: Access,
         being_read: Callable[[int], list[str]],
     ) -> None:
-        """`being_read` gives the ids of a partition's requests whose documents wait for their parser."""
+        """`being_read` gives the ids of a partition's requests whose responses wait for a parser."""
         self._being_read = being_read
         self._cluster = cluster
         self._lease = lease

@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from typing import IO
 
 import httpx
 
@@ -18,7 +19,8 @@ from trotline.schemas.fetches import Fetch
 from trotline.schemas.options import MAX_DOCUMENT_BYTES, MAX_ROBOTS_BYTES
 from trotline.schemas.rendering import MAX_RESOURCE_BYTES
 
-# Only a few large bodies are held in memory at a time. The rest wait in their servers' buffers.
+# A large body is downloaded to disk, so that a slow one keeps no other waiting. Only a few of those that are
+# complete are held in memory at a time.
 _LARGE_BODY_BYTES = 512 << 10
 _MAX_LARGE_BODIES = 8
 # A body of no use is still read if it is this short, so that the connection can be used again.
@@ -69,6 +71,15 @@ def _is_document(fetch: Fetch, head: bytes) -> bool:
         file_name(fetch.headers, fetch.request.url),
         is_download=bool(stated_name(fetch.headers)),
     )
+
+
+async def _load(file: IO[bytes], slots: asyncio.Semaphore, held: AsyncExitStack) -> bytes:
+    """Returns what has been written to the file. If that is large, it first waits for one of the slots."""
+    if file.tell() > _LARGE_BODY_BYTES:
+        with current_attempt.get().deadline_paused():
+            await held.enter_async_context(slots)
+    file.seek(0)
+    return file.read()
 
 
 class Downloads:
@@ -125,22 +136,16 @@ class Downloads:
 
     async def _download(self, fetch: Fetch, chunks: Chunks, limit: int, held: AsyncExitStack) -> bytes:
         """Reads the body to its end, or until it is longer than `limit`."""
-        body = bytearray()
-        async for chunk in chunks:
-            becomes_large = len(body) <= _LARGE_BODY_BYTES < len(body) + len(chunk)
-            if becomes_large:
-                with current_attempt.get().deadline_paused():
-                    await held.enter_async_context(self._large_body_slots)
-            body += chunk
-            fetch.exchange.size = len(body)
-            if len(body) > limit:
-                break
-        return bytes(body)
+        with tempfile.SpooledTemporaryFile(_LARGE_BODY_BYTES) as file:
+            async for chunk in chunks:
+                fetch.exchange.size += file.write(chunk)
+                if fetch.exchange.size > limit:
+                    break
+            return await _load(file, self._large_body_slots, held)
 
     async def _download_document(
         self, fetch: Fetch, chunks: Chunks, declared_length: int, held: AsyncExitStack
     ) -> bytes:
-        """A large one goes to disk first, so that a slow download holds no memory and keeps none waiting."""
         exchange = fetch.exchange
         if declared_length > MAX_DOCUMENT_BYTES:
             exchange.failure = too_large(MAX_DOCUMENT_BYTES)
@@ -153,9 +158,5 @@ class Downloads:
                     exchange.failure = too_large(MAX_DOCUMENT_BYTES)
                     return b""
                 attempt.extend_deadline(len(chunk) / _MIN_DOCUMENT_BYTES_PER_SECOND)
-            if exchange.size > _LARGE_BODY_BYTES:
-                with attempt.deadline_paused():
-                    await held.enter_async_context(self._large_document_slot)
             fetch.is_document = True
-            file.seek(0)
-            return file.read()
+            return await _load(file, self._large_document_slot, held)

@@ -3,9 +3,11 @@
 A fetch passes through these files in order:
 
 agent.py           The Faust agent of the fetches topic.
+unread.py          Holds the fetches that wait for a parser.
+page_queue.py      Shares the parsers of pages among the crawls.
 document_queue.py  Lets PDF and office files wait, so that pages need not.
 readers.py         Sends fetches to the child processes, and deals with those that break one.
-parser.py          The child process that parses. One takes pages, and others documents.
+parser.py          The child process that parses. Some take pages, and others documents.
 verdict.py         Reads the status and headers, decides what the body is, and gathers pages into batches.
 documents.py       Runs the parser of the body's format, and then the steps that all formats share.
 formats/           One parser for each format. The parser of HTML is built from html/.

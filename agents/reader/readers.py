@@ -1,5 +1,6 @@
 """Turns fetches into verdicts, by way of the child processes that parse and embed."""
 
+import os
 from collections.abc import Awaitable, Callable, Sequence
 
 from trotline.agents.reader import embedder, parser
@@ -9,6 +10,7 @@ from trotline.schemas.options import OperatorOptions
 from trotline.schemas.verdicts import Verdict, decode_verdict, unreadable
 from trotline.schemas.wire import encode, header_of
 from trotline.streams.process.child import ChildProcess, Unreadable
+from trotline.streams.process.pool import ProcessPool
 from trotline.streams.topics import Incoming, Outgoing, Topic, to_dead_letters
 
 ReadAll = Callable[[Sequence[bytes]], Awaitable[list[bytes | Unreadable]]]
@@ -16,25 +18,34 @@ ReadAll = Callable[[Sequence[bytes]], Awaitable[list[bytes | Unreadable]]]
 _EMBEDDING_INPUT_MARK = b'"gist":['
 _DOCUMENT_MARK = b'"is_document":true'
 LARGE_DOCUMENT_BYTES = 8 << 20
-DOCUMENT_PARSERS = 3  # Each starts only when those before it are busy.
-_BATCH_MESSAGES = 48
+DOCUMENT_PARSERS = 3
+# There is one for each core, within these bounds. The worker's own process could not keep more of them busy.
+_MIN_PAGE_PARSERS = 2
+_MAX_PAGE_PARSERS = 4
+BATCH_MESSAGES = 48
 _BATCH_BYTES = 512 << 10  # The bodies are compressed.
 
 
 def is_full_batch(message_count: int, byte_count: int) -> bool:
     """Whether these fetches are as many as should be given to `read_all` at once."""
-    return message_count >= _BATCH_MESSAGES or byte_count > _BATCH_BYTES
+    return message_count >= BATCH_MESSAGES or byte_count > _BATCH_BYTES
+
+
+def fetch_in(value: bytes) -> Fetch | None:
+    """Returns None for a barrier, and for a bad message, which the parser of pages reports."""
+    try:
+        fetch = decode_fetch(value)
+    except BadMessage:
+        return None
+    return fetch if isinstance(fetch, Fetch) else None
 
 
 def document_in(value: bytes) -> Fetch | None:
     """Returns the fetch if its body is a document that has to be read."""
     if _DOCUMENT_MARK not in header_of(value):
         return None
-    try:
-        fetch = decode_fetch(value)
-    except BadMessage:
-        return None  # The parser of pages reports it.
-    return fetch if isinstance(fetch, Fetch) and fetch.is_document and not fetch.has_same_body else None
+    fetch = fetch_in(value)
+    return fetch if fetch and fetch.has_document_to_read else None
 
 
 def needs_embedding(value: bytes) -> bool:
@@ -53,12 +64,12 @@ class Readers:
 
     def __init__(self, operator_options: OperatorOptions) -> None:
         parser_arguments = [operator_options.plugin] if operator_options.plugin else []
-        self.parser = ChildProcess(parser.__name__, *parser_arguments)
+        count = min(max(os.cpu_count() or 0, _MIN_PAGE_PARSERS), _MAX_PAGE_PARSERS)
+        self.page_parsers = ProcessPool(count, parser.__name__, *parser_arguments)
         document_arguments = [parser.FOR_DOCUMENTS, *parser_arguments]
-        self._document_parsers = [
-            ChildProcess(parser.__name__, *document_arguments, seconds=parser.DOCUMENT_TIMEOUT_SECONDS)
-            for _ in range(DOCUMENT_PARSERS)
-        ]
+        self._document_parsers = ProcessPool(
+            DOCUMENT_PARSERS, parser.__name__, *document_arguments, seconds=parser.DOCUMENT_TIMEOUT_SECONDS
+        )
         self._embedder = ChildProcess(
             embedder.__name__, operator_options.embedding_model, seconds=embedder.LOAD_SECONDS
         )
@@ -67,7 +78,7 @@ class Readers:
         """Returns an encoded verdict for each fetch, or the reason why there is none."""
         numbers = [number for number, value in enumerate(values) if document_in(value)]
         pages = [value for number, value in enumerate(values) if number not in numbers]
-        results = await self.parser.call_all(pages) if pages else []
+        results = await self.page_parsers.call_all(pages) if pages else []
         for number in numbers:
             results.insert(number, await self._read_document(values[number]))
         for index, result in enumerate(results):
@@ -76,15 +87,14 @@ class Readers:
         return results
 
     async def _read_document(self, value: bytes) -> bytes | Unreadable:
-        child = min(self._document_parsers, key=lambda each: each.is_busy)
         # Native libraries keep the memory that a large file has taken, so its process ends with it.
-        (result,) = await child.call_all([value], then_stop=len(value) > LARGE_DOCUMENT_BYTES)
+        is_large = len(value) > LARGE_DOCUMENT_BYTES
+        (result,) = await self._document_parsers.call_all([value], then_stop=is_large)
         return result
 
     async def stop(self) -> None:
-        for child in self._document_parsers:
-            await child.stop()
-        await self.parser.stop()
+        await self._document_parsers.stop()
+        await self.page_parsers.stop()
         await self._embedder.stop()
 
 

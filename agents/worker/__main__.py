@@ -91,7 +91,7 @@ async def run(job: WorkerJob) -> None:
     spawn(_exit_if_stop_is_slow(stop))
 
     readers = Readers(job.worker.operator_options)
-    await readers.parser.start()
+    await readers.page_parsers.start_first()
     async with Cluster(job.address, layout=None, retry_connect=True) as cluster:
         await cluster.send([Outgoing(Topic.CONTROL, 0, None, encode(job.worker))])
         control = ControlLog(cluster)

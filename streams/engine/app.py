@@ -44,7 +44,7 @@ _MAX_BACKLOG_BYTES = 16 << 20
 # Each message counts for this much on top of its value, so that a backlog of small ones is bounded too.
 _MESSAGE_OVERHEAD_BYTES = 8 << 10
 
-Handler = Callable[[list[Incoming]], Awaitable[None]]
+Handler = Callable[[list[Incoming]], Awaitable[asyncio.Future[Any] | None]]
 
 
 class Owner(Protocol):
@@ -140,8 +140,10 @@ class App(faust.App):
         )
         self.cluster = cluster
         self.lease = Lease()
-        # The offset that follows the last input whose effects are durable. Only these offsets are committed.
+        # The offset that follows the last input that its agent has handled.
         self.processed_offsets: dict[TP, int] = {}
+        # For each batch whose agent is still finishing it in the background, its first offsets.
+        self._unfinished: dict[asyncio.Future[Any], dict[TP, int]] = {}
         self._backlog_bytes: Counter[str] = Counter()  # By topic name.
         self._seeds_topic = cluster.address.name(Topic.SEEDS)
         self._state_topic = cluster.address.name(Topic.STATE)
@@ -176,6 +178,7 @@ class App(faust.App):
 
         Faust acknowledges a message as soon as an agent moves on from it, even by raising. We turn that off.
         A batch counts as processed only when `handle` has returned, so its effects must be durable by then.
+        Or else `handle` returns a future, and the batch's offsets are not committed until that is done.
         If `handle` raises, the worker exits.
         """
 
@@ -189,6 +192,14 @@ class App(faust.App):
         topic_names = [self.cluster.address.name(topic) for topic in topics]
         register = self.agent(self.topic(*topic_names), name=name)
         register(agent)
+
+    def durable_offset(self, tp: TP) -> int | None:
+        """Returns the offset before which the effects of all inputs are durable. Only that is committed."""
+        processed = self.processed_offsets.get(tp)
+        if processed is None:
+            return None
+        unfinished = [starts[tp] for starts in self._unfinished.values() if tp in starts]
+        return min([processed, *unfinished])
 
     def congested_topics(self) -> list[str]:
         """Returns the names of the topics whose agents are too far behind to be given more."""
@@ -211,8 +222,12 @@ class App(faust.App):
         await self._check_for_gaps([event.message for event in events])
         messages = (self.cluster.address.incoming(event.message) for event in events)
         batch = list(reassembler.join(messages))
-        if batch:
-            await handle(batch)
+        finished = await handle(batch) if batch else None
+        if finished:
+            self._unfinished[finished] = {
+                event.message.tp: event.message.offset for event in reversed(events)
+            }
+            finished.add_done_callback(self._unfinished.pop)
         for event in events:
             message = event.message
             self.processed_offsets[message.tp] = message.offset + 1

@@ -180,7 +180,7 @@ class Consumer(driver.Consumer):
         """
         self._acked[tp].clear()
         self._acked_index[tp].clear()
-        return self.app.processed_offsets.get(tp)
+        return self.app.durable_offset(tp)
 
     async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
         """Faust records each gap in the offsets for its own `_new_offset`. Ours has no use for them."""

@@ -76,6 +76,15 @@ def unpack(fetch: Fetch, value: bytes) -> bytes:
     return _ZSTD_DECOMPRESSOR.decompress(body)
 
 
+def estimated_size(fetch: Fetch, value: bytes) -> int:
+    """Returns about how large the body in a message of the fetches topic is, without decompressing it."""
+    body = body_of(value)
+    if fetch.packed:
+        return max(fetch.exchange.size, len(body))
+    # A gzip file ends with the size of its content.
+    return max(int.from_bytes(body[-4:], "little"), len(body))
+
+
 def too_large(limit: int) -> Failure:
     return Failure("too-large", f"the body is over the limit of {limit >> 20} MiB")
 
