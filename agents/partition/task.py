@@ -260,9 +260,10 @@ class PartitionTask:
 
     # 3. Decide
 
-    def decide(self, slots: int) -> None:
-        """`slots` is how many more requests the worker has room for."""
+    def decide(self, slots: int, slots_held_elsewhere: dict[str, int]) -> None:
+        """`Commit` explains the arguments."""
         self.tx.journal.slots = slots
+        self.tx.journal.slots_held_elsewhere = slots_held_elsewhere
         self._coordinator.decide(self.tx)
         self.scheduler.decide(self.tx)
         self._purge.advance(self.tx)

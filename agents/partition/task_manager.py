@@ -6,12 +6,13 @@ Kafka, the clock, the fetcher and the renderer are passed in, so that tests run 
 import asyncio
 import logging
 import math
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from trotline.agents.partition.stalls import StallDetector
 from trotline.agents.partition.task import INPUT_TOPICS, PartitionTask
+from trotline.agents.scheduler.slots import may_take_slot
 from trotline.schemas.fetches import RenderJob, Request
 from trotline.schemas.journal import TaskAssigned
 from trotline.streams.commit import EXACTLY_ONCE_TOPICS, CommitIO, commit
@@ -187,7 +188,7 @@ class TaskManager:
         return math.inf
 
     def _transaction_due_at(self, partition: int) -> float:
-        if partition in self._starved and self._free_slots(partition):
+        if partition in self._starved and self._first_in_line(self._able_to_send()) == partition:
             return 0.0
         return self.tasks[partition].wake_at()
 
@@ -212,25 +213,48 @@ class TaskManager:
 
     # The end of every transaction
 
-    def _free_slots(self, partition: int) -> int:
-        """The free slots go to whichever waiting partition has the fewest requests in flight."""
-        if self.draining:
-            return 0
-        in_flight = {each: task.scheduler.in_flight for each, task in self.tasks.items()}
-        first_in_line = min([*self._starved, partition], key=in_flight.__getitem__)
-        if first_in_line != partition:
-            return 0
-        return max(self._concurrency - sum(in_flight.values()), 0)
+    def _slots_by_crawl(self) -> Counter[str]:
+        held: Counter[str] = Counter()
+        for task in self.tasks.values():
+            held.update(task.scheduler.in_flight_by_crawl())
+        return held
+
+    def _free_slots(self) -> int:
+        return 0 if self.draining else max(self._concurrency - self.in_flight, 0)
+
+    def _able_to_send(self) -> list[int]:
+        """Returns the waiting partitions that have a crawl which may take a slot now."""
+        free = self._free_slots()
+        if not self._starved or not free:
+            return []
+        held = self._slots_by_crawl()
+        able = []
+        for partition in self._starved:
+            crawl_ids = self.tasks[partition].scheduler.starved_crawls
+            if any(may_take_slot(held[crawl_id], free) for crawl_id in crawl_ids):
+                able.append(partition)
+        return able
+
+    def _first_in_line(self, partitions: list[int]) -> int | None:
+        """The free slots go to whichever of these has the fewest requests in flight."""
+        return min(partitions, key=lambda each: self.tasks[each].scheduler.in_flight, default=None)
+
+    def _decide(self, task: PartitionTask) -> None:
+        is_first = self._first_in_line([*self._able_to_send(), task.partition]) == task.partition
+        held = self._slots_by_crawl()
+        held_here = task.scheduler.in_flight_by_crawl()
+        elsewhere = {each: held[each] - here for each, here in held_here.items() if held[each] > here}
+        task.decide(self._free_slots() if is_first else 0, elsewhere)
 
     async def _decide_and_commit(self, task: PartitionTask) -> None:
         tx = task.tx
         # The slots are counted after the inputs have been applied, since each verdict frees one.
-        task.decide(self._free_slots(task.partition))
+        self._decide(task)
 
         # A partition that got some slots and wants more goes to the back of the line.
-        if tx.requests or not task.scheduler.starved:
+        if tx.requests or not task.scheduler.starved_crawls:
             self._starved.pop(task.partition, None)
-        if task.scheduler.starved:
+        if task.scheduler.starved_crawls:
             self._starved[task.partition] = None
 
         await commit(self._io, task.partition, tx.journal.control, tx.outputs, task)

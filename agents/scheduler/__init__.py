@@ -12,9 +12,9 @@ politeness/   When a site may be fetched: its throttle and its robots.txt.
 
 Where to find the main decisions:
 
-- The next request is chosen in dispatcher.py, and made in state/requests.py.
+- The next request is chosen in dispatcher.py, and made in state/requests.py. slots.py limits a crawl's share.
 - The throttle changes gear in politeness/throttle.py, which handlers/throttle.py calls for each response.
-- A page's class changes the queue in `Frontier.reorder_after_page`, in frontier/frontier.py. It also goes
+- A page's class changes the queue in `reorder_after_page`, in frontier/feedback.py. It also goes
   with the page's links into their scores, in scoring/link_score.py.
 - A record is built in quality/records.py, and written in handlers/page.py.
 

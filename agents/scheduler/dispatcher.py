@@ -3,6 +3,7 @@
 from trotline.agents.control.view import ControlView
 from trotline.agents.scheduler.frontier.crawl_url import Rejection
 from trotline.agents.scheduler.handlers.render_jobs import has_backlog, return_to_frontier, start_renders
+from trotline.agents.scheduler.slots import may_take_slot
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.preconditions import reject_disallowed, rejection_by_limit
 from trotline.agents.scheduler.state.requests import (
@@ -34,12 +35,12 @@ class Dispatcher:
         self._worker = worker
         # The last commit filled up before every request that was due had been made.
         self.has_more_requests = False
-        # A request is due, but the worker has no slot for it.
-        self.starved = False
+        # The ids of the crawls that have a request due, but no slot for it.
+        self.starved_crawls: set[str] = set()
 
     def begin_commit(self) -> None:
         self.has_more_requests = False
-        self.starved = False
+        self.starved_crawls = set()
 
     def make_requests(self, tx: Transaction) -> None:
         self._fire_timers(tx.now)
@@ -47,11 +48,8 @@ class Dispatcher:
             self._reschedule(tx, self._loaded.sites[name])
 
         while True:
-            site = self._next_site()
+            site = self._next_site(tx)
             if site is None:
-                return
-            if len(tx.requests) >= tx.journal.slots:
-                self.starved = True
                 return
             if tx.is_full and tx.requests:
                 self.has_more_requests = True
@@ -74,6 +72,8 @@ class Dispatcher:
             if not self._check_front(tx, site, queue):
                 all_checked = False
             crawl_partition = self._loaded.crawls[queue.crawl_id]
+            if readiness.ready and queue.waiting_since is None:
+                queue.waiting_since = tx.now
             crawl_partition.reschedule(queue, ready=readiness.ready, due_soon=readiness.due_soon)
             # A queue that has no work left is unloaded when it is saved.
             if tx.state.puts != puts_before or not queue.must_stay_loaded:
@@ -148,14 +148,23 @@ class Dispatcher:
             return False
         return self._control_view.is_run_by(crawl_partition.crawl_id, self._worker)
 
-    def _next_site(self) -> Site | None:
+    def _has_slot(self, tx: Transaction, crawl_partition: CrawlPartition) -> bool:
+        free = tx.journal.slots - len(tx.requests)
+        if self._worker.is_from_first_release:
+            return free > 0
+        held_elsewhere = tx.journal.slots_held_elsewhere.get(crawl_partition.crawl_id, 0)
+        return may_take_slot(crawl_partition.in_flight + held_elsewhere, free)
+
+    def _next_site(self, tx: Transaction) -> Site | None:
         """The crawls take turns, and each chooses among its own sites."""
         running = [each for each in self._loaded.crawls.values() if self._is_running(each)]
         running.sort(key=lambda crawl_partition: crawl_partition.served_at)
         for crawl_partition in running:
-            name = crawl_partition.next_site()
-            if name:
-                return self._loaded.sites[name]
+            if not crawl_partition.has_request_due:
+                continue
+            if self._has_slot(tx, crawl_partition):
+                return self._loaded.sites[crawl_partition.choose_site()]
+            self.starved_crawls.add(crawl_partition.crawl_id)
         return None
 
     def _serve(self, tx: Transaction, site: Site) -> None:
@@ -163,6 +172,8 @@ class Dispatcher:
         for queue in sorted(site.queues.values(), key=lambda queue: queue.served_at):
             crawl_partition = self._loaded.crawls[queue.crawl_id]
             if not self._is_running(crawl_partition) or queue.is_held:
+                continue
+            if not self._has_slot(tx, crawl_partition):
                 continue
             if not _make_request(tx, crawl_partition, site, queue):
                 continue

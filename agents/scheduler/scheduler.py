@@ -61,9 +61,12 @@ class Scheduler:
         self._dispatcher = Dispatcher(self._loaded, control_view, worker)
 
     @property
-    def starved(self) -> bool:
-        """Whether a request is due, but the worker has no slot for it."""
-        return self._dispatcher.starved
+    def starved_crawls(self) -> set[str]:
+        """The ids of the crawls that have a request due, but no slot for it."""
+        return self._dispatcher.starved_crawls
+
+    def in_flight_by_crawl(self) -> dict[str, int]:
+        return {crawl_id: each.in_flight for crawl_id, each in self._loaded.crawls.items()}
 
     @property
     def in_flight(self) -> int:

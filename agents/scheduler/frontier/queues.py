@@ -97,6 +97,9 @@ class SitePriorityQueue:
     def __bool__(self) -> bool:
         return bool(self._priorities)
 
+    def priority_of(self, site: str) -> float:
+        return self._priorities[site]
+
     def set(self, site: str, priority: float | None) -> None:
         """A priority of None removes the site."""
         old_priority = self._priorities.get(site)

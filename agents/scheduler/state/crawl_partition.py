@@ -1,7 +1,7 @@
 """One crawl in one partition: the budget that the coordinator grants it, and the reports that it sends back.
 
 The budget also decides which site goes next. While it is scarce, only sites with good enough scores may
-request new URLs.
+request new URLs. Of those, the one that has waited longest goes first.
 """
 
 import heapq
@@ -93,6 +93,9 @@ class CrawlPartition:
         self._due_soon = SitePriorityQueue()
         # The sites that are ready and have a prepaid request, by when they were last served.
         self._prepaid = SitePriorityQueue()
+        # The sites of `_ready` by how long they have waited. Those found to be unaffordable are dropped.
+        self._waiting = SitePriorityQueue()
+        self._sites_take_turns = not worker.is_from_first_release
 
         self.has_unreported_changes = True
         self._reported_at = 0.0
@@ -200,19 +203,32 @@ class CrawlPartition:
             return not self._will_run_short or score >= WEIGHTS[scoring].poor_score
         return score >= max(min_score, NEAR_BEST[scoring] * self._best_score)
 
-    def next_site(self) -> str | None:
-        """Returns the site that this crawl would send a request to now."""
+    @property
+    def has_request_due(self) -> bool:
+        return bool(self._prepaid) or (bool(self._ready) and self.can_afford(-self._ready.first_priority()))
+
+    def choose_site(self) -> str:
+        """Returns the site that gets the request which is due."""
         if self._prepaid:
             return self._prepaid.first_site()
-        if self._ready and self.can_afford(-self._ready.first_priority()):
-            return self._ready.first_site()
-        return None
+        best_site = self._ready.first_site()
+        if not self._sites_take_turns or self._will_run_short:
+            return best_site
+
+        # The budget allows the best site, so the search ends there at the latest.
+        self._waiting.set(best_site, self.queues[best_site].waiting_since)
+        while True:
+            site = self._waiting.first_site()
+            if self.can_afford(-self._ready.priority_of(site)):
+                return site
+            self._waiting.set(site, None)
 
     def reschedule(self, queue: SiteQueue, *, ready: bool, due_soon: bool) -> None:
         """Moves the queue's site to its place among the others. The flags are the site's `Readiness`."""
         priority = -queue.next_new.score.total if queue.next_new else None
         can_send = ready and not queue.is_held
         self._ready.set(queue.site, priority if can_send else None)
+        self._waiting.set(queue.site, queue.waiting_since if can_send and queue.next_new else None)
         self._due_soon.set(queue.site, self._claim_of(queue) if due_soon and not queue.paused else None)
         self._prepaid.set(queue.site, queue.served_at if can_send and queue.has_prepaid_request else None)
         self.has_unreported_changes = True
@@ -264,7 +280,7 @@ class CrawlPartition:
                 return None
             return (budget.applied_offset, budget.grant.number, counts.pages, budget.returned)
 
-        is_blocked_by_min_score = bool(self._ready) and not self.next_site()
+        is_blocked_by_min_score = bool(self._ready) and not self.has_request_due
         if self._pages_left <= 0 or is_blocked_by_min_score:
             return (self._best_score, counts.pages, counts.pending == 0, budget.returned)
 

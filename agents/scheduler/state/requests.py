@@ -20,6 +20,7 @@ def request_url(
         return
 
     crawl_url.last_run = run
+    queue.waiting_since = None
     queue.frontier.start_request(crawl_url)
     request = _new_request(tx, queue, crawl_url.url)
     request.read_options = read_options_for(queue.crawl, crawl_url.url, queue.stored.frontier.anchor_sample)

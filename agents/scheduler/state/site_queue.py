@@ -120,6 +120,8 @@ class SiteQueue:
         self._saved_as_busy = self._is_busy
 
         self.served_at = 0.0
+        # When the site was first ready after its last request for a URL. A robots.txt does not end the wait.
+        self.waiting_since: float | None = None
         self.paused = False
         # In a standing crawl, the ids of the URLs that need a next visit, with whether each led to new URLs.
         self.just_finished: dict[str, bool] = {}

@@ -1,0 +1,49 @@
+"""One heavy crawl does not hold up the others, and no site waits much longer than the rest."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from tests.support.driver import Driver
+from tests.support.pages import Response, listing
+
+SMALL = "https://small.example"
+
+
+def sites(count, name="heavy"):
+    return [f"https://{name}{number}.example/" for number in range(count)]
+
+
+def slow_unless_small(url):
+    if url.startswith(SMALL):
+        return listing("/1", "/2") if url == f"{SMALL}/" else None
+    return Response(status=404, seconds=25)
+
+
+def test_sites_that_hang_leave_slots_to_a_crawl_that_comes_later():
+    driver = Driver(slow_unless_small, concurrency=40, delay=0, floor=0)
+    driver.seed(*sites(100), crawl="one").seed(*sites(100, "other"), crawl="other").run(1)
+    driver.seed(f"{SMALL}/", crawl="small").run(1)
+    assert driver.status("small").state == "finished"
+    assert driver.run().most_in_flight <= 40
+
+
+def test_a_crawl_that_is_alone_gets_nine_tenths_of_the_slots():
+    driver = Driver(slow_unless_small, concurrency=40).seed(*sites(100)).run()
+    assert driver.most_in_flight == 36
+    assert driver.finished["pages"] == 100
+
+
+def test_sites_take_turns_when_more_are_due_than_there_are_slots():
+    def endless(url):
+        if url.endswith("robots.txt"):
+            return None
+        return Response(body=listing(f"/{int(url.rpartition('/')[2] or 0) + 1}"), seconds=1)
+
+    driver = Driver(endless, partitions=1, concurrency=2, delay=0, floor=0)
+    driver.seed(*sites(10), max_pages=0, max_depth=0, sitemaps=False, about=["harbour"]).run(60)
+    times = defaultdict(list)
+    for hit in driver.hits:
+        times[hit.url.split("/")[2]].append(hit.at)
+    gaps = [later - earlier for each in times.values() for earlier, later in pairwise([0, *each, 60])]
+    assert len(times) == 10
+    assert max(gaps) < 6
