@@ -53,6 +53,7 @@ from trotline.agents.scheduler.scoring.link_context import CONTEXT_REWARDS, CONT
 from trotline.agents.scheduler.state.crawl_partition import ACTIVE_CRAWLS, PARTITION_BUDGETS
 from trotline.agents.scheduler.state.departures import DEPARTURES
 from trotline.agents.scheduler.state.last_tries import LAST_TRIES
+from trotline.agents.scheduler.state.link_backlog import LINK_BACKLOG
 from trotline.agents.scheduler.state.paging import PAGERS, PUBLISHED_DATES
 from trotline.agents.scheduler.state.renders import QUEUED_RENDERS, WAITING_RENDERS
 from trotline.agents.scheduler.state.robots_requests import ROBOTS_REQUEST_QUEUE
@@ -173,6 +174,7 @@ SCHEDULER = Stage(
         # Each crawl's share of the partition
         ACTIVE_CRAWLS,
         PARTITION_BUDGETS,
+        LINK_BACKLOG,
         BUSY_SITES,
     ),
 )

@@ -86,6 +86,8 @@ class Transaction:
     journal: Commit
     partitions: int
     record_limit: int
+    # The offset that follows the records which this partition's earlier commits have published.
+    records_end: int = 0
     outputs: CommitOutputs = field(default_factory=CommitOutputs)
     # The fetcher starts these after the commit.
     requests: list[Request] = field(default_factory=list)
@@ -183,6 +185,10 @@ class Transaction:
 
     def send_dead_letter(self, letter: DeadLetter) -> None:
         self.outputs.results.append(Outgoing(Topic.DEAD_LETTERS, 0, None, encode(letter)))
+
+    def send_tombstone(self, topic: Topic, key: str) -> None:
+        """It goes out before the commit, so that a crash can repeat it but not lose it."""
+        self.outputs.results.append(Outgoing(topic, self.partition, key, b""))
 
     def send_after_commit(self, topic: Topic, partition: int, key: str | None, message: Versioned) -> None:
         """For a message that must not be seen unless this commit is durable."""

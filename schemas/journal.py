@@ -239,6 +239,7 @@ class Commit(Message, kw_only=True, tag="commit"):
     slots: int = 0  # How many more requests the worker had room for.
     # For the crawls of this partition, how many slots they held in the worker's other partitions.
     slots_held_elsewhere: dict[str, int] = field(default_factory=dict, name="held")
+    takes_backlog: bool = False  # It was this partition's turn to queue a slice of the links that wait.
     task_assigned: TaskAssigned | None = field(default=None, name="takeover")
     # The ranges of messages that were applied, each as its topic, first offset and last offset.
     inputs: list[tuple[str, int, int]] = field(default_factory=list)

@@ -11,7 +11,7 @@ from trotline.schemas.links import Urls
 from trotline.schemas.public import Origin
 from trotline.schemas.rendering import RenderEnded, ResourceRequest
 from trotline.schemas.stats import CrawlCounts
-from trotline.schemas.status import Notice, SiteWait
+from trotline.schemas.status import Notice, RecordSpan, SiteWait
 from trotline.schemas.verdicts import RobotsRequest, RobotsResponse
 from trotline.schemas.visits import Baselines
 from trotline.schemas.wire import Decoder, Message
@@ -63,6 +63,7 @@ class PartitionReport(Message, kw_only=True, tag="report"):
     counts: CrawlCounts = field(name="tally")
     waits: list[SiteWait] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list, name="notes")
+    records: RecordSpan = RecordSpan()
 
 
 class BudgetGrant(Message, kw_only=True, tag="grant"):

@@ -86,6 +86,13 @@ class RunStart(msgspec.Struct, frozen=True):
     refresh_counts: CrawlCounts | None = None
 
 
+class RecordSpan(msgspec.Struct, frozen=True, array_like=True):
+    """The offsets between which a crawl's records lie, in one partition of the records topic."""
+
+    start: int = 0
+    end: int | None = None  # It is None if it is not known.
+
+
 class CrawlStatus(Message, kw_only=True, tag="status"):
     name: str
     id: str
@@ -107,6 +114,8 @@ class CrawlStatus(Message, kw_only=True, tag="status"):
     since: str = ""  # The first day that --published-since keeps.
     # How many of the run's latest pages have no more than `STRAY_RELEVANT_PAGES` relevant ones among them.
     dry_pages: int = 0
+    # For each partition that has reported. It is empty in a status from the first release.
+    record_spans: dict[int, RecordSpan] = field(default_factory=dict)
 
     @property
     def has_run_dry(self) -> bool:
@@ -152,6 +161,14 @@ class OffsetBackup(Message, kw_only=True, tag="offset"):
     partition: int
     offset: int  # The next to read.
     published_at: float | None = None  # The timestamp of the message before it, unless that had expired.
+
+
+def preview_key(crawl_id: str, partition: int) -> str:
+    return f"{crawl_id}/{partition}"
+
+
+def site_key(crawl_id: str, site: str) -> str:
+    return f"{crawl_id}/{site}"
 
 
 decode_offset_backup: Decoder[OffsetBackup] = Decoder([OffsetBackup])

@@ -149,7 +149,7 @@ class Outgoing:
     topic: Topic
     partition: int
     key: str | None
-    value: bytes
+    value: bytes  # An empty one is sent as a tombstone, which removes its key from a compacted topic.
     id: str | None = None  # Set on the topics where each message must appear exactly once.
     crawl_id: str | None = None  # Lets a consumer pick out one crawl's records without parsing them all.
     part: str | None = None  # Set on each part of a large message. See kafka/parts.py.

@@ -165,6 +165,7 @@ class CrawlState(msgspec.Struct, kw_only=True):
             is_settled=self._is_settled(),
             since=self.definition.since,
             dry_pages=self.dry_pages,
+            record_spans={number: progress.report.records for number, progress in self.partitions.items()},
         )
         if self.ended:
             status.state = "finished"

@@ -58,8 +58,8 @@ class PartitionAgent:
         self._timer: asyncio.TimerHandle | None = None
 
     @property
-    def in_flight(self) -> int:
-        return self._manager.in_flight
+    def fewest_in_flight(self) -> int:
+        return self._manager.fewest_in_flight()
 
     def owns(self, partition: int) -> bool:
         return partition in self._manager.tasks

@@ -150,7 +150,9 @@ class PartitionTask:
             owner=checkpoint.owner,
             task_assigned=assigned,
         )
-        self.tx = Transaction(self._state, journal, self._partitions, self._record_limit)
+        ends = assigned.ends if assigned else checkpoint.ends
+        records_end = ends.get(Topic.RECORDS, 0)
+        self.tx = Transaction(self._state, journal, self._partitions, self._record_limit, records_end)
 
         if assigned:
             self._take_over(assigned)
@@ -260,10 +262,11 @@ class PartitionTask:
 
     # 3. Decide
 
-    def decide(self, slots: int, slots_held_elsewhere: dict[str, int]) -> None:
+    def decide(self, slots: int, slots_held_elsewhere: dict[str, int], *, takes_backlog: bool) -> None:
         """`Commit` explains the arguments."""
         self.tx.journal.slots = slots
         self.tx.journal.slots_held_elsewhere = slots_held_elsewhere
+        self.tx.journal.takes_backlog = takes_backlog
         self._coordinator.decide(self.tx)
         self.scheduler.decide(self.tx)
         self._purge.advance(self.tx)

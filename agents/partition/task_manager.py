@@ -21,6 +21,9 @@ from trotline.streams.topics import Incoming
 
 log = logging.getLogger(__name__)
 
+# A crawl counts as active for this long after its last request has started.
+_ACTIVE_SECONDS = 3
+
 
 class RequestRunner(Protocol):
     """What the tasks need of the fetcher."""
@@ -66,6 +69,10 @@ class TaskManager:
         self._locks: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         # An ordered set of the partitions that are waiting for a request slot. The first has waited longest.
         self._starved: dict[int, None] = {}
+        # Only one partition at a time queues links from its backlog, which leaves gaps for all other work.
+        self._is_taking_backlog = False
+        self._last_to_take_backlog = 0
+        self._last_request_at: dict[str, float] = {}  # By crawl id.
         self._stall_detectors: defaultdict[int, StallDetector] = defaultdict(StallDetector)
 
     @property
@@ -76,6 +83,13 @@ class TaskManager:
     @property
     def in_flight(self) -> int:
         return sum(task.scheduler.in_flight for task in self.tasks.values())
+
+    def fewest_in_flight(self) -> int:
+        """Returns how many requests are in flight, for the active crawl that has fewest."""
+        active_since = self._clock() - _ACTIVE_SECONDS
+        self._last_request_at = {each: at for each, at in self._last_request_at.items() if at > active_since}
+        held = self._slots_by_crawl()
+        return min((held[crawl_id] for crawl_id in self._last_request_at), default=0)
 
     def awaited_baselines(self) -> list[tuple[str, int]]:
         """Returns each crawl's id with a partition that needs its stored pages read again."""
@@ -190,7 +204,17 @@ class TaskManager:
     def _transaction_due_at(self, partition: int) -> float:
         if partition in self._starved and self._first_in_line(self._able_to_send()) == partition:
             return 0.0
+        if self._is_backlog_due(partition):
+            return 0.0
         return self.tasks[partition].wake_at()
+
+    def _is_backlog_due(self, partition: int) -> bool:
+        """The partitions take turns, in the order of their numbers."""
+        if self._is_taking_backlog or not self.tasks[partition].scheduler.has_backlog:
+            return False
+        waiting = sorted(each for each, task in self.tasks.items() if task.scheduler.has_backlog)
+        later = [each for each in waiting if each > self._last_to_take_backlog]
+        return partition == (later or waiting)[0]
 
     async def tick(self, partition: int) -> None:
         """Runs a transaction without input, if one is due."""
@@ -200,9 +224,18 @@ class TaskManager:
                 log.warning("partition %d has waited too long for a response; sending a barrier", partition)
                 # A takeover sends a barrier, and repeats the requests that are still open after it.
                 await self._start([task.reloaded()])
+            elif self._is_backlog_due(partition):
+                await self._take_backlog(task)
             elif self._transaction_due_at(partition) <= self._clock():
                 task.begin(self._clock())
                 await self._decide_and_commit(task)
+
+    async def _take_backlog(self, task: PartitionTask) -> None:
+        self._is_taking_backlog = True
+        self._last_to_take_backlog = task.partition
+        task.begin(self._clock())
+        await self._decide_and_commit(task, takes_backlog=True)
+        self._is_taking_backlog = False
 
     def _is_stalled(self, task: PartitionTask) -> bool:
         # The fetcher itself ends a running request at its timeout.
@@ -239,17 +272,17 @@ class TaskManager:
         """The free slots go to whichever of these has the fewest requests in flight."""
         return min(partitions, key=lambda each: self.tasks[each].scheduler.in_flight, default=None)
 
-    def _decide(self, task: PartitionTask) -> None:
+    def _decide(self, task: PartitionTask, *, takes_backlog: bool) -> None:
         is_first = self._first_in_line([*self._able_to_send(), task.partition]) == task.partition
         held = self._slots_by_crawl()
         held_here = task.scheduler.in_flight_by_crawl()
         elsewhere = {each: held[each] - here for each, here in held_here.items() if held[each] > here}
-        task.decide(self._free_slots() if is_first else 0, elsewhere)
+        task.decide(self._free_slots() if is_first else 0, elsewhere, takes_backlog=takes_backlog)
 
-    async def _decide_and_commit(self, task: PartitionTask) -> None:
+    async def _decide_and_commit(self, task: PartitionTask, *, takes_backlog: bool = False) -> None:
         tx = task.tx
         # The slots are counted after the inputs have been applied, since each verdict frees one.
-        self._decide(task)
+        self._decide(task, takes_backlog=takes_backlog)
 
         # A partition that got some slots and wants more goes to the back of the line.
         if tx.requests or not task.scheduler.starved_crawls:
@@ -260,6 +293,7 @@ class TaskManager:
         await commit(self._io, task.partition, tx.journal.control, tx.outputs, task)
         for request in tx.requests:
             self._fetcher.start(task.partition, request)
+            self._last_request_at[request.crawl_id] = tx.now
         for job in tx.render_jobs:
             self._renderer.start(task.partition, job)
         for job_id in tx.cancelled_renders:

@@ -65,6 +65,11 @@ class Scheduler:
         """The ids of the crawls that have a request due, but no slot for it."""
         return self._dispatcher.starved_crawls
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether links are waiting to be queued, and could be now."""
+        return not self._takeover and any(each.backlog for each in self._loaded.crawls.values())
+
     def in_flight_by_crawl(self) -> dict[str, int]:
         return {crawl_id: each.in_flight for crawl_id, each in self._loaded.crawls.items()}
 
@@ -226,7 +231,12 @@ class Scheduler:
         sites = [split(link.url).site for link in urls.links]
         if len(sites) > LINKS_PER_MESSAGE:
             raise BadMessage(f"more than {LINKS_PER_MESSAGE} links in one message")
-        if self._accept(tx, urls.crawl_id, sites, offset):
+        if not self._accept(tx, urls.crawl_id, sites, offset):
+            return
+        backlog = self._loaded.crawls[urls.crawl_id].backlog
+        if backlog.must_wait(urls) and not self._worker.is_from_first_release:
+            backlog.add(urls, offset)
+        else:
             handle_urls(tx, self._loaded, urls)
 
     def on_baselines(self, tx: Transaction, baselines: Baselines) -> None:
@@ -296,10 +306,20 @@ class Scheduler:
         if not self._takeover:
             self.label_corrections.advance(tx, self._loaded)
             self._follow_grants(tx)
+            if tx.journal.takes_backlog:
+                self._queue_waiting_links(tx)
             self._dispatcher.make_requests(tx)
         self._plan_revisits(tx)
         for crawl_partition in self._loaded.crawls.values():
             crawl_partition.send_unsent(tx)
+
+    def _queue_waiting_links(self, tx: Transaction) -> None:
+        waiting = [each for each in self._loaded.crawls.values() if each.backlog]
+        if waiting:
+            # The crawls take turns.
+            crawl_partition = min(waiting, key=lambda each: each.backlog.taken_in_commit)
+            handle_urls(tx, self._loaded, crawl_partition.backlog.pop(tx.journal.number))
+            crawl_partition.has_unreported_changes = True
 
     def _plan_revisits(self, tx: Transaction) -> None:
         """No finished URL may be left without its next visit when the commit ends."""

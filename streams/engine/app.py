@@ -51,8 +51,8 @@ class Owner(Protocol):
     """What runs on the partitions that Faust assigns to this worker."""
 
     @property
-    def in_flight(self) -> int:
-        """How many HTTP requests are in flight."""
+    def fewest_in_flight(self) -> int:
+        """How many HTTP requests are in flight, for the active crawl that has fewest."""
 
     async def acquire(self, partitions: list[int]) -> None:
         """Starts work on these partitions. Their state is restored, and their former owners are fenced."""

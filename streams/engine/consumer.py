@@ -140,11 +140,12 @@ class Consumer(driver.Consumer):
         """Sets how long the broker waits for more messages before it answers a fetch request.
 
         A poll costs about the same for one message as for many, so a busy worker lets them gather. It waits
-        a millisecond for each HTTP request in flight. A crawl of a single site is thus not slowed at all.
+        a millisecond for each HTTP request in flight. A crawl of a single site is thus not slowed at all,
+        even beside a busy one, since the crawl with the fewest requests counts.
         """
         thread: Any = self._thread
         fetcher = thread._ensure_consumer()._fetcher
-        in_flight = self.app.owner.in_flight if self.app.ready else 0
+        in_flight = self.app.owner.fewest_in_flight if self.app.ready else 0
         if in_flight >= _BUSY_REQUESTS:
             min_bytes = _BUSY_FETCH_MIN_BYTES
             max_wait_ms = min(in_flight, _MAX_BUSY_FETCH_WAIT_MS)

@@ -206,10 +206,11 @@ class Cluster:
         """Hands a message to the producer, and returns a future for the broker's acknowledgement."""
         topic_name = self.address.name(message.topic)
         key = None if message.key is None else message.key.encode()
-        values = {"control": control, "id": message.id, "crawl_id": message.crawl_id, "part": message.part}
-        headers = [(name, str(value).encode()) for name, value in values.items() if value]
+        value = message.value or None
+        fields = {"control": control, "id": message.id, "crawl_id": message.crawl_id, "part": message.part}
+        headers = [(name, str(field).encode()) for name, field in fields.items() if field]
         acknowledgement: asyncio.Future[Any] = await with_retries(
-            lambda: self.producer.send(topic_name, message.value, key, message.partition, headers=headers)
+            lambda: self.producer.send(topic_name, value, key, message.partition, headers=headers)
         )
         return acknowledgement
 

@@ -56,3 +56,14 @@ class Reader:
         """Yields batches until every partition has reached its end. A batch may go beyond `ends`."""
         while not await self.reached(ends):
             yield await self.poll(SHORT_POLL_SECONDS)
+
+    async def only_until(self, ends: Mapping[int, int]) -> AsyncIterator[list[Incoming]]:
+        """Like `until`, but stops reading each partition once that has reached its end."""
+        while True:
+            positions = await self.positions()
+            behind = {partition: at for partition, at in positions.items() if at < ends[partition]}
+            if not behind:
+                return
+            if len(behind) < len(positions):
+                self.move(behind)
+            yield await self.poll(SHORT_POLL_SECONDS)

@@ -19,7 +19,8 @@ def released(topic, stored=FINISHED):
 
 
 def published(driver, topic):
-    return [header(message.value) for message in driver.messages(Topic(topic))]
+    """It leaves out tombstones."""
+    return [header(message.value) for message in driver.messages(Topic(topic)) if message.value]
 
 
 def decisions_in(commits):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.commands import FAST, eventually, json_lines
 from tests.support.files import PICTURE, column, download, old_workbook, pdf, word
-from tests.support.pages import Response, article, prose
+from tests.support.pages import Response, article, prose, star
 from tests.support.web import Site, many_sites
 
 pytestmark = pytest.mark.xdist_group("documents")
@@ -143,6 +143,28 @@ def test_a_document_that_is_being_read_at_a_kill_comes_once(trotline):
         eventually((trotline.folder / "parsing").exists)
         killed.kill()
         assert [record["text"] for record in trotline(*command).records] == ["A long survey."]
+
+
+def test_a_slow_page_holds_up_no_other_site_and_is_not_fetched_again_after_a_kill(trotline):
+    plugin = trotline.folder / "slow.py"
+    plugin.write_text(
+        "import pathlib, time\n"
+        "def classify(page):\n"
+        "    if page.url.endswith('slow') and not pathlib.Path('parsing').exists():\n"
+        "        pathlib.Path('parsing').touch()\n"
+        "        time.sleep(200)\n"
+    )
+    with Site({"/slow": article()}) as slow, Site(star("", 3), host="127.0.0.2") as other:
+        killed = trotline.start("worker", "--plugin", plugin, *FAST)
+        trotline.seed(f"{slow.url}/slow")
+        eventually((trotline.folder / "parsing").exists)
+        trotline("seed", other.url, "--name", "other")
+        trotline("wait", "--name", "other")
+        killed.kill()
+        trotline.start("worker", "--plugin", plugin, *FAST)
+        trotline("wait")
+    assert len(trotline("records").records) == 1
+    assert [hit.path for hit in slow.hits].count("/slow") == 1
 
 
 def test_a_file_that_hangs_or_crashes_its_parser_fails_alone_and_holds_up_no_page(trotline):

@@ -15,9 +15,11 @@ from trotline.streams.topics import Topic
 
 
 def state_keys(trotline, crawl_id):
-    """Returns the crawl's keys that the changelog has not deleted."""
-    table = {message.key: message.value for message in trotline.messages(Topic.STATE)}
-    return [key for key, value in table.items() if value and crawl_id in key]
+    """Returns the crawl's keys that compaction would keep, in all the compacted topics."""
+    table = {}
+    for topic in (Topic.STATE, Topic.STATUS, Topic.SITES):
+        table |= {(topic, each.partition, each.key): each.value for each in trotline.messages(topic)}
+    return [key for (_, _, key), value in table.items() if value and crawl_id in key]
 
 
 def test_deleting_a_crawl_frees_its_state_and_its_name_but_keeps_its_records(trotline):
@@ -28,6 +30,7 @@ def test_deleting_a_crawl_frees_its_state_and_its_name_but_keeps_its_records(tro
         assert state_keys(trotline, crawl_id) == []
         assert trotline.status()["crawls"] == []
         assert len(trotline("records", "--name", crawl_id).records) == 3
+        assert len(trotline("records", "--name", crawl_id, "--follow").records) == 3
         again = trotline("crawl", site.url, "--max-pages", 3, *FAST).records
     assert again
     assert all(record["crawl_id"] != crawl_id for record in again)

@@ -229,7 +229,7 @@ class Driver:
 
     @property
     def status_topic(self):
-        return [decode_status(message.value) for message in self.messages(Topic.STATUS)]
+        return [decode_status(message.value) for message in self.messages(Topic.STATUS) if message.value]
 
     def status(self, name="default"):
         """Returns the last status of the newest crawl of this name."""

@@ -38,6 +38,10 @@ class Versions:
         row = (page_id(url), record.get("version", 1), url, run_of(record), record["fetched_at"], value)
         self._database.execute("INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?, ?)", row)
 
+    def last_run(self) -> int:
+        (run,) = self._database.execute("SELECT coalesce(max(run), 1) FROM versions").fetchone()
+        return int(run)
+
     def latest(self) -> Iterator[RecordFields]:
         """Yields each page's last record, which may say that it is gone."""
         query = """

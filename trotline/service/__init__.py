@@ -1,6 +1,7 @@
 """Runs a pipeline, and talks to one that is running.
 
 - `pipeline.py` is what the commands and the Python client use to seed, control and read crawls.
+- `record_ranges.py` finds one crawl's part of the records topic.
 - `failures.py` reads a crawl's list of failed and skipped URLs.
 - `supervisor.py` runs the workers as child processes, and restarts them.
 - `home.py` is the folder in which Trotline keeps its data.

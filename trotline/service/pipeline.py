@@ -22,6 +22,7 @@ from trotline.schemas.public import Seed
 from trotline.schemas.stats import ReasonCount, total
 from trotline.schemas.status import MAX_PREVIEW_URLS, CrawlStatus, FrontierPreview, decode_status
 from trotline.schemas.wire import digest, dump, encode, timestamp
+from trotline.service.record_ranges import record_ends, record_starts
 from trotline.streams.kafka.cluster import Cluster, Offsets
 from trotline.streams.kafka.control_log import ControlLog
 from trotline.streams.topics import Incoming, Outgoing, Topic, partition_of
@@ -361,6 +362,8 @@ class Pipeline:
             ends = await self.cluster.ends(Topic.STATUS)
             async for batch in reader.until(ends):
                 apply(batch, crawl_id)
+            if crawl_id not in self._statuses and await self._is_deleted(crawl_id):
+                raise UsageError(f"the crawl {crawl!r} has been deleted; `trotline status` lists the others")
 
             # 3. Wait for the crawl's end.
             while True:
@@ -368,6 +371,9 @@ class Pipeline:
                 if latest and latest.state == "finished":
                     return latest
                 apply(await reader.poll(_LONG_POLL_SECONDS), crawl_id)
+
+    async def _is_deleted(self, crawl_id: str) -> bool:
+        return crawl_id in (await self.control_view()).deleted
 
     # Records
 
@@ -379,18 +385,23 @@ class Pipeline:
         def of_this_crawl(batch: list[Incoming]) -> list[Incoming]:
             return [message for message in batch if message.crawl_id == crawl_id]
 
+        if starts is None:
+            starts = record_starts((await self.statuses()).get(crawl_id), self.cluster.partitions)
         async with self.cluster.reader(Topic.RECORDS, starts) as reader:
             while until and not until.done():
                 yield of_this_crawl(await reader.poll(_RECORDS_POLL_SECONDS))
-            ends = await self.cluster.ends(Topic.RECORDS)
-            async for batch in reader.until(ends):
+            topic_ends = await self.cluster.ends(Topic.RECORDS)
+            ends = record_ends((await self.statuses()).get(crawl_id), topic_ends)
+            async for batch in reader.only_until(ends):
                 yield of_this_crawl(batch)
 
     async def follow(self, name: str) -> AsyncGenerator[list[Incoming], None]:
         """Yields all of the crawl's records, in batches, and ends when the crawl has finished."""
         await self.wait_for_seeds()
         definition = await self.crawl(name)
-        finished = asyncio.create_task(self.finish(definition.crawl_id))
+        # A deleted crawl has no status to wait for, but its records stay.
+        is_deleted = await self._is_deleted(definition.crawl_id)
+        finished = asyncio.create_task(asyncio.sleep(0) if is_deleted else self.finish(definition.crawl_id))
         try:
             async with contextlib.aclosing(self.records(definition.crawl_id, finished)) as batches:
                 async for batch in batches:

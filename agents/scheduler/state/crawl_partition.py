@@ -17,6 +17,7 @@ from trotline.agents.scheduler.frontier.frontier import Accounts
 from trotline.agents.scheduler.frontier.queues import SitePriorityQueue
 from trotline.agents.scheduler.frontier.seeds import SeedLedger
 from trotline.agents.scheduler.scoring.weights import WEIGHTS
+from trotline.agents.scheduler.state.link_backlog import BacklogState, LinkBacklog
 from trotline.agents.scheduler.state.notices import Notices
 from trotline.agents.scheduler.state.preview import preview_frontier
 from trotline.agents.scheduler.state.site import Site
@@ -26,7 +27,7 @@ from trotline.agents.web.urls import split
 from trotline.schemas.control import Worker
 from trotline.schemas.progress import NEAR_BEST, BudgetGrant, PartitionReport
 from trotline.schemas.stats import CrawlCounts
-from trotline.schemas.status import MAX_WAITS, site_caused_first
+from trotline.schemas.status import MAX_WAITS, RecordSpan, preview_key, site_caused_first
 from trotline.streams.state.store import State
 from trotline.streams.state.tables import AS_FLAG, Table, as_json
 from trotline.streams.topics import Topic, partition_of
@@ -60,6 +61,8 @@ class PartitionBudget(msgspec.Struct, kw_only=True):
     refreshed_run: int = 0
     refreshed_to: str = ""
     reader: str = ""  # The version of the reader whose hashes all its pages have.
+    backlog: BacklogState = field(default_factory=BacklogState)
+    records_from: int = 0  # None of its records lies before this offset of the partition.
 
 
 PARTITION_BUDGETS = Table("partition budgets", "crawl/{crawl}/account", as_json(PartitionBudget))
@@ -68,19 +71,21 @@ ACTIVE_CRAWLS = Table("active crawls", "awake/{crawl}", AS_FLAG)
 
 
 class CrawlPartition:
-    def __init__(self, state: State, crawl: Crawl, worker: Worker) -> None:
+    def __init__(self, state: State, crawl: Crawl, worker: Worker, records_end: int) -> None:
+        """`records_end` is that of `Transaction`."""
         self._state = state
         self.crawl = crawl
         self.crawl_id = crawl.definition.crawl_id
 
         stored = state[PARTITION_BUDGETS].get(self.crawl_id)
         self.budget = stored or PartitionBudget(
-            grant=BudgetGrant(crawl_id=self.crawl_id), reader=worker.reader
+            grant=BudgetGrant(crawl_id=self.crawl_id), reader=worker.reader, records_from=records_end
         )
         self._reader = worker.reader
         self.stats = self.budget.saved_counts.stats()
         self._url_counts = self.budget.saved_counts.url_counts()
         self._notices = Notices()
+        self.backlog = LinkBacklog(state, self.crawl_id, self.budget.backlog)
         self.failures = FailureList(state, crawl, self.stats, is_kept=not worker.is_from_first_release)
         self._seeds = SeedLedger(state, self.crawl_id, self.failures)
 
@@ -270,21 +275,32 @@ class CrawlPartition:
         """
         budget = self.budget
         counts = self._url_counts
+        applied = (budget.applied_offset, bool(self.backlog))
         if self.is_paused and not self.is_closed:
             # A person is waiting to hear how far the crawl got.
-            return (budget.applied_offset, budget.grant.number, self.in_flight == 0)
+            return (*applied, budget.grant.number, self.in_flight == 0)
         if self.is_closed or not counts.queued:
             # The coordinator may be waiting for this partition to go idle, so as to end the crawl.
             unfinished = self.in_flight if self.is_closed else counts.pending
             if unfinished:
                 return None
-            return (budget.applied_offset, budget.grant.number, counts.pages, budget.returned)
+            return (*applied, budget.grant.number, counts.pages, budget.returned)
 
         is_blocked_by_min_score = bool(self._ready) and not self.has_request_due
         if self._pages_left <= 0 or is_blocked_by_min_score:
             return (self._best_score, counts.pages, counts.pending == 0, budget.returned)
 
-        return (budget.returned, self._will_run_short)
+        return (budget.returned, self._will_run_short, bool(self.backlog))
+
+    def _record_span(self, tx: Transaction) -> RecordSpan:
+        # The end goes back if the topic is deleted and created again.
+        self.budget.records_from = min(self.budget.records_from, tx.records_end)
+        # The offsets of this commit's own records are not known yet.
+        has_new_records = any(
+            message.topic == Topic.RECORDS and message.crawl_id == self.crawl_id
+            for message in tx.outputs.results
+        )
+        return RecordSpan(self.budget.records_from, None if has_new_records else tx.records_end)
 
     def report(self, tx: Transaction, sites: Mapping[str, Site]) -> None:
         waits = [sites[name].describe_wait(queue, tx.now) for name, queue in self.queues.items()]
@@ -297,7 +313,8 @@ class CrawlPartition:
             number=self.budget.reports,
             grant=self.budget.grant.number,
             returned=self.budget.returned,
-            applied=self.budget.applied_offset,
+            # The crawl must not end while links are waiting, so their message does not count as applied.
+            applied=self.backlog.first_offset() if self.backlog else self.budget.applied_offset,
             sent=self.budget.sent_offsets,
             in_flight=self.in_flight,
             best=self._best_score,
@@ -305,6 +322,7 @@ class CrawlPartition:
             counts=CrawlCounts.of(self._url_counts, self.stats),
             waits=heapq.nsmallest(MAX_WAITS, waits, key=site_caused_first),
             notices=self._notices.take_all(),
+            records=self._record_span(tx),
         )
         tx.send_after_commit(Topic.PROGRESS, partition_of(crawl_name, tx.partitions), crawl_name, report)
         self.has_unreported_changes = False
@@ -314,4 +332,6 @@ class CrawlPartition:
         if not self.in_flight or tx.now >= self._previewed_at + _PREVIEW_SECONDS:
             self._previewed_at = tx.now
             preview = preview_frontier(self.crawl_id, tx.partition, self.queues.values())
-            tx.send_after_commit(Topic.STATUS, tx.partition, f"{self.crawl_id}/{tx.partition}", preview)
+            tx.send_after_commit(
+                Topic.STATUS, tx.partition, preview_key(self.crawl_id, tx.partition), preview
+            )

@@ -6,7 +6,7 @@ from trotline.agents.scheduler.politeness.throttle import Gear
 from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import Transaction
-from trotline.schemas.status import SiteStatus
+from trotline.schemas.status import SiteStatus, site_key
 from trotline.streams.topics import Topic
 
 _REFRESH_SECONDS = 15
@@ -67,4 +67,4 @@ def _publish(tx: Transaction, site: Site, queue: SiteQueue, *, busy: bool) -> No
         requests=queue.request_count,
         busy=busy,
     )
-    tx.send_after_commit(Topic.SITES, tx.partition, f"{queue.crawl_id}/{site.name}", status)
+    tx.send_after_commit(Topic.SITES, tx.partition, site_key(queue.crawl_id, site.name), status)

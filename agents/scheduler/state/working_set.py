@@ -54,7 +54,8 @@ class WorkingSet:
 
     def load_crawl(self, tx: Transaction, crawl_id: str) -> CrawlPartition:
         if crawl_id not in self.crawls:
-            self.crawls[crawl_id] = CrawlPartition(tx.state, self.require_crawl(crawl_id), self._worker)
+            crawl = self.require_crawl(crawl_id)
+            self.crawls[crawl_id] = CrawlPartition(tx.state, crawl, self._worker, tx.records_end)
             tx[ACTIVE_CRAWLS].put(crawl_id, value=True)
             self.load_busy_queues(tx, crawl_id)
         return self.crawls[crawl_id]
@@ -112,7 +113,8 @@ class WorkingSet:
         if may_report and is_up_to_date and crawl_partition.report_at() <= tx.now:
             crawl_partition.report(tx, self.sites)
         crawl_partition.save()
-        if crawl_partition.budget.grant.inactive and not crawl_partition.has_unreported_changes:
+        has_work = crawl_partition.has_unreported_changes or crawl_partition.backlog
+        if crawl_partition.budget.grant.inactive and not has_work:
             self.unload_crawl(tx, crawl_partition.crawl_id)
 
     def unload_crawl(self, tx: Transaction, crawl_id: str) -> None:

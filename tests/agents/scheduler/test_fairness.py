@@ -3,8 +3,12 @@
 from collections import defaultdict
 from itertools import pairwise
 
+import pytest
+
 from tests.support.driver import Driver
 from tests.support.pages import Response, listing
+from tests.support.recorded_cluster import RecordedCluster
+from trotline.schemas.journal import UrlsDiscovered
 
 SMALL = "https://small.example"
 
@@ -25,6 +29,7 @@ def test_sites_that_hang_leave_slots_to_a_crawl_that_comes_later():
     driver.seed(f"{SMALL}/", crawl="small").run(1)
     assert driver.status("small").state == "finished"
     assert driver.run().most_in_flight <= 40
+    assert RecordedCluster(driver, "one").replay().mismatches == 0
 
 
 def test_a_crawl_that_is_alone_gets_nine_tenths_of_the_slots():
@@ -47,3 +52,29 @@ def test_sites_take_turns_when_more_are_due_than_there_are_slots():
     gaps = [later - earlier for each in times.values() for earlier, later in pairwise([0, *each, 60])]
     assert len(times) == 10
     assert max(gaps) < 6
+
+
+def long_list(count):
+    entries = "".join(f"<url><loc>https://heavy.example/{number}</loc></url>" for number in range(count))
+    body = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+    return {"https://heavy.example/map.xml": Response(body=body, headers={"content-type": "application/xml"})}
+
+
+def test_links_that_come_in_bulk_are_queued_in_slices_and_the_crawl_waits_for_the_last():
+    driver = Driver(long_list(3000)).seed("https://heavy.example/map.xml", max_pages=1).run()
+    per_commit = [
+        sum(len(each.urls) for each in commit.decisions if isinstance(each, UrlsDiscovered))
+        for commit in driver.commits
+    ]
+    # The sitemap's own commit takes the first 500.
+    assert sorted(per_commit)[-2:] == [100, 500]
+    assert (driver.finished["pages"], driver.finished["queued"]) == (1, 2999)
+    assert RecordedCluster(driver).replay().mismatches == 0
+
+
+@pytest.mark.parametrize("crash_at", range(20, 110, 7))
+def test_no_link_is_lost_from_the_backlog_in_a_crash(crash_at):
+    driver = Driver(long_list(1500), partitions=1, shuffle=crash_at)
+    driver.crash_at = {crash_at}
+    driver.seed("https://heavy.example/map.xml", max_pages=10).run()
+    assert (driver.crashes, driver.finished["pages"], driver.finished["queued"]) == (1, 10, 1490)

@@ -133,7 +133,7 @@ class Replayer:
             tx = task.tx
             for message in inputs:
                 task.apply(message, poison.get((message.topic, message.offset)))
-            task.decide(commit.slots, commit.slots_held_elsewhere)
+            task.decide(commit.slots, commit.slots_held_elsewhere, takes_backlog=commit.takes_backlog)
             task.prepare_commit(_offsets_for_links(commit, len(tx.outputs.links)))
             self._store.apply(task.take_writes({}))
         except Exception as error:

@@ -30,9 +30,6 @@ def changes(arguments: ChangesArguments) -> int:
         pipeline = connection.pipeline
         crawl = await pipeline.crawl(arguments.name)
         status = (await pipeline.statuses()).get(crawl.crawl_id)
-        run = arguments.run
-        if run is None and not since:
-            run = status.run if status else 1
 
         counts: Counter[str] = Counter()
         with contextlib.closing(sqlite3.connect("")) as database:
@@ -41,6 +38,10 @@ def changes(arguments: ChangesArguments) -> int:
                 async for batch in batches:
                     for message in batch:
                         versions.add(orjson.loads(message.value), message.value)
+            run = arguments.run
+            if run is None and not since:
+                # A deleted crawl has no status.
+                run = status.run if status else versions.last_run()
             console = Console(highlight=False, soft_wrap=True)
             for description in map(describe, versions.changes(run=run, since=since)):
                 counts[description["change"]] += 1
