@@ -56,6 +56,7 @@ from trotline.agents.scheduler.state.last_tries import LAST_TRIES
 from trotline.agents.scheduler.state.link_backlog import LINK_BACKLOG
 from trotline.agents.scheduler.state.paging import PAGERS, PUBLISHED_DATES
 from trotline.agents.scheduler.state.renders import QUEUED_RENDERS, WAITING_RENDERS
+from trotline.agents.scheduler.state.reserve_sites import RESERVE_SITES
 from trotline.agents.scheduler.state.robots_requests import ROBOTS_REQUEST_QUEUE
 from trotline.agents.scheduler.state.site_queue import BUSY_SITES, SITE_QUEUES
 from trotline.agents.scheduler.state.stopped_urls import STOPPED_URLS
@@ -175,6 +176,7 @@ SCHEDULER = Stage(
         ACTIVE_CRAWLS,
         PARTITION_BUDGETS,
         LINK_BACKLOG,
+        RESERVE_SITES,
         BUSY_SITES,
     ),
 )

@@ -39,6 +39,12 @@ class ValidatedSeed(Message, kw_only=True, tag="offer"):
     route: str = ""  # A fragment such as "#/guide". Only a crawl that renders adds it to the URL.
 
 
+class SeedBatch(Message, kw_only=True, tag="offers"):
+    """Many seeds of one crawl. As single messages, they would hold up the reports behind them."""
+
+    seeds: list[ValidatedSeed]
+
+
 class PartitionReport(Message, kw_only=True, tag="report"):
     """One partition's progress with a crawl, on its way to the crawl's coordinator."""
 
@@ -96,6 +102,8 @@ class BudgetGrant(Message, kw_only=True, tag="grant"):
     refresh_run: int = 0
 
 
-decode_progress: Decoder[ValidatedSeed | PartitionReport] = Decoder([ValidatedSeed, PartitionReport])
+decode_validated_seed: Decoder[ValidatedSeed] = Decoder([ValidatedSeed])
+ProgressMessage = ValidatedSeed | SeedBatch | PartitionReport
+decode_progress: Decoder[ProgressMessage] = Decoder(get_args(ProgressMessage))
 UrlsMessage = Urls | BudgetGrant | RobotsRequest | RobotsResponse | Baselines | ResourceRequest | RenderEnded
 decode_urls: Decoder[UrlsMessage] = Decoder(get_args(UrlsMessage))

@@ -183,7 +183,7 @@ class Tail:
     end: int
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=20_000)
 def partition_of(key: str, count: int) -> int:
     """Returns the partition that Kafka's Java client would choose for this key."""
     key_hash = int(murmur2(key.encode()))

@@ -17,6 +17,8 @@ from trotline.schemas.control import (
     Worker,
 )
 
+RootsByCrawl = dict[str, set[str]]
+
 
 @dataclass
 class Crawl:
@@ -29,7 +31,12 @@ class Crawl:
 
 
 class ControlView:
-    def __init__(self, entries: Iterable[object] = ()) -> None:
+    def __init__(self, entries: Iterable[object] = (), shared_roots: RootsByCrawl | None = None) -> None:
+        """A crawl can have a root for each of its seeds, so views of one topic may share them.
+
+        Such a view must read to the topic's end before it is used, as a task does in each transaction.
+        """
+        self._roots = {} if shared_roots is None else shared_roots
         self.crawls: dict[str, Crawl] = {}  # By id, oldest first.
         self.workers: dict[str, Worker] = {}  # By id.
         self.approvals = Approvals()
@@ -50,7 +57,9 @@ class ControlView:
             case CrawlDefinition() if entry.crawl_id in self.crawls:
                 self.crawls[entry.crawl_id].definition = entry
             case CrawlDefinition():
-                self.crawls[entry.crawl_id] = Crawl(entry, Scope(entry.options), self.approvals)
+                scope = Scope(entry.options)
+                scope.roots = self._roots.setdefault(entry.crawl_id, set())
+                self.crawls[entry.crawl_id] = Crawl(entry, scope, self.approvals)
             case ScopeExtended() if entry.crawl_id in self.crawls:
                 self.crawls[entry.crawl_id].scope.roots.update(entry.roots)
             case ExampleTerms() if entry.crawl_id in self.crawls:

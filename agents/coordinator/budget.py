@@ -79,8 +79,16 @@ def _min_score(reports: list[PartitionReport], partition: int, near_best: float)
     return _MIN_SCORE_STEP**steps
 
 
-def allocate(partitions: Collection[PartitionProgress], page_limit: int, near_best: float) -> list[NewGrant]:
-    """Returns the grants to send. The partitions with the best URLs are served first. See `NEAR_BEST`."""
+def allocate(
+    partitions: Collection[PartitionProgress],
+    page_limit: int,
+    near_best: float,
+    lowest_score: float | None = None,
+) -> list[NewGrant]:
+    """Returns the grants to send. The partitions with the best URLs are served first. See `NEAR_BEST`.
+
+    With `lowest_score`, no URL that scores less may be requested, however much budget there is.
+    """
     reports = [progress.report for progress in partitions]
     pages_spent = sum(report.counts.pages for report in reports)
     shares = _fair_shares(reports, max(page_limit - pages_spent, 0), near_best)
@@ -108,6 +116,8 @@ def allocate(partitions: Collection[PartitionProgress], page_limit: int, near_be
 
         if progress.partition in shares.pages or queued:
             grant.min_score = _min_score(reports, progress.partition, near_best) if shares.is_scarce else None
+        if lowest_score:
+            grant.min_score = max(grant.min_score or 0, lowest_score)
         grants.append(NewGrant(progress, grant))
 
     # When a partition lacks pages, those that hold more than their share are asked to give some back.

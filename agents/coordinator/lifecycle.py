@@ -31,6 +31,8 @@ _KEPT_NOTICES = 20
 # The partitions that owe an acknowledgement are reminded after this long without any report.
 _REMINDER_SECONDS = 10.0
 _ROOTS_PER_MESSAGE = 200
+_LONG_LIST = 1000  # In seeds.
+_SCORE_OF_SEEDS_ALONE = 50.0  # A seed scores about 100, and a link far less.
 # Running time is a sum of floats, so it can fall just short of its limit.
 _TIME_TOLERANCE_SECONDS = 0.001
 _NEVER = math.inf
@@ -341,10 +343,20 @@ class CrawlLifecycle:
             self._ask_for_held_failures()
         elif reason:
             self._end(tx, reason)
-        elif not state.closing and not state.awaits_seeds_until:
-            near_best = NEAR_BEST[state.definition.scoring]
-            for progress, grant in allocate(state.partitions.values(), state.page_limit, near_best):
-                self._set_grant(progress, grant)
+        elif not state.closing:
+            self._allocate()
+
+    def _allocate(self) -> None:
+        """While more seeds are to come, the budget is kept for seeds. Only a long list is begun early."""
+        state = self.state
+        lowest_score = None
+        if state.awaits_seeds_until:
+            if state.counts().queued < _LONG_LIST:
+                return
+            lowest_score = _SCORE_OF_SEEDS_ALONE
+        near_best = NEAR_BEST[state.definition.scoring]
+        for progress, grant in allocate(state.partitions.values(), state.page_limit, near_best, lowest_score):
+            self._set_grant(progress, grant)
 
     def _ask_for_last_tries(self) -> None:
         for progress in self.state.partitions.values():

@@ -1,5 +1,6 @@
 """The Faust agent of the seeds topic. It passes each valid seed to its crawl's coordinator."""
 
+from trotline.agents.intake.batches import in_batches
 from trotline.agents.intake.seeds import validate_seed
 from trotline.streams.kafka.cluster import Cluster
 from trotline.streams.topics import Incoming
@@ -11,4 +12,4 @@ class IntakeAgent:
 
     async def handle(self, batch: list[Incoming]) -> None:
         outputs = [validate_seed(message, self._cluster.partitions) for message in batch]
-        await self._cluster.send(outputs)
+        await self._cluster.send(list(in_batches(outputs)))

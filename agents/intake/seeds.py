@@ -1,6 +1,7 @@
 """Parses and checks a message of the public seeds topic."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from trotline.schemas.options import SELECTOR_OPTIONS, CrawlOptions, OperatorOpt
 from trotline.schemas.progress import ValidatedSeed
 from trotline.schemas.public import Seed, check_crawl_name
 from trotline.schemas.settings import flag
-from trotline.schemas.wire import encode
+from trotline.schemas.wire import dump, encode
 from trotline.streams.topics import Incoming, Outgoing, Topic, partition_of, to_dead_letters
 
 MAX_SEED_BYTES = 256 << 10
@@ -42,6 +43,12 @@ def check_options(given: dict[str, Any]) -> CrawlOptions:
         if getattr(options, name) and not options.renders:
             raise UsageError(f"{flag(name)} is for pages in a browser; add --render auto or --render always")
     return options
+
+
+@lru_cache(maxsize=16)
+def _check_options_once(as_json: bytes) -> None:
+    """The seeds of a long list all have the same options."""
+    check_options(orjson.loads(as_json))
 
 
 def _check_selector(name: str, selector: str) -> None:
@@ -127,7 +134,7 @@ def parse_seed(value: bytes) -> Seed:
     seed = _parse_json(text) if text.startswith("{") else Seed(url=text)
     _check_url(seed)
     check_crawl_name(seed.crawl)
-    check_options(options_of(seed))
+    _check_options_once(dump(options_of(seed)))
     _check_meta(seed.meta)
     _check_ids(seed)
     return seed

@@ -8,6 +8,7 @@ import math
 import secrets
 import time
 
+from trotline.agents.control.view import RootsByCrawl
 from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.partition.task import PartitionTask
 from trotline.agents.partition.task_manager import TaskManager
@@ -109,10 +110,12 @@ class PartitionAgent:
         await self._control.reach(control_ends[0])
 
         tasks = []
+        entries = self._control.entries
+        roots: RootsByCrawl = {}
         for partition in partitions:
             store = self._app.changelog.stores[partition]
             tasks.append(
-                PartitionTask(partition, cluster.partitions, store, self._worker, self._control.entries)
+                PartitionTask(partition, cluster.partitions, store, self._worker, entries, shared_roots=roots)
             )
         await self._manager.take_over(tasks)
 

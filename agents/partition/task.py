@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from trotline.agents.control.view import ControlView
+from trotline.agents.control.view import ControlView, RootsByCrawl
 from trotline.agents.coordinator.coordinator import Coordinator
 from trotline.agents.partition.purge import Purge
 from trotline.agents.scheduler.scheduler import Scheduler
@@ -28,6 +28,7 @@ from trotline.schemas.migrations import STATE_FORMAT
 from trotline.schemas.progress import (
     BudgetGrant,
     PartitionReport,
+    SeedBatch,
     ValidatedSeed,
     decode_progress,
     decode_urls,
@@ -87,10 +88,11 @@ class PartitionTask:
         worker: Worker,
         control: Sequence[ControlEntry],
         initial: Checkpoint | None = None,
+        shared_roots: RootsByCrawl | None = None,
     ) -> None:
         """`control` is the control topic, by offset. It may grow between transactions.
 
-        `initial` is where to start if the store has no checkpoint.
+        `initial` is where to start if the store has no checkpoint. `ControlView` explains `shared_roots`.
         """
         self.partition = partition
         self.worker = worker
@@ -98,9 +100,10 @@ class PartitionTask:
         self._store = store
         self._state = State(store)
         self._control = control
+        self._shared_roots = shared_roots
         self._record_limit = SMALLEST_MESSAGE_LIMIT
         self.checkpoint = self._state[CHECKPOINT].get() or initial or Checkpoint()
-        self._control_view = ControlView(control[: self.checkpoint.control])
+        self._control_view = ControlView(control[: self.checkpoint.control], shared_roots)
         self.scheduler = Scheduler(self._state, self._control_view, worker)
         self._coordinator = Coordinator(self._control_view, worker)
         self._purge = Purge(self._state)
@@ -121,7 +124,14 @@ class PartitionTask:
 
     def reloaded(self) -> "PartitionTask":
         """Returns this task as it was after its last commit."""
-        return PartitionTask(self.partition, self._partitions, self._store, self.worker, self._control)
+        return PartitionTask(
+            self.partition,
+            self._partitions,
+            self._store,
+            self.worker,
+            self._control,
+            shared_roots=self._shared_roots,
+        )
 
     def wake_at(self) -> float:
         """Returns when a transaction is next needed, even if no input arrives."""
@@ -247,6 +257,15 @@ class PartitionTask:
                 self._coordinator.on_report(tx, message)
             case ValidatedSeed():
                 self._coordinator.on_seed(tx, message)
+            case SeedBatch():
+                self._apply_seeds(incoming, message)
+
+    def _apply_seeds(self, incoming: Incoming, batch: SeedBatch) -> None:
+        for seed in batch.seeds:
+            try:
+                self._coordinator.on_seed(self.tx, seed)
+            except UsageError as error:
+                self.tx.outputs.results.append(to_dead_letters(incoming.origin, error, encode(seed)))
 
     def _reject(self, message: Incoming, reason: str) -> None:
         self.tx.outputs.results.append(to_dead_letters(message.origin, reason, message.value))

@@ -48,6 +48,7 @@ class Dispatcher:
             self._reschedule(tx, self._loaded.sites[name])
 
         while True:
+            self._load_reserve_sites(tx)
             site = self._next_site(tx)
             if site is None:
                 return
@@ -55,6 +56,17 @@ class Dispatcher:
                 self.has_more_requests = True
                 return
             self._serve(tx, site)
+
+    def _load_reserve_sites(self, tx: Transaction) -> None:
+        for crawl_partition in self._loaded.crawls.values():
+            while name := crawl_partition.reserve.site_to_load():
+                if not self._is_running(crawl_partition):
+                    break
+                if tx.is_full or crawl_partition.reserve.must_unload_first:
+                    self.has_more_requests = True
+                    break
+                self._loaded.queue_for_update(tx, crawl_partition.crawl_id, name)
+                self._reschedule(tx, self._loaded.sites[name])
 
     def _fire_timers(self, now: float) -> None:
         timers = self._loaded.timers

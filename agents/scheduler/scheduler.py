@@ -312,6 +312,8 @@ class Scheduler:
         self._plan_revisits(tx)
         for crawl_partition in self._loaded.crawls.values():
             crawl_partition.send_unsent(tx)
+        if not self._worker.is_from_first_release:
+            self._loaded.move_sites_to_reserve()
 
     def _queue_waiting_links(self, tx: Transaction) -> None:
         waiting = [each for each in self._loaded.crawls.values() if each.backlog]

@@ -25,6 +25,7 @@ from sortedcontainers import SortedDict
 from tests.support.pages import Response, is_vain_guess, response_for
 from tests.support.scripted_renderer import ScriptedRenderer
 from trotline.agents.baselines import baseline_messages
+from trotline.agents.intake.batches import in_batches
 from trotline.agents.intake.seeds import validate_seed
 from trotline.agents.partition.task import PartitionTask
 from trotline.agents.partition.task_manager import TaskManager
@@ -379,7 +380,7 @@ class Driver:
         if self._random:
             batch = batch[: self._random.randint(1, len(batch))]
         if topic == Topic.SEEDS:
-            await self._send([validate_seed(message, self.partitions) for message in batch])
+            await self._send(list(in_batches(validate_seed(message, self.partitions) for message in batch)))
         elif topic == Topic.FETCHES:
             await self._send(await read(self.renderer.take(batch), self._read_fetches))
         else:

@@ -94,8 +94,8 @@ class SitePriorityQueue:
         self._priorities: dict[str, float] = {}
         self._sorted = SortedList()  # It holds pairs of a priority and a site.
 
-    def __bool__(self) -> bool:
-        return bool(self._priorities)
+    def __len__(self) -> int:
+        return len(self._priorities)
 
     def priority_of(self, site: str) -> float:
         return self._priorities[site]

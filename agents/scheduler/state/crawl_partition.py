@@ -14,12 +14,13 @@ from msgspec import field
 from trotline.agents.control.view import Crawl
 from trotline.agents.scheduler.frontier.failures import FailureList
 from trotline.agents.scheduler.frontier.frontier import Accounts
-from trotline.agents.scheduler.frontier.queues import SitePriorityQueue
+from trotline.agents.scheduler.frontier.queues import DiskQueue, SitePriorityQueue
 from trotline.agents.scheduler.frontier.seeds import SeedLedger
 from trotline.agents.scheduler.scoring.weights import WEIGHTS
 from trotline.agents.scheduler.state.link_backlog import BacklogState, LinkBacklog
 from trotline.agents.scheduler.state.notices import Notices
 from trotline.agents.scheduler.state.preview import preview_frontier
+from trotline.agents.scheduler.state.reserve_sites import ReserveSites
 from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.transaction import SentOffsets, Transaction
@@ -62,6 +63,7 @@ class PartitionBudget(msgspec.Struct, kw_only=True):
     refreshed_to: str = ""
     reader: str = ""  # The version of the reader whose hashes all its pages have.
     backlog: BacklogState = field(default_factory=BacklogState)
+    reserve: DiskQueue = field(default_factory=DiskQueue)
     records_from: int = 0  # None of its records lies before this offset of the partition.
 
 
@@ -86,6 +88,7 @@ class CrawlPartition:
         self._url_counts = self.budget.saved_counts.url_counts()
         self._notices = Notices()
         self.backlog = LinkBacklog(state, self.crawl_id, self.budget.backlog)
+        self.reserve = ReserveSites(state, self.crawl_id, self.budget.reserve)
         self.failures = FailureList(state, crawl, self.stats, is_kept=not worker.is_from_first_release)
         self._seeds = SeedLedger(state, self.crawl_id, self.failures)
 
@@ -232,6 +235,7 @@ class CrawlPartition:
         """Moves the queue's site to its place among the others. The flags are the site's `Readiness`."""
         priority = -queue.next_new.score.total if queue.next_new else None
         can_send = ready and not queue.is_held
+        self.reserve.note_site(queue, due_soon=due_soon)
         self._ready.set(queue.site, priority if can_send else None)
         self._waiting.set(queue.site, queue.waiting_since if can_send and queue.next_new else None)
         self._due_soon.set(queue.site, self._claim_of(queue) if due_soon and not queue.paused else None)
@@ -305,6 +309,8 @@ class CrawlPartition:
     def report(self, tx: Transaction, sites: Mapping[str, Site]) -> None:
         waits = [sites[name].describe_wait(queue, tx.now) for name, queue in self.queues.items()]
         crawl_name = self.crawl.definition.name
+        counts = CrawlCounts.of(self._url_counts, self.stats)
+        counts.queued += self.budget.backlog.links
         self.budget.reports += 1
         report = PartitionReport(
             crawl=crawl_name,
@@ -318,8 +324,8 @@ class CrawlPartition:
             sent=self.budget.sent_offsets,
             in_flight=self.in_flight,
             best=self._best_score,
-            sites=len(self.queues),
-            counts=CrawlCounts.of(self._url_counts, self.stats),
+            sites=len(self.queues) + len(self.reserve),
+            counts=counts,
             waits=heapq.nsmallest(MAX_WAITS, waits, key=site_caused_first),
             notices=self._notices.take_all(),
             records=self._record_span(tx),

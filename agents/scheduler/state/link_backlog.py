@@ -14,6 +14,8 @@ from trotline.streams.state.store import State
 from trotline.streams.state.tables import Table, as_json
 
 _LINKS_PER_SLICE = 100
+# A seed costs more, since it often brings a new site.
+_MAX_SEEDS_AT_ONCE = 20
 
 
 class LinkSlice(msgspec.Struct):
@@ -27,6 +29,7 @@ LINK_BACKLOG = Table("link backlog", "crawl/{crawl}/backlog/{rank}", as_json(Lin
 class BacklogState(msgspec.Struct, omit_defaults=True):
     queue: DiskQueue = field(default_factory=DiskQueue)
     last_order: int = 0
+    links: int = 0
 
 
 class LinkBacklog:
@@ -40,9 +43,11 @@ class LinkBacklog:
 
     def must_wait(self, urls: Urls) -> bool:
         """A crawl's links keep their order, so even a few wait behind those that are waiting already."""
-        return len(urls.links) > _LINKS_PER_SLICE or bool(self)
+        limit = _MAX_SEEDS_AT_ONCE if urls.run else _LINKS_PER_SLICE
+        return len(urls.links) > limit or bool(self)
 
     def add(self, urls: Urls, offset: int) -> None:
+        self._stored.links += len(urls.links)
         for start in range(0, len(urls.links), _LINKS_PER_SLICE):
             self._stored.last_order += 1
             some_urls = replace(urls, links=urls.links[start : start + _LINKS_PER_SLICE])
@@ -57,4 +62,5 @@ class LinkBacklog:
         queue = self._stored.queue
         urls = queue.peek(self._rows).urls
         queue.remove(self._rows, queue.first_rank)
+        self._stored.links -= len(urls.links)
         return urls

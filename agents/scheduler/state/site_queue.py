@@ -80,6 +80,7 @@ class SiteQueueState(msgspec.Struct, kw_only=True, omit_defaults=True):
     renders: RenderState | None = None  # It is None unless the crawl renders.
     resources: list[WaitingResource] = field(default_factory=list)
     resource_requests: int = 0
+    reserve_rank: str = ""  # It is set while the site is kept on disk. See reserve_sites.py.
 
 
 SITE_QUEUES = Table("site queues", "crawl/{crawl}/site/{site}/lane", as_json(SiteQueueState))
@@ -153,10 +154,21 @@ class SiteQueue:
     @property
     def must_stay_loaded(self) -> bool:
         """A site with a schedule keeps its timer."""
+        if self.stored.reserve_rank:
+            return False
         return self.has_work or self.stored.frontier.schedule.queue.size > 0
 
     @property
+    def only_awaits_its_turn(self) -> bool:
+        """Whether it has nothing under way, and no timer of its own."""
+        if self.in_flight or self.is_held or self.has_prepaid_request or self.is_refilling:
+            return False
+        return not (self.resources or self.renders or self.crawl.definition.options.revisit)
+
+    @property
     def _is_busy(self) -> bool:
+        if self.stored.reserve_rank:
+            return False
         # URLs that are too deep become work if the depth limit is raised.
         waiting = self.stored.frontier.too_deep.size + self.stored.pagers + self.stored.departures
         return self.must_stay_loaded or waiting > 0

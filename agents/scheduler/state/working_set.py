@@ -80,12 +80,26 @@ class WorkingSet:
         site = self.sites[name]
         queue = crawl_partition.load_queue(name)
         site.queues[queue.crawl_id] = queue
+        if queue.stored.reserve_rank:
+            crawl_partition.reserve.remove(queue)
+            self.mark_unsaved(queue)
         if queue.is_new:
             throttle = msgspec.to_builtins(site.throttle)
             tx.log_decision(SiteFirstSeen(crawl_id=queue.crawl_id, site=name, state=throttle))
         return queue
 
     # Saving and unloading
+
+    def move_sites_to_reserve(self) -> None:
+        """Call it last before saving, since those sites must not be given any more work."""
+        for crawl_partition in self.crawls.values():
+            while True:
+                site = crawl_partition.reserve.site_to_unload()
+                if site is None or site in self.sites_to_reschedule:
+                    break
+                queue = crawl_partition.queues[site]
+                crawl_partition.reserve.add(queue)
+                self.mark_unsaved(queue)
 
     def save(self, tx: Transaction, *, may_report: bool) -> None:
         """Saves all that has changed, sends the reports that are due, and unloads what has no work left."""
