@@ -173,6 +173,8 @@ class CrawlOptions(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
 
     def differences(self, other: "CrawlOptions") -> list[str]:
         """Returns the names of the options that differ. The order within a list does not count."""
+        if self == other:
+            return []
         return [name for name in self.__struct_fields__ if self._unordered(name) != other._unordered(name)]
 
     def same_crawl(self, other: "CrawlOptions") -> bool:

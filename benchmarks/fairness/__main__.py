@@ -104,7 +104,9 @@ async def _seeds(bench: Bench) -> str:
         taken_in = sum(status["queued"] + status["pages"] for status in await bench.client.status())
     hits = bench.sites.hits("endless")
     first = f"the first request after {hits[0].at - began:.1f} s" if hits else "no request"
-    return f"{first}; {min(taken_in, len(urls)):,} taken in after {time.time() - began:.0f} s"
+    pages = sum(hit.path != "/robots.txt" for hit in hits)
+    taken_in = min(taken_in, len(urls))
+    return f"{first}; {taken_in:,} taken in and {pages:,} requested after {time.time() - began:.0f} s"
 
 
 async def _records(bench: Bench) -> str:

@@ -38,7 +38,8 @@ class ReserveSites:
     def site_to_load(self) -> str | None:
         if not self._stored.size:
             return None
-        has_room = len(self._movable) < MAX_WAITING_SITES
+        # Some room is left, or each site that is done with a request would push out the one loaded for it.
+        has_room = len(self._movable) < MAX_WAITING_SITES / 2
         if has_room or score_in(self._stored.first_rank) > self._movable.first_priority():
             return self._stored.peek(self._rows)
         return None

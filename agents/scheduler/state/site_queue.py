@@ -163,6 +163,9 @@ class SiteQueue:
         """Whether it has nothing under way, and no timer of its own."""
         if self.in_flight or self.is_held or self.has_prepaid_request or self.is_refilling:
             return False
+        # Its turn has begun if its robots.txt has been requested.
+        if self.waiting_since is not None and self.served_at >= self.waiting_since:
+            return False
         return not (self.resources or self.renders or self.crawl.definition.options.revisit)
 
     @property
