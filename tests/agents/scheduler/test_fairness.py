@@ -109,9 +109,9 @@ def test_sites_that_are_kept_on_disk_are_crawled_whole_and_politely(crash_at):
 @pytest.mark.usefixtures("room_for_five_sites")
 def test_every_seed_goes_before_any_link_although_few_sites_are_in_memory():
     driver = Driver(two_levels, partitions=2, concurrency=3).seed(*sites(60), max_pages=60)
-    driver.run(0.1)
+    driver.run(0.02)
     in_memory = sum(task.scheduler.site_count for task in driver._manager.tasks.values())
-    assert in_memory < 30
+    assert 10 <= in_memory < 30
     assert sorted(driver.run().requested) == sorted(sites(60))
     assert driver.finished["queued"] == 120
 
