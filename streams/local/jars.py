@@ -8,6 +8,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
+
 from trotline.schemas.errors import TrotlineError
 from trotline.streams.local.java import DOWNLOAD_HELP, Show, find_java, find_maven
 from trotline.streams.local.locks import lock, try_lock
@@ -119,11 +121,12 @@ def _run_maven(java: Path, maven: Path, work: Path, show: Show) -> None:
         errors="replace",
     ) as process:
         try:
-            for line in process.stdout or ():
+            # Some builds of Maven write colour codes even in batch mode.
+            for line in map(click.unstyle, process.stdout or ()):
                 if "Downloaded from" in line:
                     files += 1
                     show(f"{activity}: {files} of about 340 files")
-                elif not line.startswith(("[INFO]", "[WARNING]")):
+                elif line.strip() and not line.startswith(("[INFO]", "[WARNING]")):
                     errors.append(line.strip())
         except BaseException:
             process.kill()

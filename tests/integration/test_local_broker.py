@@ -96,6 +96,7 @@ def test_a_failed_download_of_kafka_names_the_ways_out(standalone):
         error = standalone("crawl", mirror.url, *FAST, status=1).err
     assert mirror.hits
     assert all(name in error for name in ("could not get Apache Kafka", "settings.xml", "KAFKA_HOME"))
+    assert "jars: [ERROR]" in error
 
 
 def test_kafka_home_is_used_instead_of_a_download(tmp_path, monkeypatch):
