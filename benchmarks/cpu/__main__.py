@@ -10,17 +10,16 @@ import argparse
 import os
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.cpu.crawlers import Crawl, Crawlers
-from benchmarks.cpu.meter import idle_share
+from benchmarks.cpu import release
+from benchmarks.cpu.crawlers import UNPACED, Crawl, Crawlers
 from benchmarks.cpu.server import SITE_HOSTS
 
 _ROUNDS = ("plain", "tls", "slow", "two_workers", "large", "paced", "waiting")
-_UNPACED = ("--delay=0", "--floor=0")
 _TROTLINE_MODES = {"main": (), "body": ("--text=body",), "topic": ("--about=asyncio", "--about=event loop")}
 _PEERS = ("scrapy trafilatura", "crawlee trafilatura", "scrapy plain", "crawlee lean")
 # Each mode of Trotline is compared with the cheapest of the peers that do similar work.
@@ -29,7 +28,6 @@ _COMPARISONS = (
     ("body", ("scrapy plain",)),
     ("body", ("crawlee lean",)),
 )
-_ONE_SITE_REPEATS = 24
 _NORMAL_GEAR_SECONDS = 2
 
 
@@ -45,6 +43,8 @@ class Rounds:
     crawlers: Crawlers
     crawler_names: list[str]
     paced_sites: int
+    repeats: int
+    release_python: Path | None
 
     def plain(self) -> None:
         with self.crawlers.serving():
@@ -65,9 +65,9 @@ class Rounds:
     def large(self) -> None:
         """Shows whether the cost of a page, and the memory, grow with the size of the crawl."""
         with self.crawlers.serving(hosts=10 * SITE_HOSTS):
-            small = self.crawlers.trotline("small", *_UNPACED, hosts=SITE_HOSTS)
-            big = self.crawlers.trotline("big", *_UNPACED, hosts=SITE_HOSTS)
-            large = self.crawlers.trotline("big", *_UNPACED)
+            small = self.crawlers.trotline("small", *UNPACED, hosts=SITE_HOSTS)
+            big = self.crawlers.trotline("big", *UNPACED, hosts=SITE_HOSTS)
+            large = self.crawlers.trotline("big", *UNPACED)
         print(
             f"  {_marginal_cost(small, big):.2f} ms a further page up to {big.pages:,}, "
             f"and {_marginal_cost(small, large):.2f} ms up to {large.pages:,}"
@@ -76,7 +76,6 @@ class Rounds:
         # Each sample is from a second before the end of its fifth.
         fifths = [samples[len(samples) * fifth // 5 - 5] for fifth in range(1, 5)]
         print(f"  RSS after each of the first four fifths: {', '.join(f'{each:.0f}' for each in fifths)} MB")
-        print(f"  {self.crawlers.stored_bytes() / large.pages:,.0f} bytes a page in Kafka, besides the state")
 
     def paced(self) -> None:
         """A site's first twenty requests are in the normal gear, each due 2 s after the one before."""
@@ -93,38 +92,33 @@ class Rounds:
         print(f"  the earliest: {min(late_ms):+.0f} ms")
 
     def waiting(self) -> None:
-        """Measures the start, the exit, the pace on a single site, and the cost of doing nothing."""
-        with self.crawlers.serving():
-            crawl = self.crawlers.trotline_on_one_site(
-                "big", *_UNPACED, "--scope=seeds", repeats=_ONE_SITE_REPEATS
-            )
-        times = [request.at for request in self.crawlers.requests()]
-        print(f"  first request after {times[0] - crawl.usage.began:.1f} s")
-        print(f"  exit {crawl.usage.ended - times[-1]:.1f} s after the last")
-        # The pace leaves out robots.txt and the first page.
-        steady = times[2:]
-        print(f"  one site: {(len(steady) - 1) / (steady[-1] - steady[0]):.0f} pages a second")
-        print(f"  idle: {idle_share(self.crawlers.folder):.1%} of a core")
+        """Measures the start, the exit, the pace on a single site, the cost of doing nothing, and disk."""
+        checkouts = {"today": self.crawlers}
+        if self.release_python:
+            checkouts["release"] = replace(self.crawlers, python=self.release_python)
+        release.compare(checkouts, self.repeats)
 
     def _compare(self, *trotline_options: str, concurrency: int = 200) -> None:
-        costs = {}
-        for name in self.crawler_names:
-            if name in _PEERS and not self.crawlers.peer_python:
-                continue
-            small = self._crawl(name, "small", trotline_options, concurrency)
-            big = self._crawl(name, "big", trotline_options, concurrency)
-            costs[name] = _marginal_cost(small, big)
-            self._print_cost(name, small, big)
+        names = [name for name in self.crawler_names if name not in _PEERS or self.crawlers.peer_python]
+        costs: dict[str, list[float]] = {name: [] for name in names}
+        for _ in range(self.repeats):
+            for name in names:
+                small = self._crawl(name, "small", trotline_options, concurrency)
+                big = self._crawl(name, "big", trotline_options, concurrency)
+                costs[name].append(_marginal_cost(small, big))
+                self._print_cost(name, small, big)
+
+        medians = {name: median(costs[name]) for name in names}
         for mode, peers in _COMPARISONS:
-            measured = [peer for peer in peers if peer in costs]
-            if mode in costs and measured:
-                cheapest = min(measured, key=lambda peer: costs[peer])
-                print(f"  {mode} against {cheapest}: {costs[mode] / costs[cheapest]:.2f}")
+            measured = [peer for peer in peers if peer in medians]
+            if mode in medians and measured:
+                cheapest = min(measured, key=lambda peer: medians[peer])
+                print(f"  {mode} against {cheapest}: {medians[mode] / medians[cheapest]:.2f}")
 
     def _crawl(self, name: str, size: str, trotline_options: tuple[str, ...], concurrency: int) -> Crawl:
         if name in _PEERS:
             return self.crawlers.peer(size, name, concurrency)
-        options = (*_TROTLINE_MODES[name], *_UNPACED, f"--concurrency={concurrency}", *trotline_options)
+        options = (*_TROTLINE_MODES[name], *UNPACED, f"--concurrency={concurrency}", *trotline_options)
         return self.crawlers.trotline(size, *options)
 
     def _print_cost(self, name: str, small: Crawl, big: Crawl) -> None:
@@ -148,6 +142,8 @@ def main() -> None:
     parser.add_argument("--rounds", nargs="+", choices=_ROUNDS, default=["plain"])
     parser.add_argument("--crawlers", nargs="+", choices=crawler_names, default=crawler_names)
     parser.add_argument("--paced-sites", type=int, default=2000)
+    parser.add_argument("--repeats", type=int, default=3, help="comparisons use the median")
+    parser.add_argument("--release", type=Path, help="a Python that has an earlier release, to compare with")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         crawlers = Crawlers(Path(folder), options.site, options.peers, options.python)
@@ -155,8 +151,9 @@ def main() -> None:
         if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
             os.environ["PYTHONPYCACHEPREFIX"] = folder
             with crawlers.serving():
-                crawlers.trotline("small", *_UNPACED, hosts=1)
-        rounds = Rounds(crawlers, options.crawlers, options.paced_sites)
+                for python in filter(None, [crawlers.python, options.release]):
+                    replace(crawlers, python=python).trotline("small", *UNPACED, hosts=1)
+        rounds = Rounds(crawlers, options.crawlers, options.paced_sites, options.repeats, options.release)
         for name in options.rounds:
             print(f"{name}:", flush=True)
             getattr(rounds, name)()

@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ _CRAWL_ARGUMENTS = (
     "--max-depth=0",
     "--output=out.jsonl",
 )
+UNPACED = ("--delay=0", "--floor=0")
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Crawlers:
     site: Path
     peer_scripts: Path
     peer_python: Path | None
+    python: Path = Path(sys.executable)  # The one that has the Trotline to measure.
     scheme: str = "http"
     hosts: int = server.SITE_HOSTS
 
@@ -88,10 +91,13 @@ class Crawlers:
         """Returns the requests of the last crawl."""
         return server.read_log(self.folder / "requests")
 
-    def stored_bytes(self) -> int:
-        """Returns the size of the topics of Trotline's last crawl, without the state's."""
-        segments = (self.folder / ".trotline").rglob("trotline.*/*.log")
-        return sum(path.stat().st_size for path in segments if "trotline.state" not in str(path))
+    def stored_bytes(self) -> Counter[str]:
+        """Returns the size of each topic after Trotline's last crawl."""
+        sizes = Counter[str]()
+        for segment in (self.folder / ".trotline/kafka/data").glob("trotline.*/*.log"):
+            topic, _, _partition = segment.parent.name.removeprefix("trotline.").rpartition("-")
+            sizes[topic] += segment.stat().st_size
+        return sizes
 
     def _url(self, host: int, size: str, page: int) -> str:
         return f"{self.scheme}://{server.host(host)}:{server.PORT}/{size}/p{page}.html"
@@ -99,7 +105,7 @@ class Crawlers:
     def _trotline(self, seeds: list[str], options: tuple[str, ...], expected_pages: int) -> Crawl:
         (self.folder / "seeds.txt").write_text("\n".join(seeds))
         shutil.rmtree(self.folder / ".trotline", ignore_errors=True)
-        return self._run([sys.executable, "-m", "trotline", *_CRAWL_ARGUMENTS, *options], expected_pages)
+        return self._run([self.python, "-m", "trotline", *_CRAWL_ARGUMENTS, *options], expected_pages)
 
     def _run(self, command: list[object], expected_pages: int) -> Crawl:
         output = self.folder / "out.jsonl"

@@ -5,7 +5,6 @@ import ctypes
 import os
 import resource
 import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -109,9 +108,9 @@ def measure(command: Sequence[object], folder: Path, environment: Mapping[str, s
     return Usage(began, ended, cpu, sampler.milliseconds_by_role(), sampler.megabytes)
 
 
-def idle_share(folder: Path) -> float:
+def idle_share(python: Path, folder: Path) -> float:
     """Returns the share of a core that `trotline up` and its broker use when they have nothing to do."""
-    command = [sys.executable, "-m", "trotline", "up", "--port=0"]
+    command = [str(python), "-m", "trotline", "up", "--port=0"]
     with psutil.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as up:
         try:
             next(line for line in up.stderr if "Ready" in line)
@@ -124,7 +123,9 @@ def idle_share(folder: Path) -> float:
                 role = _role_of(process)
                 share = (cpu_seconds(process) - before[process]) / _IDLE_SECONDS
                 shares[role] = shares.get(role, 0) + share
-            print("  idle, by process: " + ", ".join(f"{role} {share:.1%}" for role, share in shares.items()))
+            print(
+                "    idle, by process: " + ", ".join(f"{role} {share:.1%}" for role, share in shares.items())
+            )
             return sum(shares.values())
         finally:
             up.terminate()
