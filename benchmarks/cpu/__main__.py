@@ -18,6 +18,7 @@ from statistics import median, quantiles
 from benchmarks.cpu import release
 from benchmarks.cpu.crawlers import UNPACED, Crawl, Crawlers
 from benchmarks.cpu.server import SITE_HOSTS
+from trotline.streams.local.jars import find_kafka
 
 _ROUNDS = ("plain", "tls", "slow", "two_workers", "large", "paced", "waiting")
 _TROTLINE_MODES = {"main": (), "body": ("--text=body",), "topic": ("--about=asyncio", "--about=event loop")}
@@ -145,6 +146,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="comparisons use the median")
     parser.add_argument("--release", type=Path, help="a Python that has an earlier release, to compare with")
     options = parser.parse_args()
+    # The crawls trust only the site's certificate, so they could not download Kafka themselves.
+    find_kafka(show=lambda activity: None)
     with tempfile.TemporaryDirectory() as folder:
         crawlers = Crawlers(Path(folder), options.site, options.peers, options.python)
         # With no cached bytecode each process would compile its modules, so a short crawl fills a cache.
