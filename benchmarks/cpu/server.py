@@ -1,10 +1,15 @@
 """Serves the peers' site from memory, in a process of its own, and logs when each request came.
 
 Hosts beyond the site's own 200 repeat those hosts' pages.
+
+The site's maker points each <a> at a page that exists, but leaves each <link> as it was in the manuals. Only
+Trotline follows a <link> to the next or previous page, so it would make three times the peers' requests. The
+server therefore points those at the host's first page.
 """
 
 import asyncio
 import gzip
+import re
 import resource
 import ssl
 import subprocess
@@ -23,6 +28,7 @@ PORT = 18473
 SITE_HOSTS = 200
 _NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
 _FOUND = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n%bContent-Length: %d\r\n\r\n%b"
+_NEIGHBOUR_LINK = re.compile(rb'(<link rel="(?:next|prev)"[^>]*? href=")[^"]*')
 
 # The gzipped pages of one host, by path.
 _Pages = dict[bytes, bytes]
@@ -93,12 +99,11 @@ class _Connection(asyncio.Protocol):
 
 def _load_pages(folder: Path, *, https: bool) -> _Pages:
     pages = {}
-    for file in folder.glob("*/*.gz"):
-        gzipped = file.read_bytes()
+    for file in folder.glob("*/*.html"):
+        body = _NEIGHBOUR_LINK.sub(rb"\1p0.html", file.read_bytes())
         if https:
-            body = gzip.decompress(gzipped).replace(b"http://127.", b"https://127.")
-            gzipped = gzip.compress(body, compresslevel=5)
-        pages[f"/{file.parent.name}/{file.stem}".encode()] = gzipped
+            body = body.replace(b"http://127.", b"https://127.")
+        pages[f"/{file.parent.name}/{file.name}".encode()] = gzip.compress(body, compresslevel=5)
     return pages
 
 
