@@ -16,7 +16,6 @@ from aiokafka.record.default_records import DefaultRecordBatch
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.engine.local_store import LocalStore
-from trotline.streams.engine.rocks import size_of
 from trotline.streams.kafka.cluster import Cluster, with_retries
 from trotline.streams.kafka.reader import SHORT_POLL_SECONDS
 from trotline.streams.state.store import Writes
@@ -30,7 +29,6 @@ _NO_PRODUCER_YET = b"-1 0"
 _LAST_EPOCH = 32_000
 # Kafka's sequence numbers are signed 32-bit numbers, and wrap around to 0.
 _SEQUENCE_MODULUS = 2**31
-_MAX_UNCOMPRESSED_BYTES = 16 << 10
 
 
 class SecondWriter(RuntimeError):
@@ -56,10 +54,7 @@ class _FencedBatch(BatchBuilder):  # type: ignore[misc]
     """All the writes of a commit in one record batch, which Kafka appends atomically."""
 
     def __init__(self, writes: Writes, writer: _ProducerEpoch) -> None:
-        codec = DefaultRecordBatch.CODEC_NONE
-        if size_of(writes) > _MAX_UNCOMPRESSED_BYTES:
-            codec = DefaultRecordBatch.CODEC_LZ4
-        super().__init__(MAX_MESSAGE_BYTES, codec)
+        super().__init__(MAX_MESSAGE_BYTES, DefaultRecordBatch.CODEC_GZIP)
         for key, value in writes.items():
             appended = self.append(key=key, value=value, timestamp=None)
             if appended is None:

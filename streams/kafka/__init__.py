@@ -5,6 +5,7 @@
 - `reader.py` reads one topic from given offsets, and `history.py` reads it backwards or by time.
 - `control_log.py` keeps the control topic in memory.
 - `parts.py` splits a message that is too large for Kafka, and reassembles it.
+- `compression.py` makes the compression of what is sent cheap.
 - `admin.py` checks the topics, and `creation.py` creates them with the settings that a cluster allows.
 - `admin_requests.py` adds two requests that aiokafka lacks.
 - `offset_backups.py` keeps the workers' offsets for longer than Kafka does.

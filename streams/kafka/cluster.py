@@ -25,6 +25,7 @@ from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.kafka import parts
 from trotline.streams.kafka.address import Address
 from trotline.streams.kafka.admin import Admin, TopicLayout
+from trotline.streams.kafka.compression import quick_gzip
 from trotline.streams.kafka.handshake import explain_connection_failure
 from trotline.streams.kafka.offset_backups import Input, OffsetBackups
 from trotline.streams.kafka.reader import SHORT_POLL_SECONDS, Reader
@@ -106,6 +107,7 @@ class Cluster:
         self.producer = AIOKafkaProducer(
             **options,
             enable_idempotence=True,
+            compression_type=quick_gzip(),
             max_batch_size=_PRODUCER_BATCH_BYTES,
             max_request_size=MAX_MESSAGE_BYTES,
         )

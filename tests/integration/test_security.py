@@ -63,6 +63,9 @@ def test_scram_over_tls_and_the_password_goes_nowhere(secured, cluster):
     paths = [*secured.folder.rglob("*"), *(cluster.folder / "data-0").rglob("*")]
     files = [path for path in paths if path.is_file()]
     assert [file for file in files if kafka.PASSWORD.encode() in file.read_bytes()] == []
+    # Kafka's files are compressed.
+    messages = [message for topic in Topic for message in secured.messages(topic)]
+    assert [each for each in messages if kafka.PASSWORD.encode() in each.value] == []
 
 
 def test_plain_with_a_password_file_and_a_client_certificate(secured, cluster):

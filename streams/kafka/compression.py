@@ -1,0 +1,25 @@
+"""How the producer compresses its batches.
+
+It uses gzip, which every Kafka client reads with no further library. aiokafka's own gzip is zlib at its
+slowest level, and cannot be configured. It would add a tenth to the cost of a page, so we put ISA-L's in its
+place.
+"""
+
+import sys
+
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
+from isal import isal_zlib
+
+_GZIP_FRAMING = 16 + isal_zlib.MAX_WBITS
+
+
+def _gzip(payload: bytes) -> bytes:
+    return isal_zlib.compress(payload, wbits=_GZIP_FRAMING)
+
+
+def quick_gzip() -> str:
+    """Speeds up aiokafka's gzip, and returns the producer's `compression_type`."""
+    # The builder is in a compiled module or in a plain one, and each has its own reference to the function.
+    builders_module = sys.modules[DefaultRecordBatchBuilder.__module__]
+    vars(builders_module)["gzip_encode"] = _gzip
+    return "gzip"
