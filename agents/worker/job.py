@@ -6,7 +6,7 @@ from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
 from trotline.streams.kafka.address import Address
 
-HEARTBEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 2
 # Each heartbeat is one of these lines.
 READY = b"ready\n"
 WAITING = b"waiting\n"

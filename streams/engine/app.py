@@ -20,6 +20,7 @@ from faust.tables import TableManager
 from faust.types import TP, Message, StreamT
 
 from trotline.schemas.public import Origin
+from trotline.streams.engine.activity import Activity
 from trotline.streams.engine.changelog import Changelog
 from trotline.streams.engine.consumer import Consumer
 from trotline.streams.kafka.address import Security
@@ -140,6 +141,7 @@ class App(faust.App):
         )
         self.cluster = cluster
         self.lease = Lease()
+        self.activity = Activity()
         # The offset that follows the last input that its agent has handled.
         self.processed_offsets: dict[TP, int] = {}
         # For each batch whose agent is still finishing it in the background, its first offsets.
@@ -227,12 +229,17 @@ class App(faust.App):
             self._unfinished[finished] = {
                 event.message.tp: event.message.offset for event in reversed(events)
             }
-            finished.add_done_callback(self._unfinished.pop)
+            finished.add_done_callback(self._on_finished)
+        self.activity.note()
         for event in events:
             message = event.message
             self.processed_offsets[message.tp] = message.offset + 1
             self._backlog_bytes[message.topic] -= _backlog_size(message)
             event.ack()
+
+    def _on_finished(self, batch: asyncio.Future[Any]) -> None:
+        del self._unfinished[batch]
+        self.activity.note()
 
     async def _check_for_gaps(self, messages: list[Message]) -> None:
         """Checks that each message directly follows the one before it in its partition."""
@@ -389,6 +396,7 @@ class App(faust.App):
             await self.owner.acquire(partitions)
             # Another rebalance may have begun while we waited.
             self.ready = generation == self._assigned_generation
+            self.activity.note()
 
     def assigned_partitions(self) -> list[int]:
         """Returns the partitions of the state that the consumer group has assigned to this worker."""

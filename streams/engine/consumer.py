@@ -1,5 +1,6 @@
 """Faust's consumer, changed to fetch input only when it can be used, and to commit only what is durable."""
 
+import asyncio
 import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from aiokafka.consumer.fetcher import READ_COMMITTED
 from aiokafka.protocol.group import HeartbeatRequest, SyncGroupRequest
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
+from mode import Service
 
 from trotline.schemas.status import OffsetBackup
 from trotline.streams.kafka.lease import Lease
@@ -23,7 +25,8 @@ _STILL_A_MEMBER = (kafka_errors.NoError.errno, kafka_errors.RebalanceInProgressE
 
 # How long the broker may hold a fetch request for which it has no messages.
 _REBALANCE_FETCH_WAIT_MS = 50
-_IDLE_FETCH_WAIT_MS = 500
+_FETCH_WAIT_MS = 500
+_IDLE_FETCH_WAIT_MS = 2000
 # A worker with this many HTTP requests in flight is busy, and lets messages gather on the broker.
 _BUSY_REQUESTS = 10
 _BUSY_FETCH_MIN_BYTES = 2 << 20
@@ -31,6 +34,8 @@ _MAX_BUSY_FETCH_WAIT_MS = 200
 # The timeout of a poll while some partitions are held back, so that we soon notice when they are wanted.
 _HELD_BACK_POLL_SECONDS = 0.02
 _BACKUP_INTERVAL_SECONDS = 5
+# This brings an idle worker's heartbeats to a third of the session timeout, which is Kafka's own advice.
+_IDLE_HEARTBEAT_DELAY_SECONDS = 1.5
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -48,20 +53,22 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
         coordinator = consumer._coordinator
         self.app.group_coordinator = coordinator
-        _renew_lease_on_heartbeats(coordinator, self.app.lease)
+        _renew_lease_on_heartbeats(coordinator, self.app)
         _exit_on_eviction(coordinator, self.app)
 
 
-def _renew_lease_on_heartbeats(coordinator: Any, lease: Lease) -> None:
+def _renew_lease_on_heartbeats(coordinator: Any, app: "App") -> None:
     """aiokafka tells nobody when a heartbeat succeeds, so we watch its requests to the group coordinator."""
     stock_send = coordinator._send_req
 
     async def send_and_renew(request: Any) -> Any:
+        if isinstance(request, HeartbeatRequest) and app.ready and app.activity.is_idle:
+            await asyncio.sleep(_IDLE_HEARTBEAT_DELAY_SECONDS)
         sent_at = Lease.now()
         response = await stock_send(request)
         restarts_session = isinstance(request, HeartbeatRequest | SyncGroupRequest)
         if restarts_session and response.error_code in _STILL_A_MEMBER:
-            lease.renew(sent_at)
+            app.lease.renew(sent_at)
         return response
 
     coordinator._send_req = send_and_renew
@@ -146,13 +153,15 @@ class Consumer(driver.Consumer):
         thread: Any = self._thread
         fetcher = thread._ensure_consumer()._fetcher
         in_flight = self.app.owner.fewest_in_flight if self.app.ready else 0
+        min_bytes = 1
         if in_flight >= _BUSY_REQUESTS:
             min_bytes = _BUSY_FETCH_MIN_BYTES
             max_wait_ms = min(in_flight, _MAX_BUSY_FETCH_WAIT_MS)
-        else:
-            min_bytes = 1
+        elif not self.app.ready:
             # A rebalance needs offset look-ups, and those queue behind a fetch request that is waiting.
-            max_wait_ms = _IDLE_FETCH_WAIT_MS if self.app.ready else _REBALANCE_FETCH_WAIT_MS
+            max_wait_ms = _REBALANCE_FETCH_WAIT_MS
+        else:
+            max_wait_ms = _IDLE_FETCH_WAIT_MS if self.app.activity.is_idle else _FETCH_WAIT_MS
         fetcher._fetch_min_bytes = min_bytes
         fetcher._fetch_max_wait_ms = max_wait_ms
 
@@ -172,6 +181,19 @@ class Consumer(driver.Consumer):
         return await super().wait_first(*awaitables, timeout=timeout)
 
     # Committing offsets
+
+    @Service.task
+    async def _commit_handler(self) -> None:
+        """Faust's own timer runs even when there is nothing to commit."""
+        while not self.should_stop:
+            if not self._not_backed_up:
+                await self.app.activity.wait_while_idle()
+            await self.sleep(self.commit_interval)
+            await self.commit()
+
+    @Service.task
+    async def _commit_livelock_detector(self) -> None:
+        """Faust's would go through every partition twice a second, only to log the slow ones."""
 
     def _new_offset(self, tp: TP) -> int | None:
         """Returns the offset to commit.

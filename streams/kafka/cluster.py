@@ -37,6 +37,7 @@ _CLOSE_TIMEOUT_SECONDS = 2
 _RETRY_TIMEOUT_SECONDS = 120  # For a broker that has answered before.
 _RETRY_BACKOFF_SECONDS = 0.1
 _GROUP_POLL_SECONDS = 0.1
+_FETCH_WAIT_SECONDS = 1
 _PRODUCER_BATCH_BYTES = 512 << 10
 _CLOCK_CHECK_KEY = b"clock-check"
 _NO_OFFSET = -1  # It makes the end of the topic 0.
@@ -136,16 +137,16 @@ class Cluster:
         await with_retries(lambda: self.admin.prepare(self._layout))
         await asyncio.gather(self._offsets_consumer.start(), self.producer.start())
 
-    def _new_consumer(self) -> AIOKafkaConsumer:
+    def _new_consumer(self, fetch_wait: int = _FETCH_WAIT_SECONDS) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(
             **self.address.client_options,
             auto_offset_reset="earliest",
-            fetch_max_wait_ms=1000,
+            fetch_max_wait_ms=fetch_wait * 1000,
             isolation_level="read_committed",  # Other programs may publish seeds in Kafka transactions.
         )
 
-    async def _start_consumer(self) -> AIOKafkaConsumer:
-        consumer = self._new_consumer()
+    async def _start_consumer(self, fetch_wait: int) -> AIOKafkaConsumer:
+        consumer = self._new_consumer(fetch_wait)
         try:
             await consumer.start()
         except BaseException:
@@ -270,9 +271,12 @@ class Cluster:
     # Reading
 
     @asynccontextmanager
-    async def reader(self, topic: Topic, starts: Mapping[int, int] | None = None) -> AsyncIterator[Reader]:
-        """Opens a reader at `starts`. By default it reads every partition from its beginning."""
-        consumer = await with_retries(self._start_consumer)
+    async def reader(self, topic: Topic, starts: Mapping[int, int] | None = None, *, fetch_wait: int = _FETCH_WAIT_SECONDS) -> AsyncIterator[Reader]:
+        """Opens a reader at `starts`. By default it reads every partition from its beginning.
+
+        The broker holds a request for up to `fetch_wait` seconds while it has no new message.
+        """
+        consumer = await with_retries(lambda: self._start_consumer(fetch_wait))
         try:
             if starts is None:
                 starts = {tp.partition: 0 for tp in self._topic_partitions(topic)}

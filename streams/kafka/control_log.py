@@ -12,7 +12,7 @@ from trotline.streams.kafka.reader import SHORT_POLL_SECONDS, Reader
 from trotline.streams.topics import Incoming, Topic
 
 _PARTITION = 0  # The control topic has only this one.
-_FOLLOW_POLL_SECONDS = 2
+_FOLLOW_POLL_SECONDS = 10
 
 
 def entry_of(message: Incoming) -> ControlEntry:
@@ -45,7 +45,8 @@ class ControlLog:
 
     async def follow(self, on_growth: Callable[[], None]) -> None:
         """Reads new entries until it is cancelled, and calls `on_growth` after each batch of them."""
-        async with self._cluster.reader(Topic.CONTROL, {_PARTITION: len(self.entries)}) as reader:
+        start = {_PARTITION: len(self.entries)}
+        async with self._cluster.reader(Topic.CONTROL, start, fetch_wait=_FOLLOW_POLL_SECONDS) as reader:
             while True:
                 has_grown = await self._poll(reader, _FOLLOW_POLL_SECONDS)
                 if has_grown:

@@ -72,10 +72,13 @@ transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=1
 share.coordinator.state.topic.replication.factor=1
 group.initial.rebalance.delay.ms=0
-broker.heartbeat.interval.ms=500
+broker.heartbeat.interval.ms=1300
 broker.session.timeout.ms=4000
 metadata.max.idle.interval.ms=0
 num.io.threads=2
+background.threads=2
+group.coordinator.threads=1
+replica.high.watermark.checkpoint.interval.ms=60000
 num.network.threads=1
 """
 

@@ -4,8 +4,10 @@ Those are Kafka's own metadata, and the topics that hold what people have asked 
 last segment of each is copied, since only its end can be lost.
 """
 
+import contextlib
 import os
 import shutil
+from collections import deque
 from pathlib import Path
 
 from trotline.schemas.wire import digest
@@ -14,6 +16,8 @@ from trotline.streams.topics import Topic
 
 _COPIED_TOPICS = (Topic.CONTROL, Topic.SEEDS, Topic.EVENTS)
 _METADATA = "__cluster_metadata"
+# A file's time is coarse, so a change just after one look can go unseen. One more update covers that.
+_EQUAL_STAMPS = 2
 
 
 def _size(path: Path) -> int:
@@ -29,6 +33,10 @@ class SpareCopy:
     def __init__(self, data: Path, folder: Path) -> None:
         self._data = data
         self._folder = folder
+        # The segments that the last update copied, and the folders in which newer ones would appear.
+        self._watched: list[Path] = []
+        # When each of those had last changed, as the latest updates began.
+        self._stamps: deque[list[int]] = deque(maxlen=_EQUAL_STAMPS)
 
     def _copies(self) -> dict[Path, Path]:
         """Returns the path of each segment's copy.
@@ -45,8 +53,20 @@ class SpareCopy:
                 copies[segments[-1]] = self._folder / f"{log_folder.name}.{identity}"
         return copies
 
+    def may_be_outdated(self) -> bool:
+        """This takes a small part of the time of an update that finds nothing to copy."""
+        return self._stamps.count(self._stamp()) < _EQUAL_STAMPS
+
+    def _stamp(self) -> list[int]:
+        stamp = []
+        for path in self._watched:
+            with contextlib.suppress(OSError):
+                stamp.append(path.stat().st_mtime_ns)
+        return stamp
+
     def update(self) -> None:
         """Copies what the broker has appended since the last call."""
+        stamp = self._stamp()
         self._folder.mkdir(exist_ok=True)
         copies = self._copies()
         for segment, copy in copies.items():
@@ -59,6 +79,8 @@ class SpareCopy:
                     os.fsync(target.fileno())
         for outdated in set(self._folder.iterdir()) - set(copies.values()):
             outdated.unlink()
+        self._watched = [self._data, *filter(_is_copied, self._data.iterdir()), *copies]
+        self._stamps.append(stamp)
 
     def start_anew(self) -> None:
         """The copies may end in half a batch that the segments no longer have."""

@@ -214,6 +214,8 @@ class HomeBroker(LocalBroker):
 
     def _keep_spare_copy(self) -> None:
         while not self._is_leaving.wait(_COPY_SECONDS):
+            if not self._files.spare.may_be_outdated():
+                continue
             # The broker may delete a file as we copy it. A full disk is reported by the command itself.
             with contextlib.suppress(OSError):
                 change_lock = try_lock(self._folder / "change.lock")

@@ -32,7 +32,7 @@ from trotline.streams.topics import DEFAULT_PREFIX, Topic
 
 NO_WORKER = "No worker is running; start one with `trotline up`."
 _DEFAULT_HOME = ".trotline"
-_HEALTH_CHECK_SECONDS = 0.25
+_HEALTH_CHECK_SECONDS = 1
 
 
 @dataclass
