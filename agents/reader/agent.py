@@ -6,7 +6,7 @@ from typing import Any
 
 from trotline.agents.reader.document_queue import DocumentQueue
 from trotline.agents.reader.page_queue import PageQueue
-from trotline.agents.reader.readers import Readers, fetch_in, read
+from trotline.agents.reader.readers import Readers, fetch_in, read_unless_barrier
 from trotline.agents.reader.unread import UnreadFetch, UnreadFetches
 from trotline.agents.web.http.bodies import estimated_size
 from trotline.streams.engine.app import App
@@ -64,4 +64,4 @@ class ReaderAgent:
     async def _pass_on(self, message: Incoming, after: list[UnreadFetch]) -> None:
         """Takes a barrier or a bad message. A barrier says that all earlier responses have been read."""
         await asyncio.gather(*(fetch.published for fetch in after))
-        await self._app.cluster.send(await read([message], self._readers.read_all))
+        await self._app.cluster.send(await read_unless_barrier(message, self._readers.read_all))

@@ -1,11 +1,12 @@
 """Turns fetches into verdicts, by way of the child processes that parse and embed."""
 
+import contextlib
 import os
 from collections.abc import Awaitable, Callable, Sequence
 
 from trotline.agents.reader import embedder, parser
 from trotline.schemas.errors import BadMessage
-from trotline.schemas.fetches import Fetch, decode_fetch
+from trotline.schemas.fetches import Barrier, Fetch, decode_fetch
 from trotline.schemas.options import OperatorOptions
 from trotline.schemas.verdicts import Verdict, decode_verdict, unreadable
 from trotline.schemas.wire import encode, header_of
@@ -107,6 +108,14 @@ async def read(messages: Sequence[Incoming], read_all: ReadAll) -> list[Outgoing
         else:
             outgoing.append(_to_verdicts(message, result))
     return outgoing
+
+
+async def read_unless_barrier(message: Incoming, read_all: ReadAll) -> list[Outgoing]:
+    """No request is made until a barrier has come back, so it does not wait for a parser to start."""
+    with contextlib.suppress(BadMessage):
+        if isinstance(decode_fetch(message.value), Barrier):
+            return [_to_verdicts(message, message.value)]
+    return await read([message], read_all)
 
 
 def _to_verdicts(message: Incoming, value: bytes) -> Outgoing:

@@ -121,7 +121,10 @@ def _raise_open_file_limit() -> None:
 
 
 def main() -> None:
-    job = load(sys.stdin.buffer.readline(), WorkerJob)
+    line = sys.stdin.buffer.readline()
+    if not line:
+        return  # The command that started it has ended without a job for it.
+    job = load(line, WorkerJob)
     start_logging(as_json=job.json_logs)
     # These log each retry. The errors that matter are raised.
     for noisy_logger in ("aiokafka", "mode.timers"):

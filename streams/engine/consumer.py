@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _STILL_A_MEMBER = (kafka_errors.NoError.errno, kafka_errors.RebalanceInProgressError.errno)
 
 # How long the broker may hold a fetch request for which it has no messages.
-_REBALANCE_FETCH_WAIT_MS = 50
+_REBALANCE_FETCH_WAIT_MS = 20
 _FETCH_WAIT_MS = 500
 _IDLE_FETCH_WAIT_MS = 2000
 # A worker with this many HTTP requests in flight is busy, and lets messages gather on the broker.

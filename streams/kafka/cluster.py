@@ -36,6 +36,8 @@ _RETRIED_CONNECT_TIMEOUT_SECONDS = 40
 _CLOSE_TIMEOUT_SECONDS = 2
 _RETRY_TIMEOUT_SECONDS = 120  # For a broker that has answered before.
 _RETRY_BACKOFF_SECONDS = 0.1
+# A broker that has just started refuses some first requests, and each refusal delays the crawl by this much.
+_CLIENT_BACKOFF_MS = 25
 _GROUP_POLL_SECONDS = 0.1
 _FETCH_WAIT_SECONDS = 1
 _PRODUCER_BATCH_BYTES = 512 << 10
@@ -109,6 +111,7 @@ class Cluster:
             **options,
             enable_idempotence=True,
             compression_type=quick_gzip(),
+            retry_backoff_ms=_CLIENT_BACKOFF_MS,
             max_batch_size=_PRODUCER_BATCH_BYTES,
             max_request_size=MAX_MESSAGE_BYTES,
         )
@@ -136,11 +139,16 @@ class Cluster:
             raise TrotlineError(await explain_connection_failure(self.address)) from error
         await with_retries(lambda: self.admin.prepare(self._layout))
         await asyncio.gather(self._offsets_consumer.start(), self.producer.start())
+        # Otherwise aiokafka would back off once in the first look-up for each topic.
+        await self._offsets_consumer._client.set_topics(
+            [self.address.name(topic) for topic in Topic if self.admin.has(topic)]
+        )
 
     def _new_consumer(self, fetch_wait: int = _FETCH_WAIT_SECONDS) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(
             **self.address.client_options,
             auto_offset_reset="earliest",
+            retry_backoff_ms=_CLIENT_BACKOFF_MS,
             fetch_max_wait_ms=fetch_wait * 1000,
             isolation_level="read_committed",  # Other programs may publish seeds in Kafka transactions.
         )
@@ -271,7 +279,9 @@ class Cluster:
     # Reading
 
     @asynccontextmanager
-    async def reader(self, topic: Topic, starts: Mapping[int, int] | None = None, *, fetch_wait: int = _FETCH_WAIT_SECONDS) -> AsyncIterator[Reader]:
+    async def reader(
+        self, topic: Topic, starts: Mapping[int, int] | None = None, *, fetch_wait: int = _FETCH_WAIT_SECONDS
+    ) -> AsyncIterator[Reader]:
         """Opens a reader at `starts`. By default it reads every partition from its beginning.
 
         The broker holds a request for up to `fetch_wait` seconds while it has no new message.

@@ -219,7 +219,7 @@ class LocalBroker:
                 raise self._failure("stopped while starting")
             if time.monotonic() > deadline:
                 raise self._failure(f"was not ready after {START_SECONDS} s")
-            time.sleep(0.05)
+            time.sleep(0.01)
 
     def _failure(self, what: str) -> TrotlineError:
         log = self._folder / "broker.log"

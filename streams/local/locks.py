@@ -19,14 +19,21 @@ def lock(path: Path, *, shared: bool = False) -> IO[bytes]:
 
 def try_lock(path: Path, *, shared: bool = False) -> IO[bytes] | None:
     """Takes the lock if it is free, and otherwise returns None at once."""
-    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     file = path.open("ab")
+    if try_lock_file(file, shared=shared):
+        return file
+    file.close()
+    return None
+
+
+def try_lock_file(file: IO[bytes], *, shared: bool = False) -> bool:
+    """Like `try_lock`, for a file that is open already."""
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
         fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:
-        file.close()
-        return None
-    return file
+        return False
+    return True
 
 
 def is_locked(path: Path, *, exclusively: bool = False) -> bool:

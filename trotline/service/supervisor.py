@@ -1,14 +1,9 @@
-"""Runs workers as child processes, and restarts one that exits or hangs.
-
-A worker gets its job as one line on its standard input, and stops when that is closed. It writes a line to
-its standard output as a heartbeat, which says whether it is ready.
-"""
+"""Runs workers as child processes, and restarts one that exits or hangs."""
 
 import asyncio
 import contextlib
 import re
 import secrets
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,21 +11,17 @@ from typing import IO
 
 from trotline import __version__
 from trotline.agents.renderer.browser.executable import has_browser
-from trotline.agents.worker.job import READY, WorkerJob
+from trotline.agents.worker.job import WorkerJob
 from trotline.agents.worker.version import logic_digest
 from trotline.schemas.access import Access
 from trotline.schemas.control import CURRENT_RULES, Worker
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.options import OperatorOptions
 from trotline.schemas.verdicts import READER_VERSION
-from trotline.schemas.wire import dump
 from trotline.service.home import Home
+from trotline.service.worker_process import STATE_LOCK, STOP_TIMEOUT_SECONDS, EarlyWorker, WorkerProcess
 from trotline.streams.kafka.cluster import Cluster
-from trotline.streams.local.locks import is_locked, try_lock
-
-_WORKER_COMMAND = (sys.executable, "-P", "-m", "trotline.agents.worker")
-_HEARTBEAT_TIMEOUT_SECONDS = 60  # A worker that is silent for this long has hung.
-_STOP_TIMEOUT_SECONDS = 10
+from trotline.streams.local.locks import is_locked, try_lock_file
 
 # A worker that exits with an error within this time has failed to start.
 _STARTUP_SECONDS = 15
@@ -42,8 +33,6 @@ _MAX_BACKOFF_SECONDS = 5
 # Only the supervisor holds this lock, so it is free as soon as the supervisor dies.
 _SUPERVISOR_LOCK = "supervisor.lock"
 _SUPERVISOR_LOCK_TIMEOUT_SECONDS = 0.3
-# The workers inherit this lock, so it outlasts a killed supervisor until they have stopped too.
-_STATE_LOCK = "state.lock"
 _LOCK_POLL_SECONDS = 0.05
 
 _CLUSTER_ID = re.compile(r"[\w.-]{8,100}", re.ASCII)
@@ -76,6 +65,7 @@ class Supervisor:
         worker_group: str | None = None,
         dashboard: str | None = None,
         json_logs: bool = False,
+        early_worker: EarlyWorker | None = None,
     ) -> None:
         """Runs `count` workers, and reports each restart through `say`.
 
@@ -90,10 +80,11 @@ class Supervisor:
         self._say = say
         self._dashboard = dashboard
         self._json_logs = json_logs
+        self._early_worker = early_worker
         self._folder = home.workers(cluster.address.prefix)
         # Each worker has a numbered slot, which passes to its replacement along with its local stores.
         self._slots = range(count)
-        self._children: dict[int, asyncio.subprocess.Process] = {}
+        self._children: dict[int, WorkerProcess] = {}
         self._is_ready = dict.fromkeys(self._slots, False)
         self._log_file: IO[bytes] | None = None
         self._open_files = contextlib.ExitStack()
@@ -106,27 +97,29 @@ class Supervisor:
         await self._cluster.check_clock()
         self._folder.mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as open_files:
-            supervisor_lock = await self._lock(_SUPERVISOR_LOCK, _SUPERVISOR_LOCK_TIMEOUT_SECONDS)
-            open_files.enter_context(supervisor_lock)
-            self._state_lock = await self._lock(_STATE_LOCK, _STOP_TIMEOUT_SECONDS)
-            open_files.enter_context(self._state_lock)
+            supervisor_lock = open_files.enter_context((self._folder / _SUPERVISOR_LOCK).open("ab"))
+            await self._lock(supervisor_lock, _SUPERVISOR_LOCK_TIMEOUT_SECONDS)
+            if self._early_worker:
+                self._state_lock = self._early_worker.state_lock
+            else:
+                self._state_lock = open_files.enter_context((self._folder / STATE_LOCK).open("ab"))
+            await self._lock(self._state_lock, STOP_TIMEOUT_SECONDS)
+            # Only now is an early worker's file ours to close. After a refusal, the next supervisor needs it.
+            open_files.callback(self._state_lock.close)
             self._check_cluster_id()
             if self.worker_group:
-                self._log_file = open_files.enter_context(self._home.log.open("wb"))
+                self._log_file = open_files.enter_context(self._home.log.open("ab"))
+                self._log_file.truncate(0)
             self._open_files = open_files.pop_all()
         return self
 
     async def __aexit__(self, *error: object) -> None:
         with self._open_files:
-            await asyncio.gather(*(_stop_worker(child) for child in self._children.values()))
+            await asyncio.gather(*(child.stop() for child in self._children.values()))
 
-    async def _lock(self, name: str, timeout: float) -> IO[bytes]:
-        """Takes a lock in the workers' folder, and returns the open file that holds it."""
+    async def _lock(self, file: IO[bytes], timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while True:
-            lock_file = try_lock(self._folder / name)
-            if lock_file is not None:
-                return lock_file
+        while not try_lock_file(file):
             if time.monotonic() >= deadline:
                 raise HomeInUse(
                     f"another worker is using the state in {self._home.path}; give each worker its own "
@@ -211,41 +204,16 @@ class Supervisor:
 
     async def _run_worker(self, slot: int) -> int:
         """Runs one worker until it exits or hangs. Returns its exit status, or minus its fatal signal."""
-        job = self._new_job(slot)
-        child = await asyncio.create_subprocess_exec(
-            *_WORKER_COMMAND,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=self._log_file,
-            pass_fds=[self._state_lock.fileno()],
-            start_new_session=True,  # Ctrl-C then reaches only this process, which stops things in order.
-        )
-        self._children[slot] = child
-        assert child.stdin and child.stdout
-        child.stdin.write(dump(job) + b"\n")
-        try:
-            while True:
-                async with asyncio.timeout(_HEARTBEAT_TIMEOUT_SECONDS):
-                    heartbeat = await child.stdout.readline()
-                if not heartbeat:  # The worker has exited.
-                    break
-                self._is_ready[slot] = heartbeat == READY
-        except TimeoutError:
-            child.kill()
-        self._is_ready[slot] = False
-        return await child.wait()
 
+        def note_heartbeat(is_ready: bool) -> None:
+            self._is_ready[slot] = is_ready
 
-async def _stop_worker(child: asyncio.subprocess.Process) -> None:
-    """Asks a worker to stop, and kills it if it takes too long."""
-    assert child.stdin
-    child.stdin.close()
-    try:
-        async with asyncio.timeout(_STOP_TIMEOUT_SECONDS):
-            await child.wait()
-    except TimeoutError:
-        child.kill()
-        await child.wait()
+        if self._early_worker:
+            self._children[slot] = self._early_worker.process
+            self._early_worker = None
+        else:
+            self._children[slot] = WorkerProcess(self._state_lock, self._log_file)
+        return await self._children[slot].run(self._new_job(slot), note_heartbeat)
 
 
 def _last_line(path: Path) -> str:

@@ -24,6 +24,7 @@ from trotline.service.home import Home
 from trotline.service.pipeline import Pipeline
 from trotline.service.power_cut import HomeBroker
 from trotline.service.supervisor import has_died
+from trotline.service.worker_process import EarlyWorker, early_worker
 from trotline.streams.kafka.address import Address, Security
 from trotline.streams.kafka.admin import TopicLayout
 from trotline.streams.kafka.cluster import Cluster
@@ -40,6 +41,7 @@ class Connection:
     home: Home
     terminal: Terminal
     pipeline: Pipeline
+    early_worker: EarlyWorker | None = None
 
     @property
     def cluster(self) -> Cluster:
@@ -105,10 +107,12 @@ def run_connected(
     *,
     creates_nothing: bool = False,
     topics: TopicSettings | None = None,
+    needs_worker: bool = False,
 ) -> int:
     """Runs `work` with a connection, and returns its exit status.
 
     A command that `creates_nothing` makes no home and no topics, and may run on a nearly full disk.
+    If one that `needs_worker` has to start the broker, it gets a worker that has loaded meanwhile.
     """
     # These libraries log each retry. The errors that matter are raised.
     for library in ("aiokafka", "asyncio"):
@@ -137,21 +141,24 @@ def run_connected(
         if not creates_nothing and not is_remote_seed:
             disk.check_room(home.path)
 
-    async def connect_and_work() -> int:
+    async def connect_and_work(worker: EarlyWorker | None) -> int:
         async with Cluster(address, layout) as cluster:
             terminal.clear()
             for notice in cluster.admin.notices:
                 terminal.warn(notice)
-            return await work(Connection(home, terminal, Pipeline(cluster)))
+            return await work(Connection(home, terminal, Pipeline(cluster), worker))
 
     check_disk()
     with terminal, contextlib.ExitStack() as stack:
+        worker = None
         if local_broker:
             home.create()
+            if needs_worker and not (home.kafka.exists() and local_broker.is_alive()):
+                worker = stack.enter_context(early_worker(home, address.prefix))
             address = Address(stack.enter_context(local_broker), address.prefix)
         try:
             health_checks = _check_health(local_broker, check_disk, terminal)
-            return interrupts.run(with_background(connect_and_work(), health_checks))
+            return interrupts.run(with_background(connect_and_work(worker), health_checks))
         except (KafkaError, OSError, TrotlineError) as error:
             # A full disk causes many other errors, so it is reported in their place.
             check_disk()

@@ -86,6 +86,7 @@ class WorkerGroup:
             worker_group=group_id,
             dashboard=self.dashboard_url,
             json_logs=terminal.as_json,
+            early_worker=self.connection.early_worker,
         )
         async with supervisor:
             await self._attach(group_id)

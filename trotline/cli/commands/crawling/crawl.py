@@ -50,7 +50,7 @@ def run_job(job: "CrawlJob", arguments: CrawlArguments, terminal: Terminal) -> i
     for name in ("port", "host"):
         if name in arguments.typed:
             raise UsageError(f"{flag(name)} is for the dashboard; add --dashboard")
-    return run_connected(arguments, job.run, terminal, topics=arguments.topics)
+    return run_connected(arguments, job.run, terminal, topics=arguments.topics, needs_worker=True)
 
 
 def _run_monitored(arguments: CrawlArguments, terminal: Terminal, job: "CrawlJob") -> int:
@@ -72,7 +72,9 @@ def _run_monitored(arguments: CrawlArguments, terminal: Terminal, job: "CrawlJob
         return await services.run_during(connection, announce_and_run, job.is_ready)
 
     with contextlib.closing(services):
-        return run_connected(arguments, run_with_services, terminal, topics=arguments.topics)
+        return run_connected(
+            arguments, run_with_services, terminal, topics=arguments.topics, needs_worker=True
+        )
 
 
 class CrawlJob:
