@@ -80,6 +80,8 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     validators: Validators | None = None  # With these, the request is conditional.
     link_text: str = ""  # In a crawl that reads documents, this may have to serve as a title.
     resource: Resource | None = None
+    # It was decided before the verdict on its site's previous request, and must wait for that one to end.
+    is_ahead: bool = False
 
     @property
     def is_for_page(self) -> bool:

@@ -1,6 +1,7 @@
 """The fetcher stage, which makes the requests that the scheduler has committed.
 
 agent.py        Runs requests as tasks, and publishes their responses.
+turns.py        Sends the requests that were decided ahead one after another, or withdraws them.
 http.py         Makes one request, within a deadline and a size limit.
 connections.py  The connection pool, which can delay a request just before it is written.
 socks.py        The same pool, for connections through a SOCKS proxy.

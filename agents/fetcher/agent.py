@@ -13,6 +13,7 @@ from functools import partial
 from trotline.agents.fetcher.http import Http
 from trotline.agents.fetcher.network import Network
 from trotline.agents.fetcher.open_files import open_file_limit, socket_budget
+from trotline.agents.fetcher.turns import Turn, Turns, lets_next_follow, withdrawn
 from trotline.agents.web.http.bodies import pack
 from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
@@ -65,6 +66,7 @@ class Fetcher:
         # Each crawl hears once of each local trouble, and of each outage.
         self._reported: set[tuple[str, str, int]] = set()
         self._tasks: dict[RequestKey, asyncio.Task[None]] = {}
+        self._turns = Turns()
         # By site, when its floor allows the next request. The site that was requested longest ago is first.
         self._next_allowed_at: dict[str, float] = {}
         # During a rebalance the worker may own no site, so no request is sent.
@@ -72,9 +74,16 @@ class Fetcher:
 
     def start(self, partition: int, request: Request) -> None:
         key = (partition, request.id)
-        task = spawn(self._fetch(partition, request))
+        turn = self._turns.take(request.site)
+        task = spawn(self._fetch_in_turn(partition, request, turn))
         self._tasks[key] = task
-        task.add_done_callback(lambda _: self._tasks.pop(key))
+
+        def finish(_: object) -> None:
+            del self._tasks[key]
+            if not turn.own.done():
+                turn.own.set_result(False)
+
+        task.add_done_callback(finish)
 
     def running(self, partition: int) -> list[str]:
         request_ids = self._being_read(partition)
@@ -83,19 +92,30 @@ class Fetcher:
                 request_ids.append(request_id)
         return request_ids
 
-    async def _fetch(self, partition: int, request: Request) -> None:
+    async def _fetch_in_turn(self, partition: int, request: Request, turn: Turn) -> None:
+        if request.is_ahead and not await turn.comes():
+            turn.own.set_result(False)
+            await self._publish(partition, withdrawn(request, time.time()), b"")
+            return
+        fetch = await self._fetch(partition, request)
+        # The response is in Kafka by now, so a crash repeats no more than one of the site's requests.
+        turn.own.set_result(lets_next_follow(fetch))
+
+    async def _fetch(self, partition: int, request: Request) -> Fetch:
         # A request that is held goes back to the scheduler in time, so that it never outlasts its timeout.
         timeout = self._worker.operator_options.at(request.site).timeout
         if not await self._network.wait_until_up(min(timeout, _MAX_HELD_SECONDS)):
             now = time.time()
             exchange = Exchange(sent_at=now, answered_at=now, failure=Failure("local", _NO_NETWORK))
-            await self._publish(partition, Fetch(request=request, exchange=exchange), b"")
-            return
+            fetch = Fetch(request=request, exchange=exchange)
+            await self._report_and_publish(partition, fetch, b"")
+            return fetch
 
         send_delay = partial(self._send_delay, request.site)
         async with self._http.answer(request, send_delay) as (fetch, body):
             await self._assign_blame(fetch)
-            await self._publish(partition, fetch, body)
+            await self._report_and_publish(partition, fetch, body)
+        return fetch
 
     async def _assign_blame(self, fetch: Fetch) -> None:
         """Turns a failure into a local one if it is the network that is down."""
@@ -110,15 +130,17 @@ class Fetcher:
         elif kind in _CONNECT_FAILURES and await self._network.is_to_blame(fetch.request.url):
             exchange.failure = Failure("local", _NO_NETWORK)
 
-    async def _publish(self, partition: int, fetch: Fetch, body: bytes) -> None:
-        request = fetch.request
+    async def _report_and_publish(self, partition: int, fetch: Fetch, body: bytes) -> None:
         failure = fetch.exchange.failure
         if failure and failure.kind == "local":
-            trouble = (request.crawl_id, failure.detail, self._network.outages)
+            trouble = (fetch.request.crawl_id, failure.detail, self._network.outages)
             failure.is_news = trouble not in self._reported
             self._reported.add(trouble)
+        await self._publish(partition, fetch, body)
+
+    async def _publish(self, partition: int, fetch: Fetch, body: bytes) -> None:
         fetch.worker = self._worker.id
-        await self._cluster.send([Outgoing(Topic.FETCHES, partition, request.site, pack(fetch, body))])
+        await self._cluster.send([Outgoing(Topic.FETCHES, partition, fetch.request.site, pack(fetch, body))])
 
     def _send_delay(self, site: str) -> float:
         """Is called when a request is ready to be written. Returns 0, or how long to wait and call again."""

@@ -15,6 +15,8 @@ from trotline.streams.process.tasks import spawn
 
 # A batch has no more than this, decompressed. A page that has more counts as large, and is read alone.
 _BATCH_BYTES = 2 << 20
+# A page costs more in a small batch, so fewer pages than this wait for the parser that their crawl has.
+_PAGES_FOR_FURTHER_PARSER = 8
 # After this long, a batch counts as slow, and its crawl's next pages no longer wait for it.
 _SLOW_SECONDS = 0.5
 # A crawl counts as active for this long after its last page.
@@ -89,8 +91,10 @@ class PageQueue:
             return False
         if queue.starts_with_large_page:
             return self._free_for_large_pages > 0
-        # A page costs less in a full batch, so only such a batch is worth a further parser.
-        return not queue.quick_batches or queue.batch_length() < len(queue.pages)
+        if not queue.quick_batches:
+            return True
+        is_full_batch = queue.batch_length() < len(queue.pages)
+        return is_full_batch or len(queue.pages) >= _PAGES_FOR_FURTHER_PARSER
 
     def _start_batch(self, queue: _CrawlQueue) -> None:
         large_pages = int(queue.starts_with_large_page)

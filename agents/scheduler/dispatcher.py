@@ -77,7 +77,7 @@ class Dispatcher:
 
     def _reschedule(self, tx: Transaction, site: Site) -> None:
         """Finds the site's next URLs, puts it in its place in each crawl, and sets its timer."""
-        readiness = site.readiness(tx.now)
+        readiness = site.readiness(tx.now, may_decide_ahead=not self._worker.is_from_first_release)
         all_checked = True
         for queue in site.queues.values():
             puts_before = tx.state.puts
@@ -187,8 +187,10 @@ class Dispatcher:
                 continue
             if not self._has_slot(tx, crawl_partition):
                 continue
+            is_ahead = site.is_next_request_ahead
             if not _make_request(tx, crawl_partition, site, queue):
                 continue
+            tx.requests[-1].is_ahead = is_ahead
             crawl_partition.in_flight += 1
             crawl_partition.served_at = tx.now
             site.throttle = site.throttle.after_request(tx.now)

@@ -94,3 +94,22 @@ def test_a_login_goes_through_the_proxy_to_its_site_and_nowhere_else(trotline):
     stored += [path.read_bytes() for path in trotline.folder.rglob("*") if path.is_file()]
     assert [each for each in stored if b"SECRET" in each or b"bWU6U0VDUkVU" in each] == []
     assert len(crawl.records) == 2
+
+
+def test_requests_that_were_decided_ahead_come_one_at_a_time_and_obey_retry_after(trotline):
+    pages = star("", 200)
+    pages["/p120"] = Response(status=403, headers={"retry-after": "1"})
+    # The requests behind this one wait too long, and are withdrawn.
+    pages["/p180"] = Response(pages["/p180"], seconds=1.5)
+    with Site(pages) as site:
+        crawl = trotline("crawl", site.url, *FAST, "--max-pages", 0)
+    assert len(crawl.records) == 200
+    assert sorted(site.requested) == sorted(pages)
+
+    gap_after = dict(zip((hit.path for hit in site.hits), site.gaps(), strict=False))
+    assert gap_after["/p120"] >= 1
+    assert gap_after["/p180"] >= 1.5
+    failures = [each["exchange"]["failure"] for each in trotline.json(Topic.VERDICTS) if "exchange" in each]
+    assert any("withdrawn" in failure["detail"] for failure in failures if failure)
+    trotline("audit")
+    trotline("replay")

@@ -25,6 +25,7 @@ from sortedcontainers import SortedDict
 from tests.support.pages import Response, is_vain_guess, response_for
 from tests.support.scripted_renderer import ScriptedRenderer
 from trotline.agents.baselines import baseline_messages
+from trotline.agents.fetcher.turns import lets_next_follow, withdrawn
 from trotline.agents.intake.batches import in_batches
 from trotline.agents.intake.seeds import validate_seed
 from trotline.agents.partition.task import PartitionTask
@@ -143,6 +144,9 @@ class Driver:
         self._read = defaultdict(int)
         self._first_kept = defaultdict(int)
         self._in_flight = []  # A heap.
+        # By site, the requests that were decided ahead, and whether the last response lets one follow.
+        self._ahead = defaultdict(list)
+        self._may_follow = {}
         self._numbers = itertools.count()
         self._manager = None  # None while no worker is running.
 
@@ -170,6 +174,8 @@ class Driver:
         """Drops all that is not durable. The next worker is given its inputs again, from some way back."""
         self.lost_requests += [each.request.url for each in self._in_flight]
         self._in_flight = []
+        self._ahead.clear()
+        self._may_follow.clear()
         self.renderer.crash()
         self._manager = None
         self.crashes += 1
@@ -308,9 +314,31 @@ class Driver:
     # In place of the fetcher and the web
 
     def running(self, partition):
-        return [each.request.id for each in self._in_flight if each.partition == partition]
+        requests = [(each.partition, each.request) for each in self._in_flight]
+        requests += itertools.chain(*self._ahead.values())
+        return [request.id for its_partition, request in requests if its_partition == partition]
 
     def start(self, partition, request):
+        if request.is_ahead:
+            self._ahead[request.site].append((partition, request))
+        else:
+            self._request(partition, request)
+
+    async def _take_turns(self):
+        for site in sorted(self._ahead.keys() - {each.request.site for each in self._in_flight}):
+            waiting = self._ahead[site]
+            if self._may_follow.get(site):
+                self._request(*waiting.pop(0))
+            while waiting and not self._may_follow.get(site):
+                partition, request = waiting[0]
+                await self._send(
+                    [Outgoing(Topic.FETCHES, partition, site, pack(withdrawn(request, self.now), b""))]
+                )
+                waiting.pop(0)
+            if not waiting:
+                del self._ahead[site]
+
+    def _request(self, partition, request):
         answer = response_for(self.pages, request.url.partition("#")[0])
         if (
             request.validators
@@ -344,6 +372,8 @@ class Driver:
             await self._send([Outgoing(Topic.FETCHES, done.partition, done.request.site, pack(fetch, body))])
             # It is removed only now, so that a crash during the send counts it as lost.
             heapq.heappop(self._in_flight)
+            self._may_follow[done.request.site] = lets_next_follow(fetch)
+        await self._take_turns()
 
     # In place of Faust
 

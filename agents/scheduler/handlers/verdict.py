@@ -79,8 +79,10 @@ def handle_render_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict)
 
 
 def _handle_local_failure(context: VerdictContext, failure: Failure) -> None:
-    """The site has seen nothing, so neither its throttle nor the URL's attempts change."""
+    """The site has seen nothing, so neither its pace nor the URL's attempts change."""
     context.queue.requeue_lost(context.verdict.request.id)
+    if context.verdict.request.is_ahead:
+        context.site.close_window()
     if failure.is_news:
         context.queue.notify(f"waiting, with every URL kept: {failure.detail}", alert="no-network")
 

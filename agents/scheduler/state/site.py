@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from trotline.agents.scheduler.frontier.crawl_url import Rejection
 from trotline.agents.scheduler.politeness.throttle import THROTTLES, Throttle
+from trotline.agents.scheduler.politeness.window import window_of
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.schemas.options import OperatorOptions
 from trotline.schemas.status import SiteWait
@@ -63,10 +64,34 @@ class Site:
         """Returns when each of its requests in flight was sent."""
         return [request.sent_at for queue in self.queues.values() for request in queue.in_flight.values()]
 
-    def readiness(self, now: float) -> Readiness:
+    def _most_in_flight(self, *, may_decide_ahead: bool) -> int:
+        if self.throttle.gear == "cool-down":
+            return 1
+        if self.options.site_concurrency > 1 or not may_decide_ahead:
+            return self.options.site_concurrency
+        window = window_of(self.throttle, self.options)
+        return window if window > 1 and not self._needs_each_verdict() else 1
+
+    def _needs_each_verdict(self) -> bool:
+        """Whether any page may change what is requested next, or whether anything is."""
+        if self.options.signed_in or len(self.queues) != 1:
+            return True
+        (queue,) = self.queues.values()
+        options = queue.crawl.definition.options
+        return options.has_topic or options.renders
+
+    @property
+    def is_next_request_ahead(self) -> bool:
+        """Whether a request that is decided now must wait for the one before it."""
+        return self.options.site_concurrency == 1 and any(queue.in_flight for queue in self.queues.values())
+
+    def close_window(self) -> None:
+        if self.throttle.gear == "fast":
+            self.throttle = replace(self.throttle, streak=0)
+
+    def readiness(self, now: float, *, may_decide_ahead: bool) -> Readiness:
         sent_times = self._in_flight_since()
-        concurrency = 1 if self.throttle.gear == "cool-down" else self.options.site_concurrency
-        if len(sent_times) >= concurrency:
+        if sent_times and len(sent_times) >= self._most_in_flight(may_decide_ahead=may_decide_ahead):
             stalled_at = max(sent_times) + _DUE_SOON_SECONDS
             if now >= stalled_at:
                 return Readiness(ready=False, due_soon=False, recheck_at=None)
