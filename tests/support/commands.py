@@ -251,6 +251,9 @@ class Trotline:
             configs = (settings or {}).get(topic, {})
             new_topics.append(NewTopic(f"{self.prefix}.{topic}", count, 1, topic_configs=configs))
         self.as_administrator(lambda admin: admin.create_topics(new_topics))
+        # The broker lists them a moment later. A command that came sooner would plan its own.
+        names = {topic.name for topic in new_topics}
+        eventually(lambda: names <= set(self.as_administrator(lambda admin: admin.list_topics())))
 
     def delete_topics(self):
         names = [f"{self.prefix}.{topic}" for topic in Topic]
