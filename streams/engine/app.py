@@ -11,7 +11,7 @@ Faust calls the methods of `App` in this order in every rebalance, including the
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -187,13 +187,26 @@ class App(faust.App):
         async def agent(stream: StreamT[bytes]) -> None:
             arrived: asyncio.Queue[faust.EventT[bytes]] = asyncio.Queue()
             spawn(self._handle_batches(arrived, handle))
-            async for event in stream.noack().events():  # type: ignore[attr-defined]
-                self._backlog_bytes[event.message.topic] += _backlog_size(event.message)
-                arrived.put_nowait(event)
+            async for first in stream.noack().events():  # type: ignore[attr-defined]
+                for event in (first, *self._take_waiting(stream)):
+                    self._backlog_bytes[event.message.topic] += _backlog_size(event.message)
+                    arrived.put_nowait(event)
 
         topic_names = [self.cluster.address.name(topic) for topic in topics]
         register = self.agent(self.topic(*topic_names), name=name)
         register(agent)
+
+    def _take_waiting(self, stream: Any) -> Iterator[faust.EventT[bytes]]:
+        """Takes the events behind the one that the stream has just given.
+
+        A stream gives one event in each turn of the event loop, and a busy worker's turns are long. The
+        stream has found that one event to be of the present assignment, so the later ones are too.
+        """
+        queue = stream.channel.queue
+        while not queue.empty():
+            event = queue.get_nowait()
+            self.consumer.track_message(event.message)  # A rebalance now waits until it is acknowledged.
+            yield event
 
     def durable_offset(self, tp: TP) -> int | None:
         """Returns the offset before which the effects of all inputs are durable. Only that is committed."""
