@@ -65,18 +65,22 @@ class Scope:
     def __init__(self, options: CrawlOptions) -> None:
         self.kind = options.scope
         self.roots: set[str] = set()
+        self._further_roots: frozenset[str] = frozenset()
         self._include = options.include
         self._exclude = options.exclude
         self._follows_documents = options.documents
 
     def with_roots(self, roots: Iterable[str]) -> "Scope":
-        """Returns a scope that has these roots too."""
-        missing = set(roots) - self.roots
+        """Returns a scope that has these roots too. It shares `roots`, of which there can be very many."""
+        missing = frozenset(root for root in roots if not self._has_root(root))
         if not missing:
             return self
         wider = copy.copy(self)
-        wider.roots = self.roots | missing
+        wider._further_roots |= missing
         return wider
+
+    def _has_root(self, root: str | None) -> bool:
+        return root in self.roots or root in self._further_roots
 
     def excludes(self, link: str) -> bool:
         return _matches_any(self._exclude, link)
@@ -90,8 +94,8 @@ class Scope:
         if self.kind == "any":
             return True
         if self.kind == "prefix":
-            return not self.roots.isdisjoint(_prefixes(split(link)))
-        return root_of(link, self.kind) in self.roots
+            return any(map(self._has_root, _prefixes(split(link))))
+        return self._has_root(root_of(link, self.kind))
 
     def filtered(self, link: str) -> str | None:
         """Returns the reason not to follow a link, whatever the roots are, or None if there is none."""

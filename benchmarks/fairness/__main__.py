@@ -23,6 +23,9 @@ from benchmarks.fairness.server import SMALL_SITE_PAGES, Sites, serve
 from benchmarks.processes import Broker, Worker
 from benchmarks.scale import PeakMemory
 from trotline import Client
+from trotline.streams.kafka.address import Address
+from trotline.streams.kafka.cluster import Cluster
+from trotline.streams.topics import Topic
 
 _NO_DELAY = ("--delay=0", "--floor=0")
 _INTERVAL_SECONDS = 2
@@ -37,6 +40,7 @@ _BESIDE_SECONDS = 10
 
 @dataclass
 class Bench:
+    broker: str
     client: Client
     sites: Sites
     scale: float
@@ -96,8 +100,9 @@ async def _paced(bench: Bench) -> str:
 
 async def _seeds(bench: Bench) -> str:
     urls = bench.urls("endless", 200_000)
-    began = time.time()
+    called_at = time.time()
     await bench.client.seed(urls, crawl="heavy", **_NO_LIMITS)
+    began = await _first_seed_at(bench.broker)
     taken_in = 0
     while taken_in < len(urls) and time.time() - began < _PATIENCE_SECONDS:
         await asyncio.sleep(1)
@@ -106,7 +111,19 @@ async def _seeds(bench: Bench) -> str:
     first = f"the first request after {hits[0].at - began:.1f} s" if hits else "no request"
     pages = sum(hit.path != "/robots.txt" for hit in hits)
     taken_in = min(taken_in, len(urls))
-    return f"{first}; {taken_in:,} taken in and {pages:,} requested after {time.time() - began:.0f} s"
+    return (
+        f"the client checks the list for {began - called_at:.1f} s; from the first seed, {first}; "
+        f"{taken_in:,} taken in and {pages:,} requested after {time.time() - began:.0f} s"
+    )
+
+
+async def _first_seed_at(broker: str) -> float:
+    async with Cluster(Address(broker), layout=None) as cluster:
+        ends = await cluster.ends(Topic.SEEDS)
+        partition = max(ends, key=ends.__getitem__)
+        first = await cluster.first_between(Topic.SEEDS, partition, 0, ends[partition])
+    assert first
+    return first.published_at
 
 
 async def _records(bench: Bench) -> str:
@@ -139,7 +156,7 @@ _ROWS: dict[str, Callable[[Bench], Awaitable[str]]] = {
 
 async def _measure(row: str, broker: str, sites: Sites, scale: float) -> str:
     async with Client(broker) as client:
-        return await _ROWS[row](Bench(client, sites, scale))
+        return await _ROWS[row](Bench(broker, client, sites, scale))
 
 
 def main() -> None:
