@@ -16,7 +16,7 @@ from trotline.streams.process.tasks import spawn
 # A batch has no more than this, decompressed. A page that has more counts as large, and is read alone.
 _BATCH_BYTES = 2 << 20
 # A page costs more in a small batch, so fewer pages than this wait for the parser that their crawl has.
-_PAGES_FOR_FURTHER_PARSER = 8
+_PAGES_FOR_FURTHER_PARSER = 16
 # After this long, a batch counts as slow, and its crawl's next pages no longer wait for it.
 _SLOW_SECONDS = 0.5
 # A crawl counts as active for this long after its last page.
