@@ -167,6 +167,12 @@ class App(faust.App):
         # Keeps the release of partitions and their acquisition from overlapping.
         self._handover_lock = asyncio.Lock()
 
+    def on_init_dependencies(self) -> list[Any]:
+        """Leaves out Faust's monitor. Nothing reads it, and it costs time for each message and when idle."""
+        services = [service for service in super().on_init_dependencies() if service is not self.monitor]
+        self.sensors.remove(self.monitor)
+        return services
+
     def _new_transport(self) -> Any:
         """Makes Faust use our consumer in place of its own."""
         transport: Any = super()._new_transport()

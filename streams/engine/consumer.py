@@ -134,6 +134,8 @@ class Consumer(driver.Consumer):
 
         if congested_topics or not self.app.ready:
             timeout = _HELD_BACK_POLL_SECONDS
+        elif self.app.activity.is_idle:
+            timeout = _IDLE_FETCH_WAIT_MS / 1000
         wanted: Any = _PartitionFilter(is_wanted)
         records = await self._getmany(wanted, timeout)
         return records, _PartitionFilter(self._is_deliverable)
