@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Container
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trotline.agents.fetcher.http import Http
@@ -27,6 +28,8 @@ from trotline.streams.topics import Outgoing, Topic
 _HELD_POLL_SECONDS = 0.05
 _MAX_HELD_SECONDS = 20
 _SHORTAGE_SECONDS = 1
+# A larger body is compressed in a thread, so that other requests go on meanwhile.
+_MAX_BYTES_PACKED_AT_ONCE = 1 << 20
 _CONNECT_FAILURES = ("unknown-host", "no-connection")
 _NO_NETWORK = "no site can be reached, so the network seems to be down"
 
@@ -67,6 +70,7 @@ class Fetcher:
         self._reported: set[tuple[str, str, int]] = set()
         self._tasks: dict[RequestKey, asyncio.Task[None]] = {}
         self._turns = Turns()
+        self._packer = ThreadPoolExecutor(max_workers=1)
         # By site, when its floor allows the next request. The site that was requested longest ago is first.
         self._next_allowed_at: dict[str, float] = {}
         # During a rebalance the worker may own no site, so no request is sent.
@@ -140,7 +144,11 @@ class Fetcher:
 
     async def _publish(self, partition: int, fetch: Fetch, body: bytes) -> None:
         fetch.worker = self._worker.id
-        await self._cluster.send([Outgoing(Topic.FETCHES, partition, fetch.request.site, pack(fetch, body))])
+        if len(body) > _MAX_BYTES_PACKED_AT_ONCE:
+            value = await asyncio.get_running_loop().run_in_executor(self._packer, pack, fetch, body)
+        else:
+            value = pack(fetch, body)
+        await self._cluster.send([Outgoing(Topic.FETCHES, partition, fetch.request.site, value)])
 
     def _send_delay(self, site: str) -> float:
         """Is called when a request is ready to be written. Returns 0, or how long to wait and call again."""

@@ -19,6 +19,10 @@ _BATCH_BYTES = 2 << 20
 _PAGES_FOR_FURTHER_PARSER = 16
 # After this long, a batch counts as slow, and its crawl's next pages no longer wait for it.
 _SLOW_SECONDS = 0.5
+# The scheduler needs about as long for a large page's verdict as the parser did, and does nothing else then.
+# So while other crawls are active, there is a rest before the next large page, which leaves them a gap.
+_REST_PER_SECOND_READ = 2
+_MAX_REST_SECONDS = 2
 # A crawl counts as active for this long after its last page.
 _ACTIVE_SECONDS = 3
 
@@ -105,6 +109,7 @@ class PageQueue:
         spawn(self._read_batch(queue, fetches, large_pages))
 
     async def _read_batch(self, queue: _CrawlQueue, fetches: list[UnreadFetch], large_pages: int) -> None:
+        began = self._loop.time()
         reading = asyncio.create_task(read([fetch.take_message() for fetch in fetches], self._read_all))
         await asyncio.wait([reading], timeout=_SLOW_SECONDS)
         queue.quick_batches -= 1
@@ -114,8 +119,15 @@ class PageQueue:
 
         # The parser works on its next batch while these verdicts are sent.
         self._free_parsers += 1
-        self._free_for_large_pages += large_pages
+        if large_pages:
+            is_shared = any(other is not queue for other in self._crawls.values())
+            rest = _REST_PER_SECOND_READ * (self._loop.time() - began) if is_shared else 0.0
+            self._loop.call_later(min(rest, _MAX_REST_SECONDS), self._allow_large_page)
         self.start_batches()
         await self._send(verdicts)
         for fetch in fetches:
             self._unread.remove(fetch)
+
+    def _allow_large_page(self) -> None:
+        self._free_for_large_pages += 1
+        self.start_batches()

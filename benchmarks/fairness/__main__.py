@@ -8,6 +8,7 @@ Each row has a broker and a worker of its own.
 import argparse
 import asyncio
 import contextlib
+import math
 import statistics
 import tempfile
 import time
@@ -47,7 +48,7 @@ class Bench:
     small_crawls: int = 0
 
     def urls(self, kind: str, count: int) -> list[str]:
-        return [self.sites.url(kind, number) for number in range(round(count * self.scale))]
+        return [self.sites.url(kind, number) for number in range(math.ceil(count * self.scale))]
 
     async def until_requested(self, kind: str, requests: int) -> None:
         async with asyncio.timeout(_PATIENCE_SECONDS):

@@ -2,13 +2,13 @@
 
 It uses gzip, which every Kafka client reads with no further library. aiokafka's own gzip is zlib at its
 slowest level, and cannot be configured. It would add a tenth to the cost of a page, so we put ISA-L's in its
-place.
+place, for reading too.
 """
 
 import sys
 
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
-from isal import isal_zlib
+from isal import igzip, isal_zlib
 
 _GZIP_FRAMING = 16 + isal_zlib.MAX_WBITS
 
@@ -19,7 +19,7 @@ def _gzip(payload: bytes) -> bytes:
 
 def quick_gzip() -> str:
     """Speeds up aiokafka's gzip, and returns the producer's `compression_type`."""
-    # The builder is in a compiled module or in a plain one, and each has its own reference to the function.
+    # The builder is in a compiled module or in a plain one, and each has its own references to these.
     builders_module = sys.modules[DefaultRecordBatchBuilder.__module__]
-    vars(builders_module)["gzip_encode"] = _gzip
+    vars(builders_module).update(gzip_encode=_gzip, gzip_decode=igzip.decompress)
     return "gzip"

@@ -27,7 +27,6 @@ _GZIP_HEADER = zlib.MAX_WBITS + 16
 _ZLIB_HEADER = zlib.MAX_WBITS
 _NO_HEADER = -zlib.MAX_WBITS
 
-_ZSTD_COMPRESSOR = zstandard.ZstdCompressor(level=1)
 _ZSTD_DECOMPRESSOR = zstandard.ZstdDecompressor(max_window_size=8 << 20)
 # zstandard takes no limit on its output, and even this little input can become 2 MiB.
 _ZSTD_CHUNK_BYTES = 64
@@ -62,7 +61,7 @@ def pack(fetch: Fetch, body: bytes) -> bytes:
         body = b""
     fetch.packed = bool(body) and not body.startswith(_GZIP_MAGIC)
     if fetch.packed:
-        body = _ZSTD_COMPRESSOR.compress(body)
+        body = zstandard.compress(body, level=1)
     return encode(fetch, body)
 
 
