@@ -23,6 +23,7 @@ from trotline.schemas.rendering import MAX_RESOURCE_BYTES
 # complete are held in memory at a time.
 _LARGE_BODY_BYTES = 512 << 10
 _MAX_LARGE_BODIES = 8
+_LARGE_CHUNKS_AT_ONCE = 2
 # A body of no use is still read if it is this short, so that the connection can be used again.
 _MAX_DRAINED_BYTES = 16 << 10
 _DRAIN_SECONDS = 2
@@ -85,6 +86,7 @@ async def _load(file: IO[bytes], slots: asyncio.Semaphore, held: AsyncExitStack)
 class Downloads:
     def __init__(self) -> None:
         self._large_body_slots = asyncio.Semaphore(_MAX_LARGE_BODIES)
+        self._large_chunk_turns = asyncio.Semaphore(_LARGE_CHUNKS_AT_ONCE)
         self._large_document_slot = asyncio.Semaphore(1)
 
     async def read_body(self, fetch: Fetch, response: httpx.Response, held: AsyncExitStack) -> bytes:
@@ -141,7 +143,15 @@ class Downloads:
                 fetch.exchange.size += file.write(chunk)
                 if fetch.exchange.size > limit:
                     break
+                if fetch.exchange.size > _LARGE_BODY_BYTES:
+                    await self._wait_for_turn()
             return await _load(file, self._large_body_slots, held)
+
+    async def _wait_for_turn(self) -> None:
+        """Many quick downloads would make each turn of the event loop long, and all other work slow."""
+        with current_attempt.get().deadline_paused():
+            async with self._large_chunk_turns:
+                await asyncio.sleep(0)
 
     async def _download_document(
         self, fetch: Fetch, chunks: Chunks, declared_length: int, held: AsyncExitStack
