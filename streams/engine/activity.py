@@ -20,7 +20,7 @@ class Activity:
         """Any thread may ask."""
         return time.monotonic() - self._noted_at > _IDLE_AFTER_SECONDS
 
-    async def wait_while_idle(self) -> None:
-        if self.is_idle:
-            self._noted.clear()
-            await self._noted.wait()
+    async def wait(self) -> None:
+        """Returns once there has been input since it last returned. Only one task may call it."""
+        await self._noted.wait()
+        self._noted.clear()

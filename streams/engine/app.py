@@ -197,6 +197,7 @@ class App(faust.App):
                 for event in (first, *self._take_waiting(stream)):
                     self._backlog_bytes[event.message.topic] += _backlog_size(event.message)
                     arrived.put_nowait(event)
+                self.activity.note()
 
         topic_names = [self.cluster.address.name(topic) for topic in topics]
         register = self.agent(self.topic(*topic_names), name=name)
@@ -221,6 +222,10 @@ class App(faust.App):
             return None
         unfinished = [starts[tp] for starts in self._unfinished.values() if tp in starts]
         return min([processed, *unfinished])
+
+    @property
+    def has_unhandled_input(self) -> bool:
+        return self._backlog_bytes.total() > 0
 
     def congested_topics(self) -> list[str]:
         """Returns the names of the topics whose agents are too far behind to be given more."""

@@ -188,8 +188,8 @@ class Consumer(driver.Consumer):
     async def _commit_handler(self) -> None:
         """Faust's own timer runs even when there is nothing to commit."""
         while not self.should_stop:
-            if not self._not_backed_up:
-                await self.app.activity.wait_while_idle()
+            if not self._not_backed_up and not self.app.has_unhandled_input:
+                await self.app.activity.wait()
             await self.sleep(self.commit_interval)
             await self.commit()
 
