@@ -11,6 +11,7 @@ The files:
 
 - `app.py` is a worker's Faust application. It runs the agents, and hands partitions over in a rebalance.
 - `consumer.py` decides what is fetched and which offsets are committed, and renews the worker's lease.
+- `seeds_watch.py` notices that the seeds topic has been deleted.
 - `activity.py` tells whether the worker is idle.
 - `changelog.py` restores the state from its changelog, appends commits to it, and fences former owners.
 - `local_store.py` is a worker's copy of one partition of the state, in RocksDB.

@@ -9,7 +9,6 @@ Faust calls the methods of `App` in this order in every rebalance, including the
 """
 
 import asyncio
-import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
@@ -23,6 +22,7 @@ from trotline.schemas.public import Origin
 from trotline.streams.engine.activity import Activity
 from trotline.streams.engine.changelog import Changelog
 from trotline.streams.engine.consumer import Consumer
+from trotline.streams.engine.seeds_watch import SeedsWatch
 from trotline.streams.kafka.address import Security
 from trotline.streams.kafka.cluster import Cluster
 from trotline.streams.kafka.lease import SESSION_SECONDS, Lease
@@ -30,16 +30,12 @@ from trotline.streams.kafka.parts import Reassembler
 from trotline.streams.process.tasks import die, spawn
 from trotline.streams.topics import Incoming, Topic, to_dead_letters
 
-log = logging.getLogger(__name__)
-
 _ROCKSDB_OPTIONS = {"block_cache_size": 8 << 20, "write_buffer_size": 4 << 20, "bloom_filter_size": 10}
 _CHANGELOG_BUFFER_MESSAGES = 131_072
 _BATCH_MESSAGES = 500
 # Each of the producer's requests is delayed by this share of `App.linger`.
 _PRODUCER_LINGER_SHARE = 0.03
 _LEASE_POLL_SECONDS = 0.05
-_SEEDS_CHECK_SECONDS = 3
-_SEEDS_RECHECK_SECONDS = 1
 # Backpressure: a topic is not fetched from while more than this much of it waits for its agent.
 _MAX_BACKLOG_BYTES = 16 << 20
 # Each message counts for this much on top of its value, so that a backlog of small ones is bounded too.
@@ -147,7 +143,7 @@ class App(faust.App):
         # For each batch whose agent is still finishing it in the background, its first offsets.
         self._unfinished: dict[asyncio.Future[Any], dict[TP, int]] = {}
         self._backlog_bytes: Counter[str] = Counter()  # By topic name.
-        self._seeds_topic = cluster.address.name(Topic.SEEDS)
+        self._seeds_watch = SeedsWatch(self)
         self._state_topic = cluster.address.name(Topic.STATE)
         changelog_topic = self.topic(
             self._state_topic,
@@ -243,8 +239,8 @@ class App(faust.App):
     async def _handle_batch(
         self, events: list[faust.EventT[bytes]], reassembler: Reassembler, handle: Handler
     ) -> None:
-        if events[0].message.topic == self._seeds_topic:
-            await self._exit_if_seeds_were_recreated()
+        if events[0].message.topic == self._seeds_watch.topic_name:
+            await self._seeds_watch.exit_if_recreated()
         await self._check_for_gaps([event.message for event in events])
         messages = (self.cluster.address.incoming(event.message) for event in events)
         batch = list(reassembler.join(messages))
@@ -293,37 +289,6 @@ class App(faust.App):
             origin = Origin(topic.value, partition, start)
             await self.cluster.send([to_dead_letters(origin, reason, None)])
 
-    async def _watch_seeds_topic(self, stop: asyncio.Event) -> None:
-        while True:
-            await asyncio.sleep(_SEEDS_CHECK_SECONDS)
-            if not self.healthy:
-                continue
-            # A rebalance leaves out a topic that is missing, and none follows when the topic is back.
-            assigned_topics = {tp.topic for tp in self.assignor.assigned_actives()}
-            if assigned_topics and self._seeds_topic not in assigned_topics:
-                log.warning("stopping, since %s has been deleted", self._seeds_topic)
-                # After a crash our successor would inherit this assignment. A clean stop brings a rebalance.
-                stop.set()
-                return
-            await self._exit_if_seeds_were_recreated()
-
-    async def _exit_if_seeds_were_recreated(self) -> None:
-        """Faust would drop the new topic's first seeds, whose offsets it has seen. A restart reads them."""
-        if await self._has_broker_forgotten_seed_offsets():
-            # A broker that has just taken over the group knows no offsets until it has loaded them.
-            await asyncio.sleep(_SEEDS_RECHECK_SECONDS)
-            if await self._has_broker_forgotten_seed_offsets():
-                die(f"{self._seeds_topic} has been deleted")
-
-    async def _has_broker_forgotten_seed_offsets(self) -> bool:
-        """The broker deletes a group's offsets with their topic."""
-        committed = self.consumer._committed_offset  # type: ignore[attr-defined]
-        ours = {tp: offset for tp, offset in committed.items() if offset and tp.topic == self._seeds_topic}
-        if not ours:
-            return False
-        on_broker = await self.cluster.consumed(Topic.SEEDS)
-        return any(on_broker[tp.partition] < offset for tp, offset in ours.items())
-
     # Running and stopping
 
     async def run(self, owner: Owner, stop: asyncio.Event) -> None:
@@ -331,7 +296,7 @@ class App(faust.App):
         self.owner = owner
         self._fence_producer()
         spawn(self.start())
-        spawn(self._watch_seeds_topic(stop))
+        spawn(self._seeds_watch.run(stop))
         await stop.wait()
 
         self._assigned_generation = None

@@ -73,7 +73,7 @@ class Site:
         return window if window > 1 and not self._needs_each_verdict() else 1
 
     def _needs_each_verdict(self) -> bool:
-        """Whether any page may change what is requested next, or whether anything is."""
+        """Whether a page may change the choice of the next URL, or show that a login has expired."""
         if self.options.signed_in or len(self.queues) != 1:
             return True
         (queue,) = self.queues.values()
