@@ -53,6 +53,7 @@ class Admin:
         self._refusals: list[Refusal] = []
         # What `prepare` has to tell the operator.
         self.notices: list[str] = []
+        self.has_new_seeds_topic = False  # Whether `prepare` has just created it.
 
     def _int_setting(self, topic: Topic, setting: str, default: int) -> int:
         settings = self.settings.get(topic, {})
@@ -113,6 +114,7 @@ class Admin:
         missing = [topic for topic in Topic if topic not in partition_counts]
         if missing:
             await self._create_missing(missing, layout.replication_factor)
+            self.has_new_seeds_topic = Topic.SEEDS in missing
 
         replication_factor = self.replication_factors[Topic.STATE]
         if layout.replication_factor not in (None, replication_factor):

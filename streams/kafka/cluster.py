@@ -144,7 +144,8 @@ class Cluster:
             [self.address.name(topic) for topic in Topic if self.admin.has(topic)]
         )
         # A new topic is listed before it has a leader. A look-up waits for that, but a send logs a warning.
-        await self.ends(Topic.SEEDS)
+        if self.admin.has_new_seeds_topic:
+            await self.ends(Topic.SEEDS)
 
     def _new_consumer(self, fetch_wait: int = _FETCH_WAIT_SECONDS) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(
