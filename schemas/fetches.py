@@ -129,6 +129,12 @@ class Fetch(Message, kw_only=True, tag="fetch"):
         return self.is_document and not self.has_same_body
 
 
+def unsent(request: Request, why: str, now: float) -> Fetch:
+    """Returns the fetch for a request that the site has not seen. The scheduler makes it again."""
+    exchange = Exchange(sent_at=now, answered_at=now, failure=Failure("local", why))
+    return Fetch(request=request, exchange=exchange)
+
+
 class ResourceResponse(Message, kw_only=True, tag="resource-response"):
     """The reply to a `ResourceRequest`, in the partition of the page that waits for it.
 

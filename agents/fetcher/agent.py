@@ -18,7 +18,7 @@ from trotline.agents.fetcher.turns import Turn, Turns, lets_next_follow, withdra
 from trotline.agents.web.http.bodies import pack
 from trotline.schemas.access import Access
 from trotline.schemas.control import Worker
-from trotline.schemas.fetches import Exchange, Failure, Fetch, Request
+from trotline.schemas.fetches import Failure, Fetch, Request, unsent
 from trotline.streams.kafka.cluster import Cluster
 from trotline.streams.kafka.lease import Lease
 from trotline.streams.process.tasks import spawn
@@ -109,9 +109,7 @@ class Fetcher:
         # A request that is held goes back to the scheduler in time, so that it never outlasts its timeout.
         timeout = self._worker.operator_options.at(request.site).timeout
         if not await self._network.wait_until_up(min(timeout, _MAX_HELD_SECONDS)):
-            now = time.time()
-            exchange = Exchange(sent_at=now, answered_at=now, failure=Failure("local", _NO_NETWORK))
-            fetch = Fetch(request=request, exchange=exchange)
+            fetch = unsent(request, _NO_NETWORK, time.time())
             await self._report_and_publish(partition, fetch, b"")
             return fetch
 

@@ -10,9 +10,10 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from trotline.agents.web.http import headers
-from trotline.schemas.fetches import Exchange, Failure, Fetch, Request
+from trotline.schemas.fetches import Fetch, Request, unsent
 
-LONGEST_WAIT_SECONDS = 1
+# A request that has waited this long is withdrawn, since its crawl may have been paused meanwhile.
+_LONGEST_WAIT_SECONDS = 1
 # A request that follows one which has been forgotten is withdrawn.
 _REMEMBERED_SITES = 2000
 _HARMLESS_ERRORS = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
@@ -28,8 +29,7 @@ def lets_next_follow(fetch: Fetch) -> bool:
 
 
 def withdrawn(request: Request, now: float) -> Fetch:
-    failure = Failure("local", "it was decided ahead, and has been withdrawn")
-    return Fetch(request=request, exchange=Exchange(sent_at=now, answered_at=now, failure=failure))
+    return unsent(request, "it was decided ahead, and has been withdrawn", now)
 
 
 class Turn(NamedTuple):
@@ -42,7 +42,7 @@ class Turn(NamedTuple):
         """Waits for the previous request to end. Returns False if this one is to be withdrawn."""
         if self.previous is None:
             return False
-        await asyncio.wait([self.previous], timeout=LONGEST_WAIT_SECONDS)
+        await asyncio.wait([self.previous], timeout=_LONGEST_WAIT_SECONDS)
         return self.previous.done() and self.previous.result()
 
 

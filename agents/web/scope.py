@@ -71,7 +71,7 @@ class Scope:
         self._follows_documents = options.documents
 
     def with_roots(self, roots: Iterable[str]) -> "Scope":
-        """Returns a scope that has these roots too. It shares `roots`, of which there can be very many."""
+        """Returns a scope that has these roots too. Ours can be very many, so they are not copied."""
         missing = frozenset(root for root in roots if not self._has_root(root))
         if not missing:
             return self

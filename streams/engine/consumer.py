@@ -58,7 +58,10 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
 
 def _renew_lease_on_heartbeats(coordinator: Any, app: "App") -> None:
-    """aiokafka tells nobody when a heartbeat succeeds, so we watch its requests to the group coordinator."""
+    """aiokafka tells nobody when a heartbeat succeeds, so we watch its requests to the group coordinator.
+
+    It has no way to change their interval either, so an idle worker's are delayed here.
+    """
     stock_send = coordinator._send_req
 
     async def send_and_renew(request: Any) -> Any:

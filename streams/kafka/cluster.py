@@ -25,7 +25,7 @@ from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.kafka import parts
 from trotline.streams.kafka.address import Address
 from trotline.streams.kafka.admin import Admin, TopicLayout
-from trotline.streams.kafka.compression import quick_gzip
+from trotline.streams.kafka.compression import use_quick_gzip
 from trotline.streams.kafka.handshake import explain_connection_failure
 from trotline.streams.kafka.offset_backups import Input, OffsetBackups
 from trotline.streams.kafka.reader import SHORT_POLL_SECONDS, Reader
@@ -107,10 +107,11 @@ class Cluster:
         self.admin = Admin(self.address, self._admin_client)
         # This consumer never polls, so its offset look-ups do not queue behind a long poll.
         self._offsets_consumer = self._new_consumer()
+        use_quick_gzip()
         self.producer = AIOKafkaProducer(
             **options,
             enable_idempotence=True,
-            compression_type=quick_gzip(),
+            compression_type="gzip",
             retry_backoff_ms=_CLIENT_BACKOFF_MS,
             max_batch_size=_PRODUCER_BATCH_BYTES,
             max_request_size=MAX_MESSAGE_BYTES,
@@ -140,9 +141,8 @@ class Cluster:
         await with_retries(lambda: self.admin.prepare(self._layout))
         await asyncio.gather(self._offsets_consumer.start(), self.producer.start())
         # Otherwise aiokafka would back off once in the first look-up for each topic.
-        await self._offsets_consumer._client.set_topics(
-            [self.address.name(topic) for topic in Topic if self.admin.has(topic)]
-        )
+        topic_names = [self.address.name(topic) for topic in Topic if self.admin.has(topic)]
+        await self._offsets_consumer._client.set_topics(topic_names)
         # A new topic is listed before it has a leader. A look-up waits for that, but a send logs a warning.
         if self.admin.has_new_seeds_topic:
             await self.ends(Topic.SEEDS)

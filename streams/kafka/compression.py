@@ -1,8 +1,7 @@
 """How the producer compresses its batches.
 
 It uses gzip, which every Kafka client reads with no further library. aiokafka's own gzip is zlib at its
-slowest level, and cannot be configured. It would add a tenth to the cost of a page, so we put ISA-L's in its
-place, for reading too.
+slowest level, and cannot be configured. So we put ISA-L's in its place, for reading too.
 """
 
 import sys
@@ -17,9 +16,7 @@ def _gzip(payload: bytes) -> bytes:
     return isal_zlib.compress(payload, wbits=_GZIP_FRAMING)
 
 
-def quick_gzip() -> str:
-    """Speeds up aiokafka's gzip, and returns the producer's `compression_type`."""
+def use_quick_gzip() -> None:
     # The builder is in a compiled module or in a plain one, and each has its own references to these.
     builders_module = sys.modules[DefaultRecordBatchBuilder.__module__]
     vars(builders_module).update(gzip_encode=_gzip, gzip_decode=igzip.decompress)
-    return "gzip"

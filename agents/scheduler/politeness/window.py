@@ -11,7 +11,7 @@ from trotline.agents.scheduler.politeness.throttle import Throttle
 from trotline.schemas.options import OperatorOptions
 
 # This is also how many requests can follow a page whose trouble only the reader sees, such as a bot wall.
-MAX_WINDOW = 48
+_MAX_WINDOW = 48
 _SUCCESSES_PER_REQUEST = 4
 # The window holds no more than the site answers in this time, so that a pause takes effect soon.
 _WINDOW_SECONDS = 0.25
@@ -20,7 +20,7 @@ _WINDOW_SECONDS = 0.25
 def window_of(throttle: Throttle, options: OperatorOptions) -> int:
     if throttle.gear != "fast" or throttle.interval(options):
         return 1
-    window = min(throttle.streak // _SUCCESSES_PER_REQUEST, MAX_WINDOW)
+    window = min(throttle.streak // _SUCCESSES_PER_REQUEST, _MAX_WINDOW)
     if window * throttle.latency.recent > _WINDOW_SECONDS:
         window = int(_WINDOW_SECONDS / throttle.latency.recent)
     return max(window, 1)
