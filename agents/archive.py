@@ -14,7 +14,7 @@ from trotline.schemas.errors import BadMessage
 from trotline.schemas.fetches import Fetch, decode_fetch
 from trotline.schemas.options import MAX_PAGE_BYTES
 from trotline.schemas.proposals import PageRef
-from trotline.schemas.verdicts import Verdict, decode_verdict
+from trotline.schemas.verdicts import Page, Verdict, decode_verdict
 from trotline.streams.kafka.cluster import Cluster
 from trotline.streams.kafka.history import around, newest_first
 from trotline.streams.topics import Incoming, Topic, partition_of
@@ -145,3 +145,13 @@ async def page_verdicts(
                 rendered.add(page_key)
             if verdict.rendering or page_key not in rendered:
                 yield verdict
+
+
+async def stored_reading(cluster: Cluster, url: str) -> Page | None:
+    """Returns what the reader made of the page, if Kafka still has that."""
+    wanted = split(url)
+    async with contextlib.aclosing(page_verdicts(cluster, site=wanted.site)) as verdicts:
+        async for verdict in verdicts:
+            if split(verdict.request.url).key == wanted.key:
+                return verdict.page
+    return None

@@ -51,6 +51,8 @@ STATE_FORMAT = Format()
 CONFIG_FORMAT = Format()
 # The layout of the home folder. Its version is stored in home.json and kafka/node.json, which these migrate.
 HOME_FORMAT = Format()
+# The history of the dashboard's charts, in the home. Its version is stored in each row.
+CHARTS_FORMAT = Format()
 # An extraction schema, in a file or in a proposal.
 SCHEMA_FORMAT = Format()
 

@@ -15,7 +15,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 gc.set_threshold(20_000)
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support.commands import FAST, Trotline  # noqa: E402
+from tests.support.commands import FAST, Trotline, with_new_topics  # noqa: E402
 from trotline.streams.local.broker import LocalBroker  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -81,26 +81,17 @@ def _quick_fetchers(request, monkeypatch, one_authority):
         monkeypatch.setenv("SSL_CERT_FILE", one_authority)
 
 
-@contextlib.contextmanager
-def _with_new_topics(folder, broker, one_authority):
-    with contextlib.closing(Trotline(folder, broker)) as command:
-        command.environment["SSL_CERT_FILE"] = one_authority
-        yield command
-    # Each new client reads the list of all topics, so topics left behind would slow every later test.
-    command.delete_topics()
-
-
 @pytest.fixture
 def trotline(tmp_path, broker, one_authority):
     """The command, with topics of its own on the broker that the tests share. No worker is running."""
-    with _with_new_topics(tmp_path, broker, one_authority) as command:
+    with with_new_topics(tmp_path, broker, one_authority) as command:
         yield command
 
 
 @pytest.fixture(scope="module")
 def module_trotline(tmp_path_factory, broker, one_authority):
     """The same, but one for all the tests of a module. Give that module an `xdist_group` mark."""
-    with _with_new_topics(tmp_path_factory.mktemp("module"), broker, one_authority) as command:
+    with with_new_topics(tmp_path_factory.mktemp("module"), broker, one_authority) as command:
         yield command
 
 

@@ -54,6 +54,8 @@ class ProposalState:
     version: str | None = None
     # The decisions that took effect.
     history: list[ApprovalDecision] = field(default_factory=list)
+    # How often a decision has put it back to work: by approving it again, or by revoking its replacement.
+    restorations: int = 0
 
     @cached_property
     def hash(self) -> str:
@@ -74,6 +76,8 @@ class ActiveLabel(NamedTuple):
     page_class: PageClass
     by: Literal["person", "model"]
     junk_chance: float | None
+    author: str = ""  # The name of the person or of the model.
+    at: str = ""
 
 
 class _ApprovedSchema(NamedTuple):
@@ -102,7 +106,9 @@ class Approvals:
             case ApprovalDecision():
                 self._apply_decision(entry)
             case Label():
-                label = ActiveLabel(entry.url, entry.page_class, "person", entry.junk_chance)
+                label = ActiveLabel(
+                    entry.url, entry.page_class, "person", entry.junk_chance, entry.by, entry.at
+                )
                 url = _add_label(self._labels_by_people, label)
                 if url:
                     self.relabelled_urls.append(url)
@@ -133,9 +139,18 @@ class Approvals:
         elif decided.state == "revoked":
             self._approved.remove(decided)
 
+        self._count_restorations(decided)
         self._collect_schemas_and_thresholds()
         if isinstance(decided.proposal.content, ModelLabels):
             self._collect_model_labels()
+
+    def _count_restorations(self, decided: ProposalState) -> None:
+        if decided.state == "approved" and len(decided.history) > 1:
+            decided.restorations += 1
+        elif decided.state == "revoked":
+            for approved in self._approved:
+                if _do_same_job(approved.proposal, decided.proposal):
+                    approved.restorations += 1
 
     def _collect_schemas_and_thresholds(self) -> None:
         self._schemas = []
@@ -157,7 +172,10 @@ class Approvals:
                 continue
             for url, page_class in proposal.content.labels.items():
                 junk_chance = proposal.evidence.junk_chances.get(url)
-                _add_label(new_labels, ActiveLabel(url, page_class, "model", junk_chance))
+                label = ActiveLabel(
+                    url, page_class, "model", junk_chance, proposal.content.model, proposal.at
+                )
+                _add_label(new_labels, label)
         self._labels_by_models = new_labels
 
         for key, label in (old_labels | new_labels).items():

@@ -265,3 +265,12 @@ class Trotline:
         # Faults name the product's modules and messages in strings, so a rename can disarm one silently.
         for fault in self._injected_faults:
             assert self.fired(fault), f"the fault {fault} never fired"
+
+
+@contextlib.contextmanager
+def with_new_topics(folder, broker, one_authority):
+    with contextlib.closing(Trotline(folder, broker)) as command:
+        command.environment["SSL_CERT_FILE"] = one_authority
+        yield command
+    # Each new client reads the list of all topics, so topics left behind would slow every later test.
+    command.delete_topics()

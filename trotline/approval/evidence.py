@@ -179,6 +179,8 @@ def decision_summary(approvals: Approvals, proposed: ProposalState) -> str:
         restored = approvals.replaced_by(proposal)
         if restored:
             message += f" The active one is {proposal_title(restored)}."
+        if any(result.proposal == proposal.id for result in approvals.repairs.values()):
+            message += " The fields that it repaired will be empty again."
         return message
 
     message = f"Approved {proposal.id}: {proposal_title(proposed)}."
@@ -187,7 +189,7 @@ def decision_summary(approvals: Approvals, proposed: ProposalState) -> str:
     return message
 
 
-def _decision_json(decision: ApprovalDecision) -> dict[str, str]:
+def decision_json(decision: ApprovalDecision) -> dict[str, str]:
     return {
         "action": decision.action,
         "by": decision.by,
@@ -209,12 +211,12 @@ def proposal_json(approvals: Approvals, proposed: ProposalState) -> dict[str, An
         "origin": proposal.origin,
         "at": proposal.at,
         "evidence": msgspec.to_builtins(proposal.evidence),
-        "rulings": [_decision_json(decision) for decision in proposed.history],
+        "rulings": [decision_json(decision) for decision in proposed.history],
     }
 
 
 def _repair_status(approvals: Approvals, drift: Drift) -> str | None:
-    """Says how far the repair of a drift has got. Returns None once a person has decided on the repair."""
+    """Says how far the repair of a drift has got. Returns None if the drift needs no more attention."""
     result = approvals.repairs.get(drift.id)
     if not result:
         return "A repair is being drafted"
@@ -224,6 +226,8 @@ def _repair_status(approvals: Approvals, drift: Drift) -> str | None:
         return f"No repair: {result.failure}"
     if repair.state == "pending":
         return f"`trotline approve {result.proposal}` shows a repair"
+    if repair.state == "revoked":
+        return f"Its repair {result.proposal} was revoked, so those fields are empty again"
     return None
 
 
@@ -238,4 +242,5 @@ def drift_lines(approvals: Approvals) -> list[str]:
         if status:
             fields = ", ".join(drift.fields)
             lines.append(one_line(f"{schema.version} has drifted on {drift.site} ({fields}). {status}."))
-    return lines
+    # A schema that fails again after a revocation has drifted twice in the same way.
+    return list(dict.fromkeys(lines))

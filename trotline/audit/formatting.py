@@ -1,6 +1,8 @@
 """Formats a URL's trace as text, for `trotline why` and the dashboard."""
 
-from trotline.audit.why import Discovery, FetchAttempt, RenderAttempt, UrlTrace
+from typing import NamedTuple
+
+from trotline.audit.url_trace import Discovery, FetchAttempt, RenderAttempt, UrlTrace
 from trotline.formatting import (
     counted,
     format_time,
@@ -12,7 +14,7 @@ from trotline.formatting import (
 from trotline.schemas.journal import Score
 from trotline.schemas.verdicts import Page
 
-_TIME_WIDTH = len("2026-12-25 08:00:00")
+_TIME_WIDTH = len("2026-12-25 08:00:00 UTC")
 _DISCOVERY_PHRASES = {
     "seed": "as a seed",
     "link": "on {referrer}",
@@ -57,16 +59,19 @@ _RENDER_OUTCOMES = {
 }
 
 
-def _row(heading: str, text: str) -> str:
-    """Lays out a line of a trace. Its first column is as wide as a time."""
-    return f"{heading:<{_TIME_WIDTH}}  {text}"
+class TraceRow(NamedTuple):
+    """A step of a URL's history. It starts with its time or a heading, unless it adds to the one before."""
+
+    text: str
+    at: float | None = None
+    heading: str = ""
 
 
-def _score_row(caption: str, score: Score) -> str:
-    return _row("", f"{caption} {score.total:.2f} = {score_formula(score)}")
+def _score_row(caption: str, score: Score) -> TraceRow:
+    return TraceRow(f"{caption} {score.total:.2f} = {score_formula(score)}")
 
 
-def _state_line(trace: UrlTrace) -> str:
+def state_line(trace: UrlTrace) -> str:
     line = trace.state.capitalize()
     reason = _TRACE_REASONS.get(trace.reason) or reason_words(trace.reason)
     if reason:
@@ -77,51 +82,51 @@ def _state_line(trace: UrlTrace) -> str:
     return f"{line}."
 
 
-def _discovery_rows(discovery: Discovery) -> list[str]:
+def _discovery_rows(discovery: Discovery) -> list[TraceRow]:
     text = "found " + _DISCOVERY_PHRASES[discovery.via].format(referrer=discovery.on)
     if discovery.anchor:
         text += f', as "{discovery.anchor}"'
     if discovery.score and discovery.depth:
         text += f", at depth {discovery.depth}"
 
-    rows = [_row(format_time(discovery.at), text)]
+    rows = [TraceRow(text, discovery.at)]
     if discovery.score:
         rows.append(_score_row("with the link's own score", discovery.score))
     return rows
 
 
-def _attempt_rows(number: int, attempt: FetchAttempt) -> list[str]:
+def _attempt_rows(number: int, attempt: FetchAttempt) -> list[TraceRow]:
     text = f"attempt {number}: {attempt.outcome}"
     if attempt.seconds is not None:
         text += f", after {attempt.seconds:.2f} s"
 
-    rows = [_row(format_time(attempt.at), text)]
+    rows = [TraceRow(text, attempt.at)]
     if attempt.score:
         rows.append(_score_row("picked with the score", attempt.score))
     return rows
 
 
-def _render_rows(render: RenderAttempt) -> list[str]:
+def _render_rows(render: RenderAttempt) -> list[TraceRow]:
     text = f"rendered {_RENDER_REASONS[render.reason]}"
     if render.outcome in _RENDER_OUTCOMES:
         text += f": {_RENDER_OUTCOMES[render.outcome]}"
     if render.detail:
         text += f" ({render.detail})"
-    rows = [_row(format_time(render.at), text)]
+    rows = [TraceRow(text, render.at)]
     if render.rendering:
         lines = [f"it made {rendering_counts(render.rendering)}", *rendering_lines(render.rendering)]
-        rows += [_row("", line) for line in lines]
+        rows += [TraceRow(line) for line in lines]
     return rows
 
 
-def _history_rows(trace: UrlTrace) -> list[str]:
+def _request_rows(trace: UrlTrace) -> list[TraceRow]:
     entries = [(each.at, _attempt_rows(number, each)) for number, each in enumerate(trace.attempts, start=1)]
     entries += [(each.at, _render_rows(each)) for each in trace.renders]
     entries.sort(key=lambda entry: entry[0])
     return [row for _, rows in entries for row in rows]
 
 
-def _browser_rows(trace: UrlTrace) -> list[str]:
+def _browser_notes(trace: UrlTrace) -> list[str]:
     if trace.page is None or not trace.page.seems_to_need_browser:
         return []
     last = trace.renders[-1] if trace.renders else None
@@ -134,35 +139,48 @@ def _browser_rows(trace: UrlTrace) -> list[str]:
     return []
 
 
-def _page_row(page: Page) -> str:
+def _page_row(page: Page) -> TraceRow:
     text: str = page.page_class
     if page.junk_kind:
         text += f", {page.junk_kind}"
     text += f" ({page.confidence:.2f}), relevance {page.relevance:.2f}, {counted(len(page.links), 'link')}"
     if page.title:
         text += f': "{page.title}"'
-    return _row("read as", text)
+    return TraceRow(text, heading="read as")
 
 
-def _record_row(record_id: str, page: Page | None) -> str:
+def _record_row(record_id: str, page: Page | None) -> TraceRow:
     text = record_id
     if page and page.extracted:
         text += f", with {counted(len(page.extracted.items), 'item')}"
-    return _row("record", text)
+    return TraceRow(text, heading="record")
+
+
+def trace_rows(trace: UrlTrace) -> list[TraceRow]:
+    """Returns the URL's history in order."""
+    rows = _discovery_rows(trace.found) if trace.found else []
+    rows += _request_rows(trace)
+    if trace.page:
+        rows.append(_page_row(trace.page))
+    if trace.label:
+        rows.append(TraceRow(trace.label, heading="labelled"))
+    if trace.record:
+        rows.append(_record_row(trace.record, trace.page))
+    if trace.next_visit_at:
+        rows.append(TraceRow(f"next due: {trace.next_visit_reason}", trace.next_visit_at))
+    return rows
+
+
+def trace_notes(trace: UrlTrace) -> list[str]:
+    return _browser_notes(trace) + trace.notes
+
+
+def _row_line(row: TraceRow) -> str:
+    heading = row.heading if row.at is None else f"{format_time(row.at)} UTC"
+    return f"{heading:<{_TIME_WIDTH}}  {row.text}"
 
 
 def trace_lines(trace: UrlTrace) -> list[str]:
-    """Returns what `trotline why` prints: the URL's state, and then its history in order."""
-    lines = [trace.url, _state_line(trace)]
-    if trace.found:
-        lines += _discovery_rows(trace.found)
-    lines += _history_rows(trace)
-    if trace.page:
-        lines.append(_page_row(trace.page))
-    if trace.label:
-        lines.append(_row("labelled", trace.label))
-    if trace.record:
-        lines.append(_record_row(trace.record, trace.page))
-    if trace.next_visit_at:
-        lines.append(_row("next due", f"{format_time(trace.next_visit_at)} UTC: {trace.next_visit_reason}"))
-    return lines + _browser_rows(trace) + trace.notes
+    """Returns what `trotline why` prints."""
+    history = [_row_line(row) for row in trace_rows(trace)]
+    return [trace.url, state_line(trace), *history, *trace_notes(trace)]

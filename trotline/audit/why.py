@@ -1,15 +1,12 @@
 """Traces what became of one URL in one crawl.
 
 The journal tells when the URL was discovered, requested and finished. The verdicts topic tells how each
-request was answered. The field names of the structs here are the keys of `trotline why --json`.
+request was answered.
 """
 
 import contextlib
 import re
 from collections.abc import Iterator
-
-import msgspec
-from msgspec import field
 
 from trotline.agents.archive import SEND_SECONDS, try_decode_verdict
 from trotline.agents.scheduler.frontier.crawl_url import record_id
@@ -20,6 +17,7 @@ from trotline.agents.web.urls import split
 from trotline.audit.journal_reader import JournalReader, committed, try_decode_commit
 from trotline.audit.link_search import StoredLink, find_link, journalled_filter_reason
 from trotline.audit.robots_search import find_robots_txt
+from trotline.audit.url_trace import Discovery, FetchAttempt, RenderAttempt, UrlTrace
 from trotline.schemas.journal import (
     SHORT_ID,
     Commit,
@@ -28,15 +26,13 @@ from trotline.schemas.journal import (
     RenderStarted,
     RequestSent,
     RevisitPlanned,
-    Score,
     UrlFinished,
     UrlRequeued,
     UrlsDiscovered,
     unpack_score,
 )
-from trotline.schemas.rendering import Rendering
 from trotline.schemas.status import CrawlStatus
-from trotline.schemas.verdicts import Page, Verdict
+from trotline.schemas.verdicts import Verdict
 from trotline.schemas.wire import dump
 from trotline.streams.kafka.history import around
 from trotline.streams.topics import Topic, partition_of
@@ -45,58 +41,6 @@ SEARCH_SECONDS = 3  # By default, the search for a link to a URL that was never 
 _SHOWN_ATTEMPTS = 20  # A standing crawl makes them without end.
 _QUOTED_SHORT_ID = re.compile(rb'"([0-9a-f]{%d})"' % SHORT_ID)
 _REQUEST_ID_WITHIN_BYTES = 200  # An encoded verdict has its request's id this near its start.
-
-
-class Discovery(msgspec.Struct, kw_only=True):
-    """How a crawl learnt of a URL."""
-
-    at: float
-    via: str
-    on: str | None  # This is the referrer, which a seed does not have.
-    anchor: str = ""
-    depth: int = 0
-    score: Score | None = None
-
-
-class FetchAttempt(msgspec.Struct, kw_only=True):
-    id: str
-    at: float
-    score: Score | None
-    status: int | None = None  # This is None unless a response is found.
-    outcome: str = "no answer is recorded"
-    seconds: float | None = None
-
-
-class RenderAttempt(msgspec.Struct, kw_only=True):
-    id: str
-    at: float
-    reason: str  # Why the page went to the browser.
-    outcome: str = "unfinished"
-    detail: str = ""
-    finished_at: float | None = None
-    rendering: Rendering | None = None
-
-
-class UrlTrace(msgspec.Struct, kw_only=True):
-    url: str
-    state: str = "unknown"
-    reason: str = ""
-    detail: str = ""
-    found: Discovery | None = None
-    attempts: list[FetchAttempt] = field(default_factory=list)
-    renders: list[RenderAttempt] = field(default_factory=list)
-    settled_at: float | None = None  # This is when the crawl finished with the URL.
-    page: Page | None = None
-    label: str | None = None
-    record: str | None = None  # This is the record's id.
-    next_visit_at: float | None = None
-    next_visit_reason: str | None = None
-    notes: list[str] = field(default_factory=list)
-
-    def set_state(self, state: str, reason: str = "", detail: str = "") -> None:
-        self.state = state
-        self.reason = reason
-        self.detail = detail
 
 
 def _spellings(url: str) -> Iterator[str]:

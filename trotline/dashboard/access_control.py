@@ -104,16 +104,15 @@ class AccessControl:
             host = f"[{host}]"
         return f"http://{host}:{port}/"
 
-    def check(self, request: web.Request, *, is_static_file: bool) -> AccessDenied | None:
-        """Returns why a request is denied, or None if it is let in."""
+    def check(self, request: web.Request, *, is_open: bool) -> AccessDenied | None:
+        """Returns why a request is denied, or None if it is let in. A route that `is_open` needs no token."""
         # This stops DNS rebinding, in which a web page points its own name at this address. If there is a
         # token, the check is not needed, since such a page does not have the token.
         if self.token is None and not _is_loopback(_requested_host(request)):
             message = "open this page as 127.0.0.1 or localhost, or give Trotline a token"
             return AccessDenied(HTTPStatus.FORBIDDEN, message)
 
-        # The page's files hold no data, and the page has to load before it can ask for the token.
-        if is_static_file:
+        if is_open:
             return None
 
         if _is_cross_origin(request):

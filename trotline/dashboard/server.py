@@ -1,12 +1,13 @@
-"""The dashboard's HTTP server: the page's files, the API, /metrics, /healthz and /readyz."""
+"""The dashboard's HTTP server: the page's files, the API, downloads, /metrics, /healthz and /readyz."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import msgspec
 from aiohttp import web
@@ -14,38 +15,50 @@ from aiohttp.typedefs import Handler, Middleware
 from aiokafka.errors import KafkaError
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from trotline.dashboard import actions, views
 from trotline.dashboard.access_control import AccessControl
+from trotline.dashboard.api import (
+    alerts,
+    changes,
+    crawls,
+    downloads,
+    drafts,
+    failures,
+    labels,
+    overview,
+    proposals,
+    queue,
+    records,
+    sites,
+    start,
+)
+from trotline.dashboard.api.endpoint import Endpoint
+from trotline.dashboard.state import Dashboard
 from trotline.monitor.metrics import Metrics
 from trotline.monitor.monitor import Monitor
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.wire import dump
 
-
-class _Endpoint(NamedTuple):
-    method: str
-    path: str
-    respond: Callable[[Monitor, Any], Awaitable[object]]
-    input_type: type  # The query of a GET, or the JSON body of a POST, is checked against this.
-
-
-_API = [
-    _Endpoint("GET", "/api/cluster", views.cluster, views.NoQuery),
-    _Endpoint("GET", "/api/series", views.series, views.SeriesQuery),
-    _Endpoint("GET", "/api/sites", views.sites, views.SiteQuery),
-    _Endpoint("GET", "/api/frontier", views.frontier, views.CrawlQuery),
-    _Endpoint("GET", "/api/why", views.why, views.UrlQuery),
-    _Endpoint("GET", "/api/records", views.records, views.RecordQuery),
-    _Endpoint("GET", "/api/proposals", views.proposals, views.NoQuery),
-    _Endpoint("GET", "/api/proposal", views.proposal, views.ProposalQuery),
-    _Endpoint("GET", "/api/uncertain", views.uncertain, views.CrawlQuery),
-    _Endpoint("GET", "/api/alerts", views.alerts, views.NoQuery),
-    _Endpoint("POST", "/api/start", actions.start_crawl, actions.StartCrawlBody),
-    _Endpoint("POST", "/api/order", actions.send_command, actions.CommandBody),
-    _Endpoint("POST", "/api/rule", actions.decide_proposal, actions.DecisionBody),
-    _Endpoint("POST", "/api/label", actions.label_page, actions.LabelBody),
-]
+_API_MODULES = (
+    overview,
+    crawls,
+    start,
+    sites,
+    queue,
+    records,
+    changes,
+    failures,
+    downloads,
+    drafts,
+    proposals,
+    labels,
+    alerts,
+)
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_DOWNLOAD_TYPES = {
+    "jsonl": "application/jsonl",
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 _CONTENT_SECURITY_POLICY = [
     "default-src 'none'",
     "script-src 'self'",
@@ -86,12 +99,12 @@ async def _parse_input(request: web.Request, input_type: type) -> object:
     return msgspec.convert(dict(request.query), input_type, strict=False)
 
 
-def _api_route(monitor: Monitor, endpoint: _Endpoint) -> web.RouteDef:
+def _api_route(dashboard: Dashboard, endpoint: Endpoint) -> web.RouteDef:
     async def handle(request: web.Request) -> web.Response:
         try:
             parsed = await _parse_input(request, endpoint.input_type)
             async with asyncio.timeout(_RESPONSE_TIMEOUT_SECONDS):
-                return _json_response(await endpoint.respond(monitor, parsed))
+                return _json_response(await endpoint.respond(dashboard, parsed))
         except (UsageError, msgspec.DecodeError, UnicodeError) as error:
             # The message may quote input with lone surrogates, which JSON cannot hold.
             message = str(error).encode(errors="replace").decode()
@@ -105,6 +118,28 @@ def _api_route(monitor: Monitor, endpoint: _Endpoint) -> web.RouteDef:
     return web.route(endpoint.method, endpoint.path, handle)
 
 
+def _download_route(dashboard: Dashboard) -> web.RouteDef:
+    async def handle(request: web.Request) -> web.StreamResponse:
+        download = dashboard.downloads.get(request.match_info["id"])
+        if download is None or not download.claim():
+            return _error_response(HTTPStatus.GONE, "a download's link works only once; start it again")
+        headers = {
+            "Content-Type": _DOWNLOAD_TYPES[download.job.format],
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(download.file_name)}",
+        }
+        response = web.StreamResponse(headers=headers)
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            if await download.send(response.write):
+                return response
+        # The status has been sent, so only a broken connection tells the browser that the file is not whole.
+        if request.transport:
+            request.transport.abort()
+        return response
+
+    return web.get("/download/{id}", handle, allow_head=False)
+
+
 def _static_route(name: str, content: bytes, media_type: str) -> web.RouteDef:
     async def handle(request: web.Request) -> web.Response:
         return web.Response(body=content, content_type=media_type, charset="utf-8")
@@ -113,14 +148,14 @@ def _static_route(name: str, content: bytes, media_type: str) -> web.RouteDef:
     return web.get(path, handle)
 
 
-def _static_routes() -> list[web.RouteDef]:
+def _static_routes(folder: Traversable, prefix: str = "") -> Iterator[web.RouteDef]:
     """Reads the page's files once, so that no request names a path on the disk."""
-    routes = []
-    for file in files("trotline.dashboard").joinpath("static").iterdir():
-        media_type = _MEDIA_TYPES.get(PurePath(file.name).suffix)
-        if media_type:
-            routes.append(_static_route(file.name, file.read_bytes(), media_type))
-    return routes
+    for entry in folder.iterdir():
+        media_type = _MEDIA_TYPES.get(PurePath(entry.name).suffix)
+        if entry.is_dir():
+            yield from _static_routes(entry, f"{prefix}{entry.name}/")
+        elif media_type:
+            yield _static_route(prefix + entry.name, entry.read_bytes(), media_type)
 
 
 def _monitoring_routes(
@@ -142,39 +177,41 @@ def _monitoring_routes(
     return [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)]
 
 
-def _security_middleware(access_control: AccessControl, static_routes: list[web.RouteDef]) -> Middleware:
-    """Checks each request's access, and adds the security headers to its response."""
-    static_handlers = {route.handler for route in static_routes}
+def _security_middleware(access_control: AccessControl, open_routes: list[web.RouteDef]) -> Middleware:
+    """Checks each request's access. `open_routes` need no token."""
+    open_handlers = {route.handler for route in open_routes}
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         denied = None
         if request.path not in _PROBE_PATHS:
-            is_static_file = request.match_info.handler in static_handlers
-            denied = access_control.check(request, is_static_file=is_static_file)
-
-        response: web.StreamResponse
+            is_open = request.match_info.handler in open_handlers
+            denied = access_control.check(request, is_open=is_open)
         if denied:
-            response = _error_response(denied.status, denied.message)
-        else:
-            response = await handler(request)
-        response.headers.update(_SECURITY_HEADERS)
-        return response
+            return _error_response(denied.status, denied.message)
+        return await handler(request)
 
     return middleware
 
 
+async def _add_security_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_SECURITY_HEADERS)
+
+
 @asynccontextmanager
 async def serve(
-    access_control: AccessControl, monitor: Monitor, metrics: Metrics, is_ready: Callable[[], bool]
+    access_control: AccessControl, dashboard: Dashboard, metrics: Metrics, is_ready: Callable[[], bool]
 ) -> AsyncIterator[None]:
     """Serves the dashboard on the socket of `access_control`, for as long as the context lasts."""
-    static_routes = _static_routes()
-    middleware = _security_middleware(access_control, static_routes)
+    # The page has to load before it can ask for the token, and a download's link has a secret of its own.
+    open_routes = [*_static_routes(files("trotline.dashboard") / "static"), _download_route(dashboard)]
+    middleware = _security_middleware(access_control, open_routes)
     app = web.Application(middlewares=[middleware], client_max_size=_MAX_BODY_BYTES)
-    app.add_routes(static_routes)
-    app.add_routes(_monitoring_routes(monitor, metrics, is_ready))
-    app.add_routes(_api_route(monitor, endpoint) for endpoint in _API)
+    app.on_response_prepare.append(_add_security_headers)
+    app.add_routes(open_routes)
+    app.add_routes(_monitoring_routes(dashboard.monitor, metrics, is_ready))
+    for module in _API_MODULES:
+        app.add_routes(_api_route(dashboard, endpoint) for endpoint in module.ENDPOINTS)
 
     runner = web.AppRunner(
         app, access_log=None, shutdown_timeout=_SHUTDOWN_TIMEOUT_SECONDS, handler_cancellation=True

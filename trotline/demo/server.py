@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from trotline.demo.shop import SALE_PATH, shop_pages
 from trotline.demo.site import pages
+from trotline.schemas.errors import UsageError
 
 # The demo's normal gear (0.5 s) stays under this limit, and its fast gear (0.3 s) soon runs into it.
 SECONDS_PER_REQUEST = 0.45
@@ -16,9 +18,9 @@ _SHUTDOWN_POLL_SECONDS = 0.05
 
 
 class _Server(ThreadingHTTPServer):
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.pages = pages()
+    def __init__(self, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.pages = pages() | shop_pages(has_sale=False)
         self._tokens = float(BURST)
         self._refilled_at = time.monotonic()
 
@@ -44,6 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._respond(200, "text/plain", _ROBOTS_TXT)
         elif self.path in self.server.pages:
             self._respond(200, "text/html", self.server.pages[self.path])
+            if self.path == SALE_PATH:
+                self.server.pages |= shop_pages(has_sale=True)
         else:
             self._respond(404, "text/plain", "Not found\n")
 
@@ -60,9 +64,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve() -> Iterator[str]:
+def serve(port: int = 0) -> Iterator[str]:
     """Serves the site from a background thread, and yields the URL of its front page."""
-    with _Server() as server:
+    try:
+        server = _Server(port)
+    except OSError as error:
+        raise UsageError(f"cannot serve on port {port}: {error.strerror}; give --serve another") from None
+    with server:
         thread = threading.Thread(target=server.serve_forever, args=(_SHUTDOWN_POLL_SECONDS,), daemon=True)
         thread.start()
         try:

@@ -17,6 +17,7 @@ _STANDARD_STREAM = "-"
 class Destination(NamedTuple):
     path: Path | None  # None is standard output.
     is_folder: bool = False
+    stream_ending: str = ".jsonl"  # Standard output has no name to tell its format by.
 
     def __str__(self) -> str:
         if self.path is None:

@@ -4,7 +4,7 @@ import errno
 import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
@@ -56,18 +56,30 @@ def _has_contents(path: Path | None) -> bool:
 
 
 @contextmanager
-def _open_writer(path: Path | None, columns: Columns, warn: Callable[[str], None]) -> Iterator[RowWriter]:
-    ending = path.suffix.lower() if path else ""
-    if path is None:
-        yield JsonLinesWriter(sys.stdout.buffer)
-    elif ending not in _TABLE_WRITERS:
+def _open_stream(ending: str, columns: Columns, warn: Callable[[str], None]) -> Iterator[RowWriter]:
+    stream = sys.stdout.buffer
+    if ending not in _TABLE_WRITERS:
+        yield JsonLinesWriter(stream)
+    elif ending == ".csv" and not columns.may_grow:
+        with open_csv(stream, list(columns.names), warn) as writer:
+            yield writer
+    else:
+        with open_spool(None, columns, spreads=ending == ".xlsx") as spool:
+            yield spool
+            _table_writer(ending)(stream, spool, warn)
+
+
+@contextmanager
+def _open_file(path: Path, columns: Columns, warn: Callable[[str], None]) -> Iterator[RowWriter]:
+    ending = path.suffix.lower()
+    if ending not in _TABLE_WRITERS:
         with path.open("wb") as file:
             yield JsonLinesWriter(file)
     elif ending == ".csv" and not columns.may_grow:
         with open_csv(path.open("wb"), list(columns.names), warn) as writer:
             yield writer
     else:
-        write_table = import_module(f"trotline.files.writers.{_TABLE_WRITERS[ending]}").write_table
+        write_table = _table_writer(ending)
         target = path.resolve()
         with open_spool(target.parent, columns, spreads=ending == ".xlsx") as spool:
             try:
@@ -81,6 +93,18 @@ def _open_writer(path: Path | None, columns: Columns, warn: Callable[[str], None
             _write_whole(target, lambda file: write_table(file, spool, warn))
 
 
+def _open_writer(
+    destination: Destination, columns: Columns, warn: Callable[[str], None]
+) -> AbstractContextManager[RowWriter]:
+    if destination.path is None:
+        return _open_stream(destination.stream_ending, columns, warn)
+    return _open_file(destination.path, columns, warn)
+
+
+def _table_writer(ending: str) -> Any:
+    return import_module(f"trotline.files.writers.{_TABLE_WRITERS[ending]}").write_table
+
+
 def _write_whole(path: Path, write: Callable[[Any], None]) -> None:
     if path.exists() and not path.is_file():
         with path.open("wb") as pipe:
@@ -90,12 +114,12 @@ def _write_whole(path: Path, write: Callable[[Any], None]) -> None:
         write(file)
 
 
-def write_rows(path: Path | None, columns: Columns, rows: Iterable[Row], messages: Messages) -> int:
+def write_rows(destination: Destination, columns: Columns, rows: Iterable[Row], messages: Messages) -> int:
     """Replaces the file even if there are no rows. Returns their number."""
-    if _has_contents(path):
-        messages.say(f"Replacing {path}.")
+    if _has_contents(destination.path):
+        messages.say(f"Replacing {destination}.")
     count = 0
-    with _explaining_full_disk(path), _open_writer(path, columns, messages.warn) as writer:
+    with _explaining_full_disk(destination), _open_writer(destination, columns, messages.warn) as writer:
         for row in rows:
             writer.add(row)
             count += 1
@@ -196,7 +220,7 @@ class RecordOutput:
         self._writer.add(row)
 
     def _open(self) -> RowWriter:
-        writer = _open_writer(self.destination.path, self.selection.columns(), self._messages.warn)
+        writer = _open_writer(self.destination, self.selection.columns(), self._messages.warn)
         return self._stack.enter_context(writer)
 
     def _resume(self, crawl_id: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trotline.agents.control.approvals import Approvals, ProposalState
+from trotline.files.search import record_has_words
 from trotline.files.versions import run_of
 from trotline.files.writers.table import Columns, ColumnType, Row
 from trotline.schemas.errors import UsageError, did_you_mean
@@ -89,6 +90,7 @@ class Selection:
     only: str | None = None
     items: bool = False
     fields: tuple[str, ...] = ()
+    words: str = ""  # Only the records that have all of these.
     run: int | None = None
     latest: bool = False  # Only each page's last record, unless it is gone.
     # The schemas, which name the items' columns. It may gain more while a crawl runs.
@@ -98,7 +100,7 @@ class Selection:
 
     @property
     def is_whole_records(self) -> bool:
-        return not self.only and not self.items and not self.fields and not self.run and not self.latest
+        return not any((self.only, self.items, self.fields, self.words, self.run, self.latest))
 
     def _schemas(self) -> list[ProposalState]:
         """Returns those that were ever approved, since older records may have their items."""
@@ -134,7 +136,8 @@ class Selection:
 
     def takes(self, record: dict[str, Any]) -> bool:
         is_of_class = not self.only or record["page_class"] == self.only
-        return is_of_class and (not self.run or run_of(record) == self.run)
+        is_of_run = not self.run or run_of(record) == self.run
+        return is_of_class and is_of_run and record_has_words(record, self.words)
 
     def rows_of(self, record: dict[str, Any]) -> Iterator[Row]:
         if not self.takes(record):

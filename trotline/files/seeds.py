@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -186,8 +187,9 @@ def _list_rows(lines: list[str]) -> Iterator[_Row]:
     for line_number, line in enumerate(lines, start=1):
         words = line.split()
         if words and is_url(words[0]):
-            # Whatever follows the URL is a comment.
-            yield _Row(line_number, [words[0]])
+            # Whatever follows the line's URLs is a comment.
+            for url in itertools.takewhile(is_url, words):
+                yield _Row(line_number, [url])
         else:
             yield _Row(line_number, [line])
 

@@ -10,6 +10,7 @@ from aiokafka.errors import KafkaError
 
 from trotline.agents.control.view import ControlView
 from trotline.monitor.alert_rules import AlertRules
+from trotline.monitor.history_file import HistoryFile
 from trotline.monitor.samples import LONGEST_SPAN, History, MetricsSample, sample_of
 from trotline.monitor.site_status import SiteStatusView
 from trotline.schemas.control import Worker
@@ -37,7 +38,9 @@ MAX_ALERTS = 500
 class Monitor:
     """Keep `run` going in a task. The public attributes then hold the figures of the latest poll."""
 
-    def __init__(self, pipeline: Pipeline, on_alert: Callable[[Alert], None]) -> None:
+    def __init__(
+        self, pipeline: Pipeline, on_alert: Callable[[Alert], None], history_file: HistoryFile | None = None
+    ) -> None:
         """`on_alert` is called with each alert that is raised from now on, here or in any other process."""
         self.pipeline = pipeline
         self.control_view = ControlView()
@@ -63,6 +66,11 @@ class Monitor:
         self._poll_requested = asyncio.Event()
         self._poll_ended = asyncio.Event()  # Each poll has its own.
         self._last_poll_failed = False
+        self._history_file = history_file
+        if history_file:
+            samples, self.sites.saved_changes = history_file.load(self._started_at)
+            for sample in samples:
+                self.history.add(sample)
 
     @property
     def broker_is_up(self) -> bool:
@@ -137,7 +145,10 @@ class Monitor:
             sites_by_gear=self.sites.count_by_gear(self.busy_sites),
             refusals=self.sites.refusals,
         )
-        self.history.add(self.sample)
+        dropped_samples = self.history.add(self.sample)
+        throttle_changes = self.sites.take_unsaved_changes()
+        if self._history_file:
+            self._history_file.save(self.sample, dropped_samples, throttle_changes)
 
         # 3. Raise alerts, and publish them along with any that were raised while the broker was down.
         alerts = self._alert_rules.evaluate(

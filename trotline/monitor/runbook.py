@@ -1,6 +1,6 @@
 """What the operator should do about each kind of alert. docs/monitoring.md has the same words."""
 
-from trotline.schemas.public import AlertKind
+from trotline.schemas.public import Alert, AlertKind
 
 RUNBOOK: dict[AlertKind, str] = {
     "unreachable": "Usually nothing: a wide crawl meets dead hosts. For a site that you need, "
@@ -38,3 +38,9 @@ RUNBOOK: dict[AlertKind, str] = {
     "no-broker": "Bring Kafka back; `trotline doctor` says what it sees. The workers ask no site meanwhile, "
     "and go on by themselves.",
 }
+
+
+def advice_for(alert: Alert) -> str:
+    """Returns the runbook's entry, with commands that can be run as they are."""
+    advice = RUNBOOK[alert.kind]
+    return advice.replace("--site SITE", f"--site {alert.site}") if alert.site else advice

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, get_args
 
 from trotline.schemas.public import PageClass
@@ -18,6 +19,9 @@ LONGEST_SPAN = 86_400  # The seconds of history that are kept.
 _RECENT_SECONDS = 3600
 _OLDER_INTERVAL_SECONDS = 60
 
+# Samples that are further apart than this have a gap between them, in which nothing was measured.
+_MAX_STEP_SECONDS = 90
+
 _POINTS_PER_CHART = 120
 _MIN_WINDOW_SECONDS = 12
 _MAX_CHARTED_FIELDS = 6
@@ -25,8 +29,10 @@ _MAX_CHARTED_FIELDS = 6
 
 @dataclass(frozen=True, slots=True)
 class MetricsSample:
+    """It is stored in the home, so a new field needs a default."""
+
     at: float
-    counters: Counter[str]  # Running totals, which never fall.
+    counters: dict[str, int]  # Running totals, which never fall.
     gauges: dict[str, int]  # Values that go up and down: the queue, the lag and the sites in each gear.
     fills: dict[str, int]  # A running total of each schema field's fill, by "version/field".
     schema_pages: dict[str, int]  # A running total of the pages that each schema version ran on.
@@ -52,7 +58,9 @@ def sample_of(
         if status.state != "finished":
             queued += status.counts.queued
     gauges = {"queued": queued, "lag": lag, **sites_by_gear}
-    return MetricsSample(at, counters, gauges, fills=totals.field_fills, schema_pages=totals.schema_pages)
+    return MetricsSample(
+        at, dict(counters), gauges, fills=totals.field_fills, schema_pages=totals.schema_pages
+    )
 
 
 class History:
@@ -62,14 +70,19 @@ class History:
         self._recent: deque[MetricsSample] = deque()
         self._older: deque[MetricsSample] = deque(maxlen=LONGEST_SPAN // _OLDER_INTERVAL_SECONDS)
 
-    def add(self, sample: MetricsSample) -> None:
+    def add(self, sample: MetricsSample) -> list[MetricsSample]:
+        """Returns the samples that it has thinned out."""
         if self._recent and sample.at <= self._recent[-1].at:  # The clock was set back.
-            return
+            return [sample]
         self._recent.append(sample)
+        dropped = []
         while sample.at - self._recent[0].at > _RECENT_SECONDS:
             expired = self._recent.popleft()
             if not self._older or expired.at - self._older[-1].at >= _OLDER_INTERVAL_SECONDS:
                 self._older.append(expired)
+            else:
+                dropped.append(expired)
+        return dropped
 
     def series(self, span: float) -> dict[str, Any]:
         """Returns the points of the last `span` seconds, and the names of the schema fields that they hold.
@@ -81,24 +94,42 @@ class History:
             return {"points": [], "fields": []}
         last = samples[-1]
         # The baseline gets no point of its own. It is only what the later samples are compared with.
-        baseline_index = _index_at(samples, last.at - span)
-        baseline = samples[baseline_index]
-        in_span = samples[baseline_index + 1 :]
-        if not in_span:
-            return {"points": [], "fields": []}
+        baseline = samples[_index_at(samples, last.at - span)]
 
         step = span / _POINTS_PER_CHART
         if last.at - baseline.at <= span / 2:  # While the history is short, the points are closer together.
             step /= 4
-        last_of_each_step = {sample.at // step: sample for sample in in_span}
 
-        window = max(step, _MIN_WINDOW_SECONDS)
         fields = _least_filled_fields(baseline, last)
-        points = []
-        for after in last_of_each_step.values():
-            before = samples[_index_at(samples, after.at - window)]
-            points.append(_point(before, after, fields))
+        points: list[dict[str, Any]] = []
+        for unbroken in _split_at_gaps(samples):
+            new_points = _points(unbroken, baseline.at, step, fields)
+            if points and new_points:
+                new_points[0]["after_gap"] = True
+            points += new_points
         return {"points": points, "fields": fields}
+
+
+def _split_at_gaps(samples: list[MetricsSample]) -> list[list[MetricsSample]]:
+    groups = [[samples[0]]]
+    for earlier, sample in pairwise(samples):
+        if sample.at - earlier.at > _MAX_STEP_SECONDS:
+            groups.append([])
+        groups[-1].append(sample)
+    return groups
+
+
+def _points(
+    samples: list[MetricsSample], since: float, step: float, fields: list[str]
+) -> list[dict[str, Any]]:
+    """The first sample gets no point, since there is nothing to compare it with."""
+    last_of_each_step = {sample.at // step: sample for sample in samples[1:] if sample.at > since}
+    window = max(step, _MIN_WINDOW_SECONDS)
+    points = []
+    for after in last_of_each_step.values():
+        before = samples[_index_at(samples, after.at - window)]
+        points.append(_point(before, after, fields))
+    return points
 
 
 def _index_at(samples: list[MetricsSample], at: float) -> int:
@@ -119,7 +150,7 @@ def _least_filled_fields(before: MetricsSample, after: MetricsSample) -> list[st
 
 
 def _point(before: MetricsSample, after: MetricsSample, fields: list[str]) -> dict[str, Any]:
-    gained = after.counters - before.counters
+    gained = Counter(after.counters) - Counter(before.counters)
     seconds = after.at - before.at
     point: dict[str, Any] = {
         "at": round(after.at, 1),

@@ -28,6 +28,9 @@ class ThrottleChange(NamedTuple):
         )
 
 
+ChangesBySite = dict[str, list[ThrottleChange]]
+
+
 @dataclass(slots=True)
 class SiteRow:
     """What is known of one site."""
@@ -36,14 +39,17 @@ class SiteRow:
     requests: dict[str, int] = field(default_factory=dict)  # By crawl id.
     throttle_changes: list[ThrottleChange] = field(default_factory=list)  # The latest few, oldest first.
 
-    def update(self, status: SiteStatus) -> None:
+    def update(self, status: SiteStatus) -> bool:
+        """Returns whether the throttle has changed."""
         self.latest = status
         self.requests[status.crawl_id] = status.requests
-        if not self.throttle_changes or not self.throttle_changes[-1].matches(status):
-            self.throttle_changes.append(
-                ThrottleChange(status.at, status.gear, status.interval, status.refusals)
-            )
-            del self.throttle_changes[:-_MAX_THROTTLE_CHANGES]
+        last = self.throttle_changes[-1] if self.throttle_changes else None
+        # After a restart, the topic is read again, and the saved changes already have its older statuses.
+        if last and (last.matches(status) or status.at < last.at):
+            return False
+        self.throttle_changes.append(ThrottleChange(status.at, status.gear, status.interval, status.refusals))
+        del self.throttle_changes[:-_MAX_THROTTLE_CHANGES]
+        return last is not None
 
 
 class SiteStatusView:
@@ -51,6 +57,9 @@ class SiteStatusView:
         """Beyond `max_sites`, it forgets the site that was updated least recently."""
         self.rows: dict[str, SiteRow] = {}  # By site, least recently updated first.
         self.refusals = 0  # A running total over all sites.
+        # By site, the changes that were known before a restart. Each moves to its site's row.
+        self.saved_changes: ChangesBySite = {}
+        self._unsaved_changes: ChangesBySite = {}
         self._max_sites = max_sites
         self._busy_sites: defaultdict[str, set[str]] = defaultdict(set)  # By crawl id.
 
@@ -66,8 +75,9 @@ class SiteStatusView:
         earlier_refusals = row.latest.refusals if row else 0
         self.refusals += max(status.refusals - earlier_refusals, 0)
         if row is None:
-            row = SiteRow(status)
-        row.update(status)
+            row = SiteRow(status, throttle_changes=self.saved_changes.pop(status.site, []))
+        if row.update(status):
+            self._unsaved_changes[status.site] = row.throttle_changes
         self.rows[status.site] = row
 
         if status.busy:
@@ -76,6 +86,12 @@ class SiteStatusView:
             self._busy_sites[status.crawl_id].discard(status.site)
         if self._max_sites and len(self.rows) > self._max_sites:
             self._forget_oldest()
+
+    def take_unsaved_changes(self) -> ChangesBySite:
+        """Returns all the changes of each site whose throttle has changed since the last call."""
+        changes = self._unsaved_changes
+        self._unsaved_changes = {}
+        return changes
 
     def _forget_oldest(self) -> None:
         site = next(iter(self.rows))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from trotline.formatting import counted, duration
-from trotline.monitor.runbook import RUNBOOK
+from trotline.monitor.runbook import advice_for
 from trotline.monitor.webhook_client import WebhookClient
 from trotline.schemas.public import Alert, Grade
 
@@ -83,7 +83,7 @@ class Webhook:
         backoffs = list(_BACKOFF_SECONDS)
         while True:
             # Each attempt is signed anew, since a signature expires.
-            failure = await self._client.send(alert, RUNBOOK[alert.kind])
+            failure = await self._client.send(alert, advice_for(alert))
             if failure is None:
                 return
             if not failure.is_retriable or not backoffs:

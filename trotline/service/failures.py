@@ -7,8 +7,12 @@ from typing import Any
 
 import orjson
 
+from trotline.files.search import failure_has_words
+from trotline.formatting import counted
 from trotline.schemas.errors import BadMessage, TrotlineError
 from trotline.schemas.public import FailedUrl
+from trotline.schemas.stats import total
+from trotline.schemas.status import CrawlStatus
 from trotline.schemas.wire import Decoder, encode
 from trotline.streams.kafka.cluster import Cluster
 from trotline.streams.topics import Outgoing, Topic, partition_of
@@ -36,6 +40,27 @@ class Failures:
             "SELECT count(*) FROM failures WHERE state = ?", (state,)
         ).fetchone()
         return int(count)
+
+    def warning(self, status: CrawlStatus | None) -> str | None:
+        """Says what the list lacks, if anything."""
+        if status is None:
+            return None
+        if status.state != "finished":
+            if not status.counts.held_failures:
+                return None
+            urls = counted(status.counts.held_failures, "more URL")
+            return f"The crawl may yet try {urls} again, so it lists those when it ends."
+        missing = total(status.counts.failed) - self.count("failed")
+        if missing <= 0:
+            return None
+        return (
+            f"The list lacks {counted(missing, 'failed URL')}, since those have expired or failed under an "
+            "earlier release. After `trotline crawl --retry-failed`, it has those that still fail."
+        )
+
+    def matching(self, state: str, words: str) -> Iterator[dict[str, Any]]:
+        """Yields those that have the words, and are in that state unless it is empty."""
+        return (each for each in self if state in ("", each["state"]) and failure_has_words(each, words))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Yields the failed URLs and then the skipped ones, each in alphabetical order."""

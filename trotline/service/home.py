@@ -49,6 +49,10 @@ class Home:
         """Returns the folder for the locks and local stores of the workers of this topic prefix."""
         return self.path / "workers" / prefix
 
+    def charts(self, prefix: str) -> Path:
+        """Returns the file that keeps the history of the dashboard's charts for this topic prefix."""
+        return self.path / "charts" / f"{prefix}.sqlite"
+
     def create(self) -> None:
         """Creates the home unless it exists, and replaces a damaged home.json."""
         try:

@@ -75,6 +75,8 @@ def parse_examples(given_by_page: Mapping[SamplePage, object]) -> Examples:
             for key, texts in given.items():
                 name, _ = name_and_type(key)
                 values = [example_value(page, name, text, types[name]) for text in texts]
+                pointed_at = frozenset(element.mem_id for element in page.pointed_at.get(name, ()))
+                values = [value._replace(pointed_at=pointed_at) for value in values]
                 names += [name] if values else []
                 found = [value for value in values if page.locate(value)]
                 problems += [_not_on_page(page_number, name, value) for value in values if value not in found]

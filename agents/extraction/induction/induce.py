@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.examples import Row, parse_examples
 from trotline.agents.extraction.induction.layouts import fit_layouts, missed_values
-from trotline.agents.extraction.induction.locations import SamplePage, sample_pages
+from trotline.agents.extraction.induction.locations import PointedElements, SamplePage, sample_pages
 from trotline.agents.extraction.induction.readings import FieldExample
 from trotline.agents.extraction.induction.rows import field_names, schema_for_rows
 from trotline.agents.extraction.induction.values import normalize
@@ -40,11 +40,21 @@ class Induced(NamedTuple):
     problems: list[str]  # A sentence for each example or field that the schema does not give back.
 
 
-def induce(trees: Sequence[LexborHTMLParser], examples: Sequence[Any], urls: Sequence[str] = ()) -> Induced:
-    """For each page, `examples` has {field: value or [values]}, or a list of those for its rows."""
+def induce(
+    trees: Sequence[LexborHTMLParser],
+    examples: Sequence[Any],
+    urls: Sequence[str] = (),
+    pointed_at: Sequence[PointedElements] = (),
+) -> Induced:
+    """For each page, `examples` has {field: value or [values]}, or a list of those for its rows.
+
+    A page may show a value in several places. `pointed_at` can say for each page which one is meant.
+    """
     if len(trees) > MAX_PAGES:
         raise UsageError(f"a draft takes up to {MAX_PAGES} pages; three that differ are usually enough")
     with sample_pages(trees, urls) as pages:
+        for page, elements in zip(pages, pointed_at, strict=False):
+            page.pointed_at = elements
         rows_by_page, problems, names = parse_examples(dict(zip(pages, examples, strict=True)))
         if not names:
             raise UsageError('there is no example; give at least one, like {"price": "¥199"}')

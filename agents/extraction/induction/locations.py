@@ -31,6 +31,10 @@ _MAX_CONVERTED_LENGTH = 60
 _MAX_PARTLY_READ_LENGTH = 300
 _MIN_PARTIAL_VALUE_LENGTH = 3
 
+PointedElements = dict[
+    str, list[LexborNode]
+]  # By field, the elements in which a person has shown its values.
+
 
 def self_and_ancestors(element: LexborNode) -> Iterator[LexborNode]:
     node: LexborNode | None = element
@@ -58,6 +62,7 @@ class SamplePage:
         self.root = self.finder.root
         self.url = url
         self.converter = Converter(self.root, url)
+        self.pointed_at: PointedElements = {}
         self._texts: dict[int, str] = {}
         self._read_texts: dict[tuple[object, int], str] = {}
         self._matches: dict[tuple[str, int], list[LexborNode]] = {}
@@ -102,10 +107,16 @@ class SamplePage:
             elements = self._innermost_elements_with(normalize(value.text), scope)
         else:
             elements = self._elements_with_converted(value, scope)
+        elements = [element for element in elements if _is_pointed_at(element, value)]
         ranked = sorted(elements[:_MAX_RANKED_ELEMENTS], key=lambda element: self._rank(value, element))
         in_text = [ValueLocation(element) for element in ranked[:limit]]
         in_data = self._data_locations(value.type).get(value.key(self.converter), [])
-        return in_text + [location for location in in_data if _is_within(location.element, scope)][:limit]
+        in_data = [location for location in in_data if _is_within(location.element, scope)]
+        # Nobody can point at JSON-LD, which is still of use as a fallback.
+        in_data = [
+            location for location in in_data if location.path or _is_pointed_at(location.element, value)
+        ]
+        return in_text + in_data[:limit]
 
     def locate(self, value: ExampleValue, within: LexborNode | None = None) -> list[ValueLocation]:
         """As a last resort, also finds a value that is only a part of an attribute or a JSON-LD value."""
@@ -263,6 +274,12 @@ def _is_end_of(url: str, address: str) -> bool:
     if not any(map(str.isalnum, ending)) or ending.startswith("#"):
         return False
     return url.endswith(ending if ending.startswith("?") else f"/{ending}")
+
+
+def _is_pointed_at(element: LexborNode, value: ExampleValue) -> bool:
+    if not value.pointed_at:
+        return True
+    return any(ancestor.mem_id in value.pointed_at for ancestor in self_and_ancestors(element))
 
 
 def _is_within(element: LexborNode, scope: LexborNode) -> bool:

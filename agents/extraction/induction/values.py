@@ -25,6 +25,8 @@ _WORD_CHARACTER = re.compile(r"[^\W\u3040-\u9fff]")
 class ExampleValue(NamedTuple):
     text: str
     type: str = "text"  # Or the step that converts it: one of CONVERSION_STEPS.
+    # The `mem_id` of each element that a person pointed at for its field. If any, the value is only in those.
+    pointed_at: frozenset[int] = frozenset()
 
     def key(self, converter: Converter) -> str:
         return key_of(self.text, self.type, converter)

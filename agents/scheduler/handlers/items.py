@@ -32,6 +32,8 @@ def track_items(
 
     proposal_id = schema.proposal.id
     detector = tx[DRIFT_DETECTORS].get(queue.site, proposal_id) or DriftDetector()
+    if not verdict.is_from_first_release:
+        detector.follow_restorations(schema.restorations)
     page_ref = PageRef(verdict.request.url, verdict.exchange.answered_at)
     fallen = detector.add(page_ref, extracted.filled, is_listing=checked.page.page_class == "nav-shell")
     tx[DRIFT_DETECTORS].put(queue.site, proposal_id, value=detector)

@@ -114,6 +114,15 @@ class DriftDetector(msgspec.Struct, kw_only=True):
     before: list[FilledPage] = field(default_factory=list)
     after: list[PageRef] = field(default_factory=list)
     alarms: int = 0
+    restorations: int = 0  # Those of the schema, as of the last page.
+
+    def follow_restorations(self, restorations: int) -> None:
+        """A schema that is back at work may raise an alarm again, since the cure for its last is undone."""
+        if restorations == self.restorations:
+            return
+        self.restorations = restorations
+        for test in self.tests.values():
+            test.pages_to_recover = 0
 
     def add(self, page: PageRef, filled: dict[str, float], *, is_listing: bool) -> list[FallenField]:
         """Returns the fields that have fallen, if this page raises an alarm."""

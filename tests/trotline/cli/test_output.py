@@ -8,10 +8,10 @@ from tests.support.pages import article
 from trotline import __version__
 from trotline.agents.control.approvals import Approvals
 from trotline.agents.worker.version import logic_digest
+from trotline.approval.schema_names import common_glob
 from trotline.audit.replay.partition import ReplayResult
 from trotline.cli.commands.auditing.audit import parse_time
 from trotline.cli.commands.auditing.replay import report_result
-from trotline.cli.commands.extraction.schema import common_glob
 from trotline.cli.commands.maintenance.topics import parse_retentions
 from trotline.cli.commands.reporting.frontier import frontier_lines
 from trotline.cli.commands.reporting.sites import print_sites

@@ -9,6 +9,7 @@ import pytest
 from tests.support.web import Site
 from trotline.dashboard.access_control import AccessControl
 from trotline.dashboard.server import serve
+from trotline.dashboard.state import Dashboard
 from trotline.monitor.metrics import Metrics
 from trotline.monitor.monitor import Monitor
 from trotline.schemas.errors import UsageError
@@ -27,7 +28,7 @@ def send(request_line, headers, token=None):
         pipeline = SimpleNamespace(cluster=SimpleNamespace(partitions=1))
         monitor = Monitor(pipeline, print)
         async with (
-            serve(access_control, monitor, Metrics(monitor, None), is_ready=lambda: False),
+            serve(access_control, Dashboard(monitor, None), Metrics(monitor, None), is_ready=lambda: False),
             httpx.AsyncClient(base_url=access_control.url, trust_env=False, verify=False) as client,
         ):
             return await client.request(method, path, headers=headers)

@@ -11,8 +11,10 @@ from trotline.cli.runtime.tasks import with_background
 from trotline.cli.runtime.webhook import open_webhook
 from trotline.dashboard.access_control import AccessControl
 from trotline.dashboard.server import serve
+from trotline.dashboard.state import Dashboard
 from trotline.files.text import read_secret
 from trotline.formatting import alert_line
+from trotline.monitor.history_file import HistoryFile
 from trotline.monitor.metrics import Metrics
 from trotline.monitor.monitor import Monitor
 from trotline.monitor.webhook import Webhook
@@ -59,14 +61,19 @@ class MonitoringServices:
             if webhook:
                 webhook.offer(alert)
 
-        monitor = Monitor(connection.pipeline, on_alert)
+        home = connection.home
+        if self._access:
+            home.create()
+        history_file = HistoryFile(home.charts(connection.cluster.address.prefix), terminal.warn)
+        monitor = Monitor(connection.pipeline, on_alert, history_file if self._access else None)
 
         async def work_and_drain() -> T:
             await monitor.refresh()
             async with contextlib.AsyncExitStack() as stack:
                 if self._access:
-                    dashboard = serve(self._access, monitor, Metrics(monitor, webhook), is_ready)
-                    await stack.enter_async_context(dashboard)
+                    dashboard = Dashboard(monitor, scratch_folder=home.path)
+                    server = serve(self._access, dashboard, Metrics(monitor, webhook), is_ready)
+                    await stack.enter_async_context(server)
                 result = await work()
             if webhook:
                 await monitor.refresh(after_a_change=True)
@@ -76,7 +83,8 @@ class MonitoringServices:
         services = [monitor.run()]
         if webhook:
             services.append(webhook.run())
-        return await with_background(work_and_drain(), *services)
+        with contextlib.closing(history_file):
+            return await with_background(work_and_drain(), *services)
 
 
 def _read_token(settings: MonitoringSettings) -> str | None:

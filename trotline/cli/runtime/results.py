@@ -8,9 +8,7 @@ from trotline.cli.runtime.connection import Connection
 from trotline.files.output_paths import Destination, check_distinct
 from trotline.files.outputs import write_rows
 from trotline.files.rows import FAILURE_COLUMNS, Selection, parse_fields
-from trotline.formatting import counted
 from trotline.schemas.errors import UsageError
-from trotline.schemas.stats import total
 from trotline.service.failures import Failures, read_failures
 
 
@@ -41,24 +39,12 @@ def refuse_to_destroy(outputs: dict[str, Path | None], arguments: Arguments, **i
 
 async def warn_if_incomplete(failures: Failures, crawl_id: str, connection: Connection) -> None:
     status = (await connection.pipeline.statuses()).get(crawl_id)
-    if status is None:
-        return
-    if status.state != "finished":
-        if status.counts.held_failures:
-            urls = counted(status.counts.held_failures, "more URL")
-            connection.terminal.warn(f"The crawl may yet try {urls} again, so it lists those when it ends.")
-        return
-    missing = total(status.counts.failed) - failures.count("failed")
-    if missing > 0:
-        connection.terminal.warn(
-            f"The list lacks {counted(missing, 'failed URL')}, since those have expired or failed under an "
-            "earlier release. After `trotline crawl --retry-failed`, it has those that still fail."
-        )
+    connection.terminal.warn(failures.warning(status))
 
 
 async def write_failures(path: Path | None, crawl_id: str, connection: Connection) -> int:
     """Returns the number of rows."""
     async with read_failures(connection.cluster, crawl_id) as failures:
-        count = write_rows(path, FAILURE_COLUMNS, failures, connection.terminal)
+        count = write_rows(Destination(path), FAILURE_COLUMNS, failures, connection.terminal)
         await warn_if_incomplete(failures, crawl_id, connection)
     return count

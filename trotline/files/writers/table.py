@@ -46,7 +46,8 @@ def _type_of(value: object) -> ColumnType:
 class Spool:
     """Keeps rows on disk until the last has come, since only then are all columns and their types known."""
 
-    def __init__(self, file: IO[bytes], columns: Columns, *, spreads: bool) -> None:
+    def __init__(self, file: IO[bytes], folder: Path | None, columns: Columns, *, spreads: bool) -> None:
+        self.folder = folder  # Where its file is. None is the system's temporary folder.
         self._file = file
         self._columns = columns
         self._spread = columns.spread if spreads else ()
@@ -94,7 +95,7 @@ class Spool:
 def open_spool(folder: Path | None, columns: Columns, *, spreads: bool = False) -> Iterator[Spool]:
     """The spool goes beside the output, because the system's temporary folder may be in memory."""
     with tempfile.TemporaryFile(dir=folder) as file:
-        yield Spool(file, columns, spreads=spreads)
+        yield Spool(file, folder, columns, spreads=spreads)
 
 
 @contextmanager

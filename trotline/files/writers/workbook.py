@@ -3,7 +3,6 @@
 import tempfile
 import unicodedata
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO, Any
 
 import xlsxwriter
@@ -72,7 +71,7 @@ def write_table(file: IO[bytes], spool: Spool, warn: Callable[[str], None]) -> N
             "--fields, or write .jsonl. Nothing is lost, since Kafka has the records"
         )
     fitter = CellFitter(names, defuses=False)
-    with tempfile.TemporaryDirectory(prefix=".trotline-", dir=Path(file.name).parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".trotline-", dir=spool.folder) as scratch:
         options = {
             "constant_memory": True,
             "use_zip64": True,

@@ -1,10 +1,9 @@
 """`trotline label`: a person corrects one page's class, or an LLM proposes classes for many."""
 
-import contextlib
 from dataclasses import dataclass, field
 from functools import partial
 
-from trotline.agents.archive import page_at, page_verdicts
+from trotline.agents.archive import page_at, stored_reading
 from trotline.agents.web.urls import check_routed_url, split
 from trotline.approval.service import ApprovalService, author_name, now
 from trotline.cli.commands.approval.declarations import LabelArguments
@@ -56,7 +55,7 @@ async def _label_one(
     crawls = (await connection.pipeline.control_view()).crawls.values()
     if not any(crawl.definition.options.renders for crawl in crawls):
         url = split(url).without_route
-    page = await _stored_reading(connection, url)
+    page = await stored_reading(connection.cluster, url)
     junk_chance = page.probabilities["junk"] if page else None
     await connection.pipeline.send_control(
         Label(url=url, page_class=page_class, by=person, at=now(), junk_chance=junk_chance)
@@ -70,16 +69,6 @@ async def _label_one(
     if not await connection.workers():
         connection.terminal.say("No worker is running; the queue will follow when one is.")
     return 0
-
-
-async def _stored_reading(connection: Connection, url: str) -> Page | None:
-    """Returns what the reader made of the page, if Kafka still has that."""
-    wanted = split(url)
-    async with contextlib.aclosing(page_verdicts(connection.cluster, site=wanted.site)) as verdicts:
-        async for verdict in verdicts:
-            if split(verdict.request.url).key == wanted.key:
-                return verdict.page
-    return None
 
 
 @dataclass

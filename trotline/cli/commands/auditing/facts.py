@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from trotline.audit.compliance.report import AuditReport, SiteReport
-from trotline.audit.why import UrlTrace
+from trotline.audit.url_trace import UrlTrace
 from trotline.schemas.journal import Score
 from trotline.schemas.wire import timestamp
 

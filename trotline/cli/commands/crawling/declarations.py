@@ -79,6 +79,11 @@ class CrawlArguments(WorkerArguments, kw_only=True):
 
 class DemoArguments(Arguments, kw_only=True):
     output: CrawlOutput = None
+    serve: Annotated[
+        int | None,
+        Option("only serve the site on this port, to practise on; 0 picks one", "PORT", in_config=False),
+        between(0, 65535),
+    ] = None
 
 
 class SeedArguments(Arguments, kw_only=True):

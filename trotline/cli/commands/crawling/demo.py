@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+import threading
 
 import msgspec
 
@@ -11,6 +12,7 @@ from trotline.cli.config.loading import build
 from trotline.cli.terminal.output import Terminal
 from trotline.demo.server import serve
 from trotline.files.output_paths import check_destination
+from trotline.schemas.errors import UsageError
 
 ABOUT = ("battery", "固态电池", "电解质")
 MAX_PAGES = 36
@@ -21,6 +23,8 @@ FLOOR = 0.25
 
 def demo(arguments: DemoArguments) -> int:
     terminal = Terminal()
+    if arguments.serve is not None:
+        return _serve_until_stopped(arguments, arguments.serve, terminal)
     check_destination(arguments.output)
     with contextlib.ExitStack() as stack:
         home = arguments.location.home
@@ -34,6 +38,15 @@ def demo(arguments: DemoArguments) -> int:
         status = crawl(_crawl_arguments(arguments, url, home), terminal)
     terminal.say("Now try a site of your own: trotline crawl URL --about TERM -o pages.jsonl")
     return status
+
+
+def _serve_until_stopped(arguments: DemoArguments, port: int, terminal: Terminal) -> int:
+    if arguments.output:
+        raise UsageError("--serve crawls nothing, so there is nothing for -o; give only one")
+    with serve(port) as url:
+        terminal.say(f"Ready: the practice site is at {url}, and its shop at {url}shop/. Ctrl-C stops.")
+        threading.Event().wait()
+    return 0
 
 
 def _equivalent_command(url: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from trotline.agents.extraction.induction.examples import (
     MAX_FIELDS,
@@ -10,10 +10,10 @@ from trotline.agents.extraction.induction.examples import (
     example_value,
     name_and_type,
 )
-from trotline.agents.extraction.induction.induce import induce
 from trotline.agents.extraction.induction.locations import SamplePage
-from trotline.agents.extraction.schema import CONVERSION_STEPS, schema_of
-from trotline.agents.extraction.testing import NamedPage, run_schema_test
+from trotline.agents.extraction.schema import CONVERSION_STEPS
+from trotline.agents.extraction.testing import NamedPage
+from trotline.approval.drafts import Draft, draft_from_examples, split_by_examples, tested, with_warnings
 from trotline.cli.commands.extraction.declarations import SchemaDraftArguments
 from trotline.cli.commands.extraction.examples import Examples, examples_for, field_name, valid_text
 from trotline.cli.runtime.llm import open_endpoint
@@ -22,19 +22,9 @@ from trotline.formatting import counted
 from trotline.llm import drafting
 from trotline.llm.endpoint import Endpoint
 from trotline.schemas.errors import UsageError
-from trotline.schemas.proposals import ProposalEvidence, SchemaTestResult
 
 # A field's name ends at a colon, which may be a Chinese one.
 _COLON = re.compile("[:：]")
-_PAGE_NUMBER = re.compile(r" on page (\d+)(?=;[^'\"]*$)")
-
-
-class Draft(NamedTuple):
-    schema: dict[str, Any]
-    origin: str
-    evidence: ProposalEvidence
-    # One line for each field that does not work.
-    failures: list[str]
 
 
 class Drafter:
@@ -58,25 +48,12 @@ class Drafter:
 
     async def draft(self, samples: Sequence[NamedPage]) -> Draft:
         examples, problems = examples_for(samples, self._arguments.example)
-        with_examples = [sample for sample, values in zip(samples, examples, strict=True) if values]
-        without_examples = [sample for sample, values in zip(samples, examples, strict=True) if not values]
         if self._endpoint:
+            with_examples, without_examples = split_by_examples(samples, examples)
             draft = await self._draft_with_llm(self._endpoint, [*with_examples, *without_examples], examples)
-            return _with_warnings(draft, problems)
+            return with_warnings(draft, problems)
 
-        induced = induce([sample.tree for sample in samples], examples, [sample.url for sample in samples])
-        problems += [_with_page_names(problem, samples) for problem in induced.problems]
-        draft = _tested(induced.schema, "examples", seen=with_examples, held_out=without_examples)
-        has_links = any("url" in field.steps for field in schema_of(induced.schema).fields)
-        if has_links and not all(sample.url for sample in samples):
-            draft.evidence.notes.append(
-                "A crawl makes its links absolute. To see that for files, give --url."
-            )
-        # A field that further pages lack may be optional. It does not hold back the fields that work.
-        if 0 < len(draft.failures) < len(induced.schema["fields"]):
-            problems += [f"{failure}; give it an example from that page too" for failure in draft.failures]
-            draft = draft._replace(failures=[])
-        return _with_warnings(draft, problems)
+        return draft_from_examples(samples, examples, problems)
 
     async def _draft_with_llm(
         self, endpoint: Endpoint, samples: list[NamedPage], examples: Examples
@@ -113,7 +90,7 @@ class Drafter:
         self._terminal.clear()
 
         schema = best.schema | {"fields": [_converted(field, types) for field in best.schema["fields"]]}
-        draft = _tested(schema, f"the LLM {endpoint.model}", seen=seen, held_out=samples[seen_count:])
+        draft = tested(schema, f"the LLM {endpoint.model}", seen=seen, held_out=samples[seen_count:])
         note = f"The LLM took {counted(endpoint.calls, 'call')}."
         if best.induced:
             note += f" The selectors of {', '.join(best.induced)} were induced from its values."
@@ -131,17 +108,6 @@ def _converted(field: dict[str, Any], types: dict[str, str]) -> dict[str, Any]:
     return field | {"type": [*steps, step]}
 
 
-def _with_page_names(problem: str, samples: Sequence[NamedPage]) -> str:
-    """Induction knows the pages only by their numbers."""
-    return _PAGE_NUMBER.sub(lambda match: f" on {samples[int(match[1]) - 1].name}", problem)
-
-
-def _with_warnings(draft: Draft, problems: list[str]) -> Draft:
-    """The warnings go into the evidence, so that whoever approves the draft sees them too."""
-    draft.evidence.notes += [f"Warning: {problem}." for problem in problems]
-    return draft
-
-
 def _parse_fields(given: Sequence[str]) -> dict[str, str]:
     """Reads values such as "price: the sale price". Returns each field's description, which may be empty."""
     descriptions = {}
@@ -149,27 +115,3 @@ def _parse_fields(given: Sequence[str]) -> dict[str, str]:
         name, *description = _COLON.split(valid_text(text), maxsplit=1)
         descriptions[name.strip()] = "".join(description).strip()
     return descriptions
-
-
-def _tested(
-    schema: dict[str, Any], origin: str, *, seen: Sequence[NamedPage], held_out: Sequence[NamedPage]
-) -> Draft:
-    """Tests a schema on the pages that it was made from, and on those that were held out."""
-    parsed = schema_of(schema)
-    evidence = ProposalEvidence()
-    evidence.trial = run_schema_test(parsed, seen)
-    failures = _empty_fields(evidence.trial)
-    if not held_out:
-        evidence.notes.append("No page was left to test it on; give more pages to see whether it holds.")
-        return Draft(schema, origin, evidence, failures)
-
-    evidence.held_out = run_schema_test(parsed, held_out)
-    # A single page may really lack a field, so that counts only if nothing at all was found on it.
-    found_nothing = not any(field.filled for field in evidence.held_out.fields)
-    if not failures and (len(held_out) > 1 or found_nothing):
-        failures = _empty_fields(evidence.held_out)
-    return Draft(schema, origin, evidence, failures)
-
-
-def _empty_fields(result: SchemaTestResult) -> list[str]:
-    return [f"{field.name}: {field.why_empty}" for field in result.fields if not field.filled]

@@ -12,8 +12,10 @@ from trotline.agents.extraction.run import TooCostly, items_of
 from trotline.agents.extraction.schema import schema_of
 from trotline.agents.extraction.testing import NamedPage, run_schema_test
 from trotline.agents.web.scope import matches
+from trotline.approval.drafts import Draft
 from trotline.approval.evidence import as_json as schema_as_json
 from trotline.approval.evidence import evidence_lines, schema_test_lines
+from trotline.approval.schema_names import check_glob, common_glob, name_for_glob, schema_name
 from trotline.approval.service import ApprovalService, find
 from trotline.cli.commands.approval.proposals import report_proposed
 from trotline.cli.commands.extraction.declarations import (
@@ -21,7 +23,7 @@ from trotline.cli.commands.extraction.declarations import (
     SchemaDraftArguments,
     SchemaTestArguments,
 )
-from trotline.cli.commands.extraction.drafts import Draft, Drafter
+from trotline.cli.commands.extraction.drafts import Drafter
 from trotline.cli.commands.extraction.samples import named_samples, stored_samples
 from trotline.cli.runtime import interrupts
 from trotline.cli.runtime.connection import Connection, run_connected
@@ -32,12 +34,6 @@ from trotline.formatting import one_line, safe
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.proposals import ProposalEvidence, SchemaContent
 
-_MAX_NAME_LENGTH = 60
-_MAX_GLOB_LENGTH = 500
-# A glob for whole URLs starts with a star, or with a scheme that may have wildcards in it.
-_URL_GLOB_START = re.compile(r"\*|h[\w?*\[\]]*(?::|$)")
-_GLOB_WILDCARD = re.compile(r"[\[*?]")
-_NOT_IN_A_NAME = re.compile(r"[^\w.-]+")
 # The start of a proposal's id, or a schema's version such as "shop@2".
 _PROPOSAL_ID = re.compile(r"[0-9a-f]{4,10}|[\w.-]+@\d+")
 _NO_PAGES = "name some pages, as files or URLs, or give --match GLOB to use those that crawls have stored"
@@ -45,7 +41,7 @@ _NO_PAGES = "name some pages, as files or URLs, or give --match GLOB to use thos
 
 def test(arguments: SchemaTestArguments) -> int:
     terminal = Terminal()
-    glob = _check_glob(arguments.match)
+    glob = check_glob(arguments.match)
     target = arguments.schema
     is_proposal = bool(_PROPOSAL_ID.fullmatch(target)) and not Path(target).exists()
     schema = None if is_proposal else read_schema(target)
@@ -86,10 +82,10 @@ def _report_test(schema: dict[str, Any], samples: Sequence[NamedPage], *, as_jso
 def add(arguments: SchemaAddArguments) -> int:
     terminal = Terminal()
     schema = read_schema(arguments.schema)
-    glob = _check_glob(arguments.match)
+    glob = check_glob(arguments.match)
     if not glob:
         raise UsageError("say which pages the schema is for, like --match 'https://shop.example/item/*'")
-    name = _schema_name(arguments.name, default=str(schema.get("name") or Path(arguments.schema).stem))
+    name = schema_name(arguments.name, default=str(schema.get("name") or Path(arguments.schema).stem))
     samples = interrupts.run(named_samples(arguments, arguments.pages, terminal))
 
     async def test_and_propose(connection: Connection) -> int:
@@ -118,13 +114,13 @@ def _evidence_for(schema: dict[str, Any], samples: Sequence[NamedPage]) -> Propo
 
 def draft(arguments: SchemaDraftArguments) -> int:
     terminal = Terminal()
-    glob = _check_glob(arguments.match)
+    glob = check_glob(arguments.match)
     if not arguments.pages and not glob:
         raise UsageError(_NO_PAGES)
     if arguments.output and not Path(arguments.output).expanduser().parent.is_dir():
         raise UsageError(f"-o {arguments.output}: its folder does not exist; create it first")
     # A bad --name is refused before any work is done.
-    _schema_name(arguments.name, default="")
+    schema_name(arguments.name, default="")
     drafter = Drafter(arguments, terminal)
 
     # A draft from named pages needs no broker until it is proposed.
@@ -147,8 +143,7 @@ def draft(arguments: SchemaDraftArguments) -> int:
             return 0
         if match == "*" and not glob:
             terminal.warn("With no --match, it is for every page of every site.")
-        _, _, match_without_scheme = match.rpartition("://")
-        name = _schema_name(arguments.name, default=match_without_scheme)
+        name = schema_name(arguments.name, default=name_for_glob(match))
         content = SchemaContent(name=name, match=match, schema=result.schema)
         await _propose(connection, content, result.origin, result.evidence, as_json=arguments.json)
         return 0
@@ -198,41 +193,3 @@ async def _stored_pages(connection: Connection, glob: str) -> list[NamedPage]:
             f"none of the latest stored pages matches {glob!r}; crawl some, or name files or URLs"
         )
     return samples
-
-
-def _check_glob(glob: str | None) -> str | None:
-    if glob is None:
-        return None
-    if not _URL_GLOB_START.match(glob) or len(glob) > _MAX_GLOB_LENGTH or not glob.isprintable():
-        raise UsageError(
-            "--match is compared with the whole URL; write it like 'https://shop.example/item/*', "
-            f"in up to {_MAX_GLOB_LENGTH} characters"
-        )
-    return glob
-
-
-def common_glob(urls: Sequence[str]) -> str:
-    """Returns a glob for the deepest folder that holds all of the URLs, or "*" if their hosts differ."""
-    folders = [url.partition("?")[0].split("/")[:-1] for url in urls]
-    shared = []
-    for segments in zip(*folders, strict=False):
-        if len(set(segments)) > 1:
-            break
-        shared.append(segments[0])
-    folder = "/".join(shared)
-    includes_host = "//" in folder
-    if not includes_host:
-        return "*"
-    # In a glob, brackets make a wildcard stand for itself.
-    return _GLOB_WILDCARD.sub(r"[\g<0>]", folder) + "/*"
-
-
-def _schema_name(given: str | None, *, default: str) -> str:
-    """A name that was given must be valid as it is. The default is made valid."""
-    text = default if given is None else given
-    name = _NOT_IN_A_NAME.sub("-", text).strip("-")[:_MAX_NAME_LENGTH]
-    if given is not None and name != given:
-        raise UsageError(
-            f"a schema's name has up to {_MAX_NAME_LENGTH} letters, digits, dots and dashes, like {name!r}"
-        )
-    return name or "schema"

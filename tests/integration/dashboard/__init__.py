@@ -1,0 +1,1 @@
+"""The dashboard of a real `trotline up`, in headless Chromium, with real key presses and clicks."""
