@@ -348,6 +348,8 @@ class App(faust.App):
         self._assigned_generation = None
         self.consumer.tune_fetches()  # type: ignore[attr-defined]
         super().on_rebalance_start()
+        # With no monitor, Faust's notes on the rebalance are empty, and it would warn that they are missing.
+        self._rebalancing_sensor_state = {"is_started": True}
 
     async def _on_partitions_revoked(self, revoked: set[TP]) -> None:
         if self.restore_task:

@@ -63,7 +63,10 @@ class Service:
             crawl = self.get("crawl", crawl=name)
             return crawl.get("state") == "finished" and crawl["run"] == run and crawl
 
-        return eventually(status)
+        finished = eventually(status)
+        # What the page gets may be a second old. Any command has the server look again at once.
+        self.post("order", site="unused.example", action="resume")
+        return finished
 
     def crawl(self, name, *urls, **options):
         """Runs a crawl to its end, and returns its id."""

@@ -64,7 +64,7 @@ class Metrics:
         yield _family("refusals_total", "Answers that slowed a site down.", sample.counters["refusals"])
 
     def _quality_metrics(self, sample: MetricsSample) -> Iterator[Metric]:
-        counters = sample.counters
+        counters = Counter(sample.counters)
         pages_by_class = {page_class: counters[page_class] for page_class in PAGE_CLASSES}
         filled = _filled_pages(sample, self._active_schema_versions())
         schema_pages = {version: sample.schema_pages[version] for version, _field in filled}

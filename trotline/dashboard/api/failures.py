@@ -22,18 +22,17 @@ async def failures(dashboard: Dashboard, query: FailuresQuery) -> object:
     crawl = await pipeline.crawl(query.crawl)
     status = (await pipeline.statuses()).get(crawl.crawl_id)
     async with read_failures(pipeline.cluster, crawl.crawl_id) as entries:
-        matching = sum(1 for _ in entries.matching(query.only, query.words))
+        counts = {state: entries.count(state) for state in ("failed", "skipped")}
+        if query.words:
+            matching = sum(1 for _ in entries.matching(query.only, query.words))
+        else:
+            matching = counts[query.only] if query.only else sum(counts.values())
         paging = Paging.of(matching, query.page, _FAILURES_PER_PAGE)
         rows = [
             entry | {"shown": readable(entry["url"]), "reason_words": reason_words(entry["reason"])}
             for entry in paging.cut(entries.matching(query.only, query.words))
         ]
-        return paging.as_json() | {
-            "rows": rows,
-            "failed": entries.count("failed"),
-            "skipped": entries.count("skipped"),
-            "warning": entries.warning(status),
-        }
+        return paging.as_json() | counts | {"rows": rows, "warning": entries.warning(status)}
 
 
 ENDPOINTS = [Endpoint("GET", "/api/failures", failures, FailuresQuery)]

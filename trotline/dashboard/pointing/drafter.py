@@ -17,6 +17,7 @@ from trotline.extracting import parse_tree
 from trotline.schemas.errors import TrotlineError, UsageError
 
 _MAX_SHOWN_ITEMS = 5
+_MAX_NUMBER_LENGTH = 30
 
 
 class _Examples(NamedTuple):
@@ -32,10 +33,24 @@ def _nearest_with_address(element: LexborNode, pick: Pick) -> LexborNode:
     raise UsageError(f"the value for {pick.field!r} is no link and no picture; choose another type")
 
 
+def _nearest_with_digits(element: LexborNode) -> LexborNode:
+    """A click on a price may land on its currency sign, which is often an element of its own."""
+    for candidate in self_and_ancestors(element):
+        text = text_of(candidate)
+        if len(text) > _MAX_NUMBER_LENGTH:
+            break
+        if any(map(str.isdigit, text)):
+            return candidate
+    return element
+
+
 def _examples_from(page: NamedPage, picks: list[Pick]) -> _Examples:
-    """The values are put in the page's order, so that those of one row of a list line up."""
+    """The fields stay in the order that they were named in.
+
+    Each field's values are put in the page's order, so that those of one row of a list line up.
+    """
     elements = numbered_elements(page.tree)
-    examples = _Examples({}, {})
+    examples = _Examples({f"{pick.field}:{pick.type}": [] for pick in picks}, {})
     for pick in sorted(picks, key=lambda pick: pick.element):
         if pick.element >= len(elements):
             raise UsageError(f"the value for {pick.field!r} is not on its page; remove it, and point again")
@@ -43,11 +58,14 @@ def _examples_from(page: NamedPage, picks: list[Pick]) -> _Examples:
         if pick.type == "url":
             element = _nearest_with_address(element, pick)
             value = address_of(element)
-        else:
+        elif pick.text or pick.type == "text":
             value = pick.text or text_of(element)
+        else:
+            element = _nearest_with_digits(element)
+            value = text_of(element)
         if not value:
             raise UsageError(f"the value for {pick.field!r} has no text; choose another type")
-        examples.values.setdefault(f"{pick.field}:{pick.type}", []).append(value)
+        examples.values[f"{pick.field}:{pick.type}"].append(value)
         examples.elements.setdefault(pick.field, []).append(element)
     return examples
 

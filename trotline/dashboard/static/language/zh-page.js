@@ -128,9 +128,9 @@ export const PAGE_TEXTS = {
   "Start the crawl": "开始抓取",
   "Add the seeds": "添加种子",
   "A crawl named {name} exists already.": "已经有一个名为 {name} 的任务。",
-  "Add these seeds to it. It keeps the options above.": "把这些种子加入该任务，沿用上面的选项。",
-  "Reopen it with these seeds. It keeps the options above, and fetches no page twice.":
-    "用这些种子重新打开该任务，沿用上面的选项，抓过的页面不会再抓。",
+  "Add these seeds to it. It keeps its own options.": "把这些种子加入该任务，沿用它原有的选项。",
+  "Reopen it with these seeds. It keeps its own options, and fetches no page twice.":
+    "用这些种子重新打开该任务，沿用它原有的选项，抓过的页面不会再抓。",
   "Start a new crawl that takes its name. Its records stay.":
     "新建一个任务并沿用这个名称。原任务的记录会保留。",
   "End it, and start a new crawl that takes its name. Its records stay.":

@@ -335,7 +335,7 @@ export const SERVER_TEXTS = {
   "waiting for budget or a free slot": "正在等待页数配额或空闲的连接",
 
   // Notices and alerts.
-  "gear {*before} → {*after} after {*cause}: {*rate}": "因{cause}，挡位由{before}换为{after}：{rate}",
+  "gear {*before} → {*after} after {*cause}: {*rate}": "挡位由{before}换为{after}（{cause}）：{rate}",
   "{#count} successes in a row": "连续成功 {count} 次",
   "a successful probe": "试探成功",
   "no delay": "没有间隔",

@@ -75,8 +75,8 @@ function ChangeList({ crawl, params }) {
   }, [params.run]);
   const search = { crawl: crawl.id, run: run === ALL_RUNS ? "" : run, only: params.only, page: params.page };
   const query = useQuery("changes", search, {
-    watch: crawl.records,
-    poll: (data) => data?.is_complete === false,
+    watch: `${crawl.state} ${crawl.run}`,
+    poll: (data) => crawl.state === "running" || data?.is_complete === false,
   });
 
   function draw(data) {

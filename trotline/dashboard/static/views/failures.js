@@ -27,9 +27,9 @@ function cause({ reason, reason_words: words, detail }) {
 
 function FailureList({ crawl, params }) {
   const { only = "", words = "", page } = params;
-  // Each load reads the whole topic, so it waits for a change in the counts.
-  const watch = [crawl.state, crawl.run, crawl.failed, crawl.skipped].join();
-  const query = useQuery("failures", { crawl: crawl.id, only, words, page }, { watch });
+  // Each load reads the whole topic, so it polls only while there can be news.
+  const options = { watch: `${crawl.state} ${crawl.run}`, poll: crawl.state === "running" };
+  const query = useQuery("failures", { crawl: crawl.id, only, words, page }, options);
   const why = ({ url }) => html`<${ViewLink} view="queue" params=${{ crawl: crawl.id, url }}>${t("Why")}<//>`;
   const columns = [
     { title: "URL", kind: "main link", cell: address },

@@ -11,7 +11,7 @@ import { useAction } from "../state/action.js";
 const MAIN_OPTIONS = ["about", "avoid", "scope", "max_pages"];
 // These lists are typed on one line, with commas. A member of any other list may itself have a comma.
 const TERM_OPTIONS = ["about", "avoid"];
-const EXAMPLES = { about: "batteries, 电池", max_time: "2h", published_since: "30d", revisit: "10m..7d" };
+const EXAMPLES = { about: "batteries, 电池" };
 const EMPTY_FORM = { urls: "", name: "", ifExists: "", options: {} };
 
 function optionLabel({ name, flag }) {
@@ -122,8 +122,8 @@ function ExistingCrawl({ crawl, settings, choice, onChoose }) {
   const isFinished = crawl.state === "finished";
   const choices = {
     add: isFinished
-      ? t("Reopen it with these seeds. It keeps the options above, and fetches no page twice.")
-      : t("Add these seeds to it. It keeps the options above."),
+      ? t("Reopen it with these seeds. It keeps its own options, and fetches no page twice.")
+      : t("Add these seeds to it. It keeps its own options."),
     replace: isFinished
       ? t("Start a new crawl that takes its name. Its records stay.")
       : t("End it, and start a new crawl that takes its name. Its records stay."),
