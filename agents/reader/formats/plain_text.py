@@ -8,12 +8,11 @@ from trotline.agents.reader.formats.base import Document, ParseResult
 from trotline.agents.reader.html.dom.strings import without_controls
 from trotline.agents.reader.html.metadata.languages import language_of
 from trotline.agents.reader.html.page import classify_all
-from trotline.agents.reader.html.writing.escaping import fence
+from trotline.agents.reader.html.writing.escaping import MIN_FENCE_LENGTH, fence
 from trotline.schemas.verdicts import Page
 
 _CLASSIFIED_LENGTH = 20_000
 _BLANK_LINE = re.compile(r"\n\s*\n")
-_MIN_FENCE_LENGTH = 3
 
 
 def _as_html(text: str) -> str:
@@ -42,7 +41,7 @@ def _finish(document: Document, page: Page) -> ParseResult:
     if mode != "none":
         page.text = without_controls(text)
     if mode == "markdown":
-        code_fence = fence(text, _MIN_FENCE_LENGTH)
+        code_fence = fence(text, MIN_FENCE_LENGTH)
         page.text = f"{code_fence}\n{page.text}\n{code_fence}"
     elif mode == "html":
         # An HTML parser drops a line break that comes right after <pre>, so the text's own first one is safe.

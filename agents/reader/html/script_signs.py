@@ -35,8 +35,7 @@ def script_signs_of(
     page: Page, document: Document, subject: str, options: ReadOptions, *, has_declared_article: bool
 ) -> ScriptSigns:
     """`has_declared_article` says that the text was read from data that the page holds for its scripts."""
-    columns = document.columns
-    shown_length = int(columns.run_lengths[columns.run_styles & styles.HIDDEN == 0].sum())
+    shown_length = document.shown_length()
     signs = ScriptSigns(None, "", len(subject), shown_length)
     if not document.unshown.script_urls:
         return signs

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.writing import URL, document, written
-from trotline.agents.reader.html.writing.writing import picture_urls, write_plain
+from trotline.agents.reader.html.writing.writing import picture_urls
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MODES = ("main", "markdown", "html", "body")
@@ -190,7 +190,6 @@ def test_what_is_stripped_is_never_written(mode):
     ],
 )
 def test_plain_paragraphs_and_the_headline_stay_text(mode, expected):
-    assert write_plain("1. a\n<b>\n\nc", mode, "<T>") == expected
     assert written("<p>1. a<br>&lt;b></p>c", mode, headline="<T>") == expected
 
 

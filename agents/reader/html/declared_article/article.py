@@ -1,6 +1,5 @@
 """Decides whether a page holds its article only as data, and reads that article."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from trotline.agents.reader.html.declared_article.rich_text import as_html
 from trotline.agents.reader.html.dom.document import Document
 from trotline.agents.reader.html.dom.layout import document_of
 from trotline.agents.reader.html.dom.parsing import parse
+from trotline.agents.reader.html.metadata.site_names import normalize
 from trotline.agents.reader.html.parsed_page import ParsedPage
 from trotline.agents.reader.html.selection import find_matches
 from trotline.agents.web.urls import readable, split
@@ -24,7 +24,6 @@ _LENGTH_MARGIN = 100
 _MAX_BODIES = 2000
 # Turning a body into a document is the costly step, so it is done for only so many.
 _MAX_READ_BODIES = 8
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _MIN_TITLE_LENGTH = 4
 
 
@@ -60,7 +59,7 @@ def _own_bodies(
     candidates = [body for body in islice(bodies, _MAX_BODIES) if _may_be_longer(body, min_length)]
     if not candidates:
         return []
-    page_title = _normalize(parsed.title.text)
+    page_title = normalize(parsed.title.text)
     page_slug = _slug_of(split(parsed.url).path)
     named = [body for body in candidates if _is_named_as_page(body, page_title, page_slug)]
     if named:
@@ -82,14 +81,10 @@ def _may_be_longer(body: Body, min_length: int) -> bool:
 
 
 def _is_named_as_page(body: Body, page_title: str, page_slug: str) -> bool:
-    title = _normalize(body.title)
+    title = normalize(body.title)
     if len(title) >= _MIN_TITLE_LENGTH and title == page_title:
         return True
     return bool(page_slug) and _slug_of(body.address) == page_slug
-
-
-def _normalize(title: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", title.casefold())
 
 
 def _slug_of(address: str) -> str:

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from trotline.agents.reader.html.dom.styles import Attributes
+from trotline.agents.reader.html.dom.styles import HIDDEN, Attributes
 
 Integers = NDArray[np.intp]
 
@@ -126,6 +126,11 @@ class Document:
 
     def named(self, tag: str) -> list[Element]:
         return [self.elements[number] for number in self.numbers_by_tag.get(tag, ())]
+
+    def shown_length(self) -> int:
+        """Counts the characters of the text that is not hidden."""
+        columns = self.columns
+        return int(columns.run_lengths[columns.run_styles & HIDDEN == 0].sum())
 
     def text_of(self, element: Element, max_runs: int = 200) -> str:
         """Returns the start of an element's text, on one line."""

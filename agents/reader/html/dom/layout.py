@@ -10,12 +10,11 @@ from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.code import tidy_code
 from trotline.agents.reader.html.dom.document import Block, Columns, Document, Element, Integers
 from trotline.agents.reader.html.dom.flat_tree import FlatTree
+from trotline.agents.reader.html.dom.strings import INVISIBLE
 from trotline.agents.reader.html.dom.walk import walk
 
-_ANY_LINK = styles.LINK | styles.IN_PAGE_LINK
 _EMBEDDED = styles.PICTURE | styles.CHECKBOX
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "⚓︎", "\uf0c1", "\u200b", "↩", "↩︎"))
-_INVISIBLE = "\u200b\ufeff "
 # Two elements are not set apart if their texts meet at one of these, as in `json.dumps(x)`.
 _JOINS_NEXT = frozenset(" \t\n\u00a0.([{<=_/@#$*-&\"'“‘（「《")
 _JOINS_PREVIOUS = frozenset(" \t\n\u00a0.,:;!?()[]{}<>=_/%-\"'”’），。：；、」》")
@@ -83,7 +82,7 @@ def document_of(tree: LexborHTMLParser, marks: Mapping[int, int] | None = None) 
     run_ranges = (first_runs.tolist(), end_runs.tolist())
     texts = _block_texts(flat.run_texts, *run_ranges)
     block_fields = (some_styles.tolist(), all_styles.tolist(), follows_line_break.tolist())
-    anchor_numbers = np.flatnonzero(elements.styles & _ANY_LINK).tolist()
+    anchor_numbers = np.flatnonzero(elements.styles & styles.ANY_LINK).tolist()
     document = Document(
         blocks=list(map(Block, texts, *run_ranges, *block_fields)),
         block_texts=texts,
@@ -162,7 +161,7 @@ def _erase_hidden_parts(
 
 def _set_neighbours_apart(flat: FlatTree, elements: _Elements, breaks_so_far: Integers) -> None:
     """Puts a space between two links or styled spans that touch. A style sheet keeps those apart."""
-    is_styled = elements.styles & (styles.HAS_CLASS | _ANY_LINK) > 0
+    is_styled = elements.styles & (styles.HAS_CLASS | styles.ANY_LINK) > 0
     is_inline = elements.styles & styles.BOX == 0
     spans = np.flatnonzero(is_styled & is_inline & (elements.end_runs > elements.first_runs))
 
@@ -202,7 +201,7 @@ def _block_texts(run_texts: list[str], first_runs: list[int], end_runs: list[int
         text = "".join(run_texts[first_run:end_run]).strip().replace("\n", " ")
         # Splitting a text into words is slow, and most have no white space but single spaces.
         if "  " in text or not text.isprintable():
-            text = " ".join(text.split()).strip(_INVISIBLE)
+            text = " ".join(text.split()).strip(INVISIBLE)
         texts.append(text)
     return texts
 

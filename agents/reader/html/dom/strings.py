@@ -3,6 +3,8 @@
 import re
 
 MAX_FIELD_LENGTH = 500
+# A browser shows none of these at either end of a block.
+INVISIBLE = "\u200b\ufeff "
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -42,6 +42,8 @@ AS_INLINE = 1 << 20
 AS_CODE = 1 << 21
 MAY_BE_CODE = 1 << 22
 
+ANY_LINK = LINK | IN_PAGE_LINK
+
 BY_TAG = {
     **dict.fromkeys([*BLOCK_ELEMENTS.split(), "hr", "search"], BOX),
     "button": BOX | BUTTON,

@@ -19,7 +19,6 @@ _MAX_ANCHOR_RUNS = 200
 _MAX_RAW_LENGTH = 10_000
 _MAX_ELEMENTS_SEARCHED = 20
 _MAX_STEP_LENGTH = 20  # A longer text is a headline.
-_ANY_LINK = styles.LINK | styles.IN_PAGE_LINK
 _EMPTY_FRAGMENTS = ("#", "##", "###", "#!", "#0")
 
 
@@ -106,7 +105,7 @@ class Anchors:
         """Returns the numbers of the <a> and <area> elements with an href, except those marked nofollow."""
         document = self._document
         elements = document.elements
-        numbers: list[int] = (document.columns.element_styles & _ANY_LINK).nonzero()[0].tolist()
+        numbers: list[int] = (document.columns.element_styles & styles.ANY_LINK).nonzero()[0].tolist()
         if self._targets.base != self._targets.url:
             # An empty href names the base, which here is another page.
             with_href = [n for n in document.numbers_by_tag.get("a", ()) if "href" in elements[n].attributes]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.document import Document
 from trotline.agents.reader.html.links.anchors import Anchors
 from trotline.agents.reader.html.links.attachments import attachments_of, embedded_documents
@@ -83,8 +82,7 @@ def links_of(
 def _is_bare(document: Document) -> bool:
     if len(document.anchors) > _MAX_BARE_ANCHORS:
         return False
-    columns = document.columns
-    return bool(columns.run_lengths[columns.run_styles & styles.HIDDEN == 0].sum() <= _MAX_BARE_LENGTH)
+    return document.shown_length() <= _MAX_BARE_LENGTH
 
 
 def _mark_as_next(links: list[Link], urls: set[str]) -> None:

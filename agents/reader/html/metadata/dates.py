@@ -27,9 +27,7 @@ _MODIFIED_METAS = "article:modified_time datemodified og:updated_time dcterms.mo
 _OTHER_PUBLISHED_META = re.compile(r"(?<!last)(?<!last[-_])publish(?:ed)?[-_]?(?:date|time|at)")
 _MICRODATA_PROPERTIES = re.compile("datepublished|datecreated")
 
-_DATE_IN_URL = re.compile(
-    rf"[/_t-]{YEAR}(?:(?P<mark>[/_-]?)|[/-])(?P<month>[01]\d)[/_-]?(?P<day>[0-3]\d)(?:\D|$)"
-)
+_DATE_IN_URL = re.compile(rf"[/_t-]{YEAR}[/_-]?(?P<month>[01]\d)[/_-]?(?P<day>[0-3]\d)(?:\D|$)")
 _IN_UTC = re.compile(r"[T ](?P<hour>\d\d):\d\d[\d:.]{0,13} ?(?:Z|[+-]00:?00|UTC|GMT)$")
 # In hours from UTC.
 _WESTMOST_OFFSET = -12

@@ -2,6 +2,8 @@
 
 import re
 
+MIN_FENCE_LENGTH = 3
+
 _NEEDS_ESCAPE = re.compile(
     r"[\\`*\[\]<~]"  # These have a meaning anywhere.
     r"|_(?:(?<![^\W_]_)|(?![^\W_]))"  # An underscore has one unless it is inside a word.
@@ -51,7 +53,7 @@ def fence(code: str, shortest: int) -> str:
 
 
 def code_block(code: str, language: str) -> str:
-    backticks = fence(code, 3)
+    backticks = fence(code, MIN_FENCE_LENGTH)
     return f"{backticks}{language}\n{code}\n{backticks}"
 
 

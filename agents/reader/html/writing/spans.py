@@ -4,18 +4,15 @@ from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.dom.code import tidy_code
 from trotline.agents.reader.html.dom.document import Block, Document, Element, Run
 from trotline.agents.reader.html.dom.maths import delimited_tex
-from trotline.agents.reader.html.dom.strings import tidy, without_controls
+from trotline.agents.reader.html.dom.strings import INVISIBLE, tidy, without_controls
 from trotline.agents.reader.html.writing.addresses import picture_url
 
 EMPHASIS = styles.BOLD | styles.ITALIC | styles.STRIKE
 RAISED_OR_LOWERED = styles.SUPERSCRIPT | styles.SUBSCRIPT
-ANY_LINK = styles.LINK | styles.IN_PAGE_LINK
 # Each such run is a span by itself.
 ATOMS = styles.MATH | styles.DISPLAY_MATH | styles.PICTURE | styles.CHECKBOX
 # A block that has none of these is just its text.
-MARKED_UP = EMPHASIS | RAISED_OR_LOWERED | ANY_LINK | ATOMS | styles.CODE | styles.STRIPPED
-
-_INVISIBLE = "\u200b\ufeff "
+MARKED_UP = EMPHASIS | RAISED_OR_LOWERED | styles.ANY_LINK | ATOMS | styles.CODE | styles.STRIPPED
 
 
 def spans_of(document: Document, block: Block, wanted: int = MARKED_UP) -> list[Run]:
@@ -31,7 +28,7 @@ def spans_of(document: Document, block: Block, wanted: int = MARKED_UP) -> list[
         if not text.isprintable() or "  " in text:
             text = _collapsed(text)
         if follows_space or run.style & styles.MATH:
-            text = text.lstrip(" " if groups else _INVISIBLE)
+            text = text.lstrip(" " if groups else INVISIBLE)
         run.style &= wanted
         is_embedded = run.style & (styles.PICTURE | styles.CHECKBOX)
         if is_embedded and text:
@@ -42,7 +39,7 @@ def spans_of(document: Document, block: Block, wanted: int = MARKED_UP) -> list[
             continue
         # Each writer puts its own space after a checkbox.
         follows_space = text.endswith(" ") or bool(run.style & styles.CHECKBOX)
-        if not run.style & ANY_LINK:
+        if not run.style & styles.ANY_LINK:
             run.link = None
         if groups and _continues(groups[-1][0], run):
             groups[-1][1].append(text)
@@ -82,7 +79,7 @@ def _continues(span: Run, run: Run) -> bool:
 
 def _without_trailing_space(spans: list[Run]) -> list[Run]:
     while spans and not spans[-1].style & ATOMS:
-        spans[-1].text = spans[-1].text.rstrip(_INVISIBLE)
+        spans[-1].text = spans[-1].text.rstrip(INVISIBLE)
         if spans[-1].text:
             break
         spans.pop()

@@ -1,6 +1,5 @@
 """Writes the kept blocks of a page in the format that the user asked for."""
 
-import re
 from typing import Literal
 
 import numpy as np
@@ -11,14 +10,12 @@ from trotline.agents.reader.html.dom.document import Document
 from trotline.agents.reader.html.dom.strings import without_controls
 from trotline.agents.reader.html.writing.addresses import picture_url
 from trotline.agents.reader.html.writing.clean_html import HtmlWriter, element, text_node
-from trotline.agents.reader.html.writing.escaping import as_heading, as_paragraph, escaped
-from trotline.agents.reader.html.writing.markdown import LINE_BREAK, MarkdownWriter
+from trotline.agents.reader.html.writing.escaping import as_heading, escaped
+from trotline.agents.reader.html.writing.markdown import MarkdownWriter
 from trotline.agents.reader.html.writing.outline import outline_of
 from trotline.agents.reader.html.writing.text import TextWriter
 
 Mode = Literal["main", "markdown", "html", "body"]
-
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
 def write(
@@ -39,21 +36,6 @@ def write(
     return TextWriter(document).write(nodes)
 
 
-def write_plain(text: str, mode: Mode, headline: str | None = None) -> str:
-    """Writes an article that exists only as plain text, with a blank line between its paragraphs."""
-    if mode in ("main", "body"):
-        return text
-    written = []
-    for paragraph in _BLANK_LINE.split(text):
-        lines = list(filter(None, map(_one_line, paragraph.split("\n"))))
-        if mode == "markdown":
-            written.append(LINE_BREAK.join([as_paragraph(escaped(line)) for line in lines]))
-        else:
-            written.append(element("p", "<br>".join(map(text_node, lines))))
-    separator = "\n\n" if mode == "markdown" else "\n"
-    return _with_headline(separator.join(filter(None, written)), mode, headline)
-
-
 def picture_urls(document: Document, kept: NDArray[np.bool_], base_url: str) -> list[str]:
     """Returns the addresses of the pictures in the kept blocks, each once, in the page's order."""
     if not (document.columns.some_styles[kept] & styles.PICTURE).any():
@@ -69,13 +51,9 @@ def picture_urls(document: Document, kept: NDArray[np.bool_], base_url: str) -> 
 
 
 def _with_headline(text: str, mode: Mode, headline: str | None) -> str:
-    line = _one_line(headline or "")
+    line = " ".join(without_controls(headline or "").split())
     if not line:
         return text
     if mode == "markdown":
         return f"{as_heading(escaped(line), 1)}\n\n{text}".rstrip("\n")
     return f"{element('h1', text_node(line))}\n{text}".rstrip("\n")
-
-
-def _one_line(text: str) -> str:
-    return " ".join(without_controls(text).split())
