@@ -101,14 +101,15 @@ class PageQueue:
         return is_full_batch or len(queue.pages) >= _PAGES_FOR_FURTHER_PARSER
 
     def _start_batch(self, queue: _CrawlQueue) -> None:
-        large_pages = int(queue.starts_with_large_page)
+        is_large = queue.starts_with_large_page
         fetches = [queue.pages.popleft().fetch for _ in range(queue.batch_length())]
         self._free_parsers -= 1
-        self._free_for_large_pages -= large_pages
+        if is_large:
+            self._free_for_large_pages -= 1
         queue.quick_batches += 1
-        spawn(self._read_batch(queue, fetches, large_pages))
+        spawn(self._read_batch(queue, fetches, is_large))
 
-    async def _read_batch(self, queue: _CrawlQueue, fetches: list[UnreadFetch], large_pages: int) -> None:
+    async def _read_batch(self, queue: _CrawlQueue, fetches: list[UnreadFetch], is_large: bool) -> None:
         began = self._loop.time()
         reading = asyncio.create_task(read([fetch.take_message() for fetch in fetches], self._read_all))
         await asyncio.wait([reading], timeout=_SLOW_SECONDS)
@@ -119,7 +120,7 @@ class PageQueue:
 
         # The parser works on its next batch while these verdicts are sent.
         self._free_parsers += 1
-        if large_pages:
+        if is_large:
             is_shared = any(other is not queue for other in self._crawls.values())
             rest = _REST_PER_SECOND_READ * (self._loop.time() - began) if is_shared else 0.0
             self._loop.call_later(min(rest, _MAX_REST_SECONDS), self._allow_large_page)

@@ -59,7 +59,7 @@ def add_nearby_matches(page: Page, surroundings: Sequence[Surroundings], read_op
 
 
 def _match_around(place: Surroundings, terms: Terms) -> float:
-    in_heading = _words_found(place.heading, terms) >= 1
+    in_heading = 1 if _words_found(place.heading, terms) >= 1 else 0
     in_parents = min(sum(_words_found(parent, terms) for parent in place.parents), 1)
     in_text = min(_words_found(place.text, terms), _MAX_TEXT_WORDS)
     return _HEADING_WEIGHT * in_heading + _PARENT_WEIGHT * in_parents + _TEXT_WORD_WEIGHT * in_text

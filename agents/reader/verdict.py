@@ -207,10 +207,9 @@ def _read_file(verdict: Verdict, fetch: Fetch, raw_body: bytes) -> _Response:
         directives=tuple(headers.robots_directives(fetch.headers)),
         header_links=tuple(headers.links(fetch.headers, request.url)),
     )
+    name = file_name(fetch.headers, request.url)
     try:
-        verdict.page, verdict.media_type = read_file(
-            document, file_name(fetch.headers, request.url), request.link_text
-        )
+        verdict.page, verdict.media_type = read_file(document, name, request.link_text)
     except BadFile as error:
         verdict.exchange.failure = error.failure
         # If the server has sent all that it said it would, its own copy is cut, and a retry is of no use.

@@ -20,9 +20,8 @@ def reading_of(verdict: Verdict, page: Page) -> Reading:
 
 
 def has_changed(before: Reading, after: Reading) -> bool:
-    has_other_items = (
-        bool(after.schema) and after.schema == before.schema and after.items_hash != before.items_hash
-    )
+    has_same_schema = bool(after.schema) and after.schema == before.schema
+    has_other_items = has_same_schema and after.items_hash != before.items_hash
     return has_other_items or has_other_text(before, after)
 
 

@@ -55,7 +55,8 @@ class _ByNames(dict[str, int]):
             return self[names[:_MAX_LENGTH]]
         if len(self) >= _MAX_REMEMBERED:
             self.clear()
-        marks = self[names] = _marks_of(names) if _may_have_marks(names) else 0
+        marks = _marks_of(names) if _may_have_marks(names) else 0
+        self[names] = marks
         return marks
 
 

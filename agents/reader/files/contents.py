@@ -72,5 +72,9 @@ def table_piece(rows: Sequence[Sequence[str]]) -> Piece:
 def table_pieces(rows: Iterable[Sequence[str]], width: int) -> Iterator[Piece]:
     one_line_rows = ([" ".join(cell.split()) for cell in row] for row in rows)
     filled_rows = filter(any, one_line_rows)
-    while some_rows := list(islice(filled_rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
+    rows_per_piece = _CELLS_PER_PIECE // max(width, 1) + 1
+    while True:
+        some_rows = list(islice(filled_rows, rows_per_piece))
+        if not some_rows:
+            return
         yield table_piece(some_rows)

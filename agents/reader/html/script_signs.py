@@ -48,9 +48,9 @@ def script_signs_of(
         return signs
 
     containers = _empty_containers(document)
-    plain_need = (
-        None if has_article else _plain_need(page, document, containers, shown_length, is_short=is_short)
-    )
+    plain_need = None
+    if not has_article:
+        plain_need = _plain_need(page, document, containers, shown_length, is_short=is_short)
     if plain_need:
         signs.need = plain_need
     elif options.renders and (containers or _has_hint(page, document, options)):

@@ -98,13 +98,15 @@ def links(headers: Headers, url: str) -> Iterator[Link]:
             yield Link(target, role="redirect" if refresh.is_prompt else "")
 
     for href, parameters in _LINK.findall(",".join(values_of(headers, "link"))):
-        relations = _RELATIONS.search(parameters)
-        if relations and NEIGHBOUR_RELATIONS.intersection(
-            (relations[1] or relations[2] or "").lower().split()
-        ):
-            target = _resolve(url, href)
-            if target and target != url:
-                yield Link(target, role="next")
+        rel = _RELATIONS.search(parameters)
+        if not rel:
+            continue
+        relations = (rel[1] or rel[2] or "").lower().split()
+        if NEIGHBOUR_RELATIONS.isdisjoint(relations):
+            continue
+        target = _resolve(url, href)
+        if target and target != url:
+            yield Link(target, role="next")
 
 
 def _resolve(base: str, target: str) -> str | None:

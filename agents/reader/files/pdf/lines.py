@@ -152,7 +152,8 @@ class _LineReader:
     def _cells(self, start: int, end: int, line: Line) -> list[Line]:
         cells = []
         min_gap = _MIN_CELL_GAP * line.size
-        left = word_left = line.left
+        left = line.left
+        word_left = line.left
         word_start = start
         for spaces in _SPACES.finditer(self._text, start, end):
             word_end, next_start = spaces.span()
@@ -167,7 +168,9 @@ class _LineReader:
                     left = next_left
             word_start = next_start
             word_left = next_left
-        return [*cells, Line(self._text[start:end], left, line.right, line.y, line.size, [])] if cells else []
+        if cells:
+            cells.append(Line(self._text[start:end], left, line.right, line.y, line.size, []))
+        return cells
 
 
 def _in_rows(lines: list[Line]) -> list[Line] | None:

@@ -125,7 +125,8 @@ def _is_full(line: Line, next_line: Line, neighbours: list[Line]) -> bool:
     end = line.right + word_width
     longer = [each for each in neighbours if each.right > end and _is_in_column(each, line)]
     # An address that cannot be broken may stick out, so one line does not set the margin.
-    return next_line not in longer and len(longer) < (2 if len(neighbours) > _NEIGHBOURS else 1)
+    lines_for_margin = 2 if len(neighbours) > _NEIGHBOURS else 1
+    return next_line not in longer and len(longer) < lines_for_margin
 
 
 def _is_in_column(other: Line, line: Line) -> bool:

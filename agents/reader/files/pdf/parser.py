@@ -53,7 +53,8 @@ def _read(document: pypdfium2.PdfDocument) -> Contents:
             text = "".join([line.text for line in lines])
             sample = text[:_SAMPLE_LENGTH]
             is_garbled = len(_UNMAPPED.findall(sample)) > _MAX_UNMAPPED_SHARE * len(sample)
-            unread_pages += is_garbled or _is_scan(page, text)
+            if is_garbled or _is_scan(page, text):
+                unread_pages += 1
             pages.append(lines)
 
     if not any(pages) or unread_pages == len(pages):

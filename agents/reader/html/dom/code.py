@@ -77,7 +77,9 @@ class _CodeReader:
     def read(self) -> list[CodePiece]:
         self._read_children(self._block, style=0, depth=0)
         pieces = self._pieces
-        if len(self._leading_numbers) < "".join([piece.text for piece in pieces]).strip().count("\n") + 1:
+        code = "".join([piece.text for piece in pieces])
+        line_count = code.strip().count("\n") + 1
+        if len(self._leading_numbers) < line_count:
             return pieces
         numbers = [pieces[position].text for position in self._leading_numbers]
         lines = [

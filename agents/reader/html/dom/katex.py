@@ -37,7 +37,10 @@ def _tex(node: LexborNode, depth: int) -> str:
         # Only a stack that reaches below the line has a second row.
         stack = node.first_child
         has_subscript = stack is not None and "vlist-t2" in (stack.attributes.get("class") or "")
-        signs = "^_" if len(layers) > 1 else "_" if has_subscript else "^"
+        if len(layers) > 1:
+            signs = "^_"
+        else:
+            signs = "_" if has_subscript else "^"
         return "".join([f"{sign}{{{layer}}}" for sign, layer in zip(signs, layers, strict=False)])
     if "op-limits" in classes:
         return _with_limits(_layers(node, depth))

@@ -130,9 +130,8 @@ def _erase(flat: FlatTree, run: int) -> None:
 
 def _erase_permalinks(flat: FlatTree, elements: _Elements) -> None:
     """Erases the signs, such as ¶, that link a heading to itself, or a footnote back to its mark."""
-    is_candidate = (elements.styles & styles.IN_PAGE_LINK > 0) & (
-        elements.end_runs - elements.first_runs == 1
-    )
+    is_one_run = elements.end_runs - elements.first_runs == 1
+    is_candidate = (elements.styles & styles.IN_PAGE_LINK > 0) & is_one_run
     for run in elements.first_runs[is_candidate].tolist():
         if flat.run_texts[run].strip() in _PERMALINK_SIGNS:
             _erase(flat, run)
@@ -171,9 +170,9 @@ def _set_neighbours_apart(flat: FlatTree, elements: _Elements, breaks_so_far: In
     first_runs = elements.first_runs[spans]
     touches = (span_before[first_runs] > 0) & (breaks_so_far[first_runs] == breaks_so_far[first_runs - 1])
 
-    for span, previous in zip(
-        spans[touches].tolist(), span_before[first_runs[touches]].tolist(), strict=True
-    ):
+    touching_spans = spans[touches].tolist()
+    spans_before = span_before[first_runs[touches]].tolist()
+    for span, previous in zip(touching_spans, spans_before, strict=True):
         if _needs_space(flat, flat.elements[previous], flat.elements[span]):
             run = flat.elements[span].first_run
             flat.run_texts[run] = " " + flat.run_texts[run]

@@ -127,7 +127,8 @@ class _ByClass(dict[str | None, tuple[int, str, Attributes]]):
         if len(self) >= _MAX_CACHED_CLASSES:
             self.clear()
         style = HAS_CLASS | _style_of_classes(classes) if classes else 0
-        known = self[classes] = (style, classes or "", {"class": classes})
+        known = (style, classes or "", {"class": classes})
+        self[classes] = known
         return known
 
 

@@ -58,7 +58,8 @@ class Anchors:
         for number, is_aside, group in zip(numbers, aside_flags, groups, strict=True):
             anchor = elements[number]
             # A link in a drawing may have the older attribute.
-            href = whole_href = anchor.attributes.get("href") or anchor.get("xlink:href")
+            whole_href = anchor.attributes.get("href") or anchor.get("xlink:href")
+            href = whole_href
             if "#" in href:
                 if href in _EMPTY_FRAGMENTS:
                     self.scripted.append(number)

@@ -23,7 +23,8 @@ def within_limits(links: Iterable[Link]) -> list[Link]:
         earlier = kept.get(link.url)
         if earlier is not None:
             if link.role != earlier.role:
-                link.role = earlier.role = _shared_role(link, earlier)
+                link.role = _shared_role(link, earlier)
+                earlier.role = link.role
             if not _is_better(link, earlier):
                 continue
         kept[link.url] = link

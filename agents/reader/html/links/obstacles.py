@@ -55,9 +55,8 @@ def obstacles_of(
         # Below an article, such a button adds comments or suggestions.
         if is_listing and (any(row.count_of("more") for row in rows) or _has_plain_load_more(document)):
             obstacles.append("load-more")
-        if any(
-            _is_link_to_next_page(document, anchors, each) for each in anchors.unfollowed[-_MAX_CONTROLS:]
-        ):
+        unfollowed = anchors.unfollowed[-_MAX_CONTROLS:]
+        if any(_is_link_to_next_page(document, anchors, number) for number in unfollowed):
             obstacles.append("nofollow-paging")
     if len(without_url) >= _MIN_ENTRIES and _has_scripted_entries(document, anchors, without_url):
         obstacles.append("script-links")
@@ -135,8 +134,7 @@ def _has_scripted_entries(document: Document, anchors: Anchors, without_url: lis
         for call in javascript.calls_in(code)[:1]:
             if _FUNCTION_WITHIN_PAGE.search(call.name) or _WIDGET_NAME.search(element.names.lower()):
                 continue
-            if len(anchors.label_of(number).encode()) >= _MIN_ENTRY_BYTES and not is_action(
-                element.attributes
-            ):
+            has_headline = len(anchors.label_of(number).encode()) >= _MIN_ENTRY_BYTES
+            if has_headline and not is_action(element.attributes):
                 arguments_by_function[call.name].add(call.arguments)
     return any(len(arguments) >= _MIN_ENTRIES for arguments in arguments_by_function.values())

@@ -52,7 +52,8 @@ class Targets:
         href = self.without_place(href)
         if not href:
             return None
-        target = self.by_href[href] = self.resolve(href)
+        target = self.resolve(href)
+        self.by_href[href] = target
         return None if target == self.url else target
 
     def of_guess(self, href: str) -> str | None:

@@ -65,9 +65,8 @@ def find_strays(measured: Measurements, estimate: Estimate) -> Flags:
     # An article lies in one box, whereas the text of a product or a service is spread over its page.
     sure_bytes = batch.sum_by_box(sure_prose)
     has_several_blocks = batch.boxes.ends - batch.boxes.starts > 1
-    innermost_first = np.flatnonzero(has_several_blocks & (sure_bytes == batch.of_whole_page(sure_bytes)))[
-        ::-1
-    ]
+    holds_all_sure_prose = sure_bytes == batch.of_whole_page(sure_bytes)
+    innermost_first = np.flatnonzero(has_several_blocks & holds_all_sure_prose)[::-1]
     is_apart = _outside_first_of(measured, innermost_first) & (estimate.probabilities < _DOUBTFUL * CERTAIN)
     is_apart &= (estimate.probability_of("product", "service") < _SPREAD_PROBABILITY)[batch.block_pages]
     is_note = batch.blocks_in_boxes(measured.marks & NOTE > 0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from trotline.agents.reader.html.dom import styles
 from trotline.agents.reader.html.main_text.arrays import Array, Flags, Indexes, sums_before
-from trotline.agents.reader.html.main_text.batch import PageBatch, tag_flags
+from trotline.agents.reader.html.main_text.batch import TAGS, PageBatch, tag_flags
 from trotline.agents.reader.html.main_text.markup import box_marks, read_markup
 from trotline.agents.reader.html.parsed_page import ParsedPage
 
@@ -121,7 +121,7 @@ class Measurements:
         outermost = boxes.elements.searchsorted(boxes.outermost)
         names = self.markup.of_box_elements[outermost]
         self.is_named = np.array(list(map(bool, self.markup.distinct)))[names]
-        kinds = names * 64 + batch.element_tags[boxes.outermost]
+        kinds = names * len(TAGS) + batch.element_tags[boxes.outermost]
         _, self.similar_sets = np.unique(kinds * len(batch.pages) + boxes.pages, return_inverse=True)
         self.similar_boxes = np.bincount(self.similar_sets)[self.similar_sets]
 

@@ -77,7 +77,8 @@ class _Regions:
 
     def __init__(self, measured: Measurements, estimate: Estimate) -> None:
         self._measured = measured
-        self._batch = batch = measured.batch
+        batch = measured.batch
+        self._batch = batch
         self._estimate = estimate
         is_manual = estimate.is_manual()
         self._in_manual = is_manual[batch.block_pages]

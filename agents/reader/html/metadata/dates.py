@@ -91,9 +91,9 @@ def _first_local(dates: Iterator[_Date]) -> _Date | None:
 def _declared_or_shown(declared: _Date, shown: "_ShownDates") -> _Date:
     """A declared date is often in UTC, or is that of the last edit. The one by the headline is then right."""
     # A page cannot have been published after it was edited, so the date of an edit counts too.
-    stated = next(shown.near_headline(with_edits=False), None) or next(
-        shown.near_headline(with_edits=True), None
-    )
+    stated = next(shown.near_headline(with_edits=False), None)
+    if stated is None:
+        stated = next(shown.near_headline(with_edits=True), None)
     if stated and stated.value <= declared.value:
         return stated if stated.value < declared.value else declared
     if declared.is_in_utc:
@@ -112,9 +112,8 @@ def _declared_as_published(declared: DeclaredMetadata) -> Iterator[SourcedValue]
         for text in declared.json_ld_values(key):
             yield SourcedValue(text, "JSON-LD")
     # Many content management systems have a name of their own for it.
-    for text in declared.meta(
-        *[name for name in declared.metas if "publish" in name and _OTHER_PUBLISHED_META.search(name)]
-    ):
+    own_names = [name for name in declared.metas if "publish" in name and _OTHER_PUBLISHED_META.search(name)]
+    for text in declared.meta(*own_names):
         yield SourcedValue(text, "<meta>")
 
 
@@ -149,9 +148,8 @@ class _ShownDates:
 
         # An article that was brought up to date may say below its text when it first came out.
         lines = self._with_year(bylines.lines)
-        yield from self._in_lines(
-            [line for line in lines if datelines.is_about_original(bylines.texts[line])]
-        )
+        about_original = [line for line in lines if datelines.is_about_original(bylines.texts[line])]
+        yield from self._in_lines(about_original)
 
         times = bylines.nearest(self._document.numbers_by_tag.get("time", []))
         unedited_times = [time for time in times if not self._is_time_of_edit(self._document.elements[time])]

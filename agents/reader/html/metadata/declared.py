@@ -58,9 +58,7 @@ def _read_metas(document: Document) -> dict[str, list[str]]:
             continue
         if attributes.get("itemprop") in _PROPERTIES_OF_COMMENTS:
             checked_count += 1
-            if checked_count > _MAX_CHECKED_METAS:
-                continue
-            if _is_in_comment(document, number):
+            if checked_count > _MAX_CHECKED_METAS or _is_in_comment(document, number):
                 continue
         for attribute in _META_NAME_ATTRIBUTES:
             name = attributes.get(attribute)

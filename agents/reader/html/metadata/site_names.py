@@ -47,6 +47,7 @@ def _leads_to_front_page(link: Element, url: str) -> bool:
     match = _FRONT_PAGE_HREF.fullmatch(link.get("href"))
     if not match:
         return link.get("rel") == "home"
-    return not match["host"] or match["host"].removeprefix("www.") == split(url).authority.removeprefix(
-        "www."
-    )
+    if not match["host"]:
+        return True
+    own_host = split(url).authority.removeprefix("www.")
+    return match["host"].removeprefix("www.") == own_host

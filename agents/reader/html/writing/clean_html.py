@@ -63,9 +63,8 @@ class HtmlWriter:
             return self._table(node)
         if isinstance(node, Group):
             is_compact = node.tag in ("dt", "dd", "figcaption")
-            return element(
-                node.tag, self._compact(node.children) if is_compact else self.write(node.children)
-            )
+            content = self._compact(node.children) if is_compact else self.write(node.children)
+            return element(node.tag, content)
         return "<hr>"
 
     def _compact(self, nodes: list[Node]) -> str:

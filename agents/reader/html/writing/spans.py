@@ -91,7 +91,9 @@ def split_spaces(text: str) -> tuple[str, str, str]:
     core = text.strip(" ")
     if not core:
         return text[:1], "", ""
-    return " " if text[0] == " " else "", core, " " if text[-1] == " " else ""
+    before = " " if text[0] == " " else ""
+    after = " " if text[-1] == " " else ""
+    return before, core, after
 
 
 def code_of(document: Document, block: Block) -> str:
