@@ -15,6 +15,7 @@ files/             Reads PDF and office files.
 relevance.py       Scores a page against the crawl's terms.
 fingerprints.py    Makes the digests by which duplicates are found.
 volatile.py        Removes the counters, timestamps and tokens in which a page's copies differ.
+series.py          Removes the dates and page numbers in which the pages of a calendar or a list differ.
 content_hash.py    Makes the hashes by which a revisit tells whether a page has changed.
 changes/           Finds what that hash covers.
 plugin.py          Runs the operator's own classifier and scorer.

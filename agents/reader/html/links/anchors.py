@@ -85,6 +85,7 @@ class Anchors:
                 was_aside[href] = is_aside
             link = Link(target, text[:MAX_ANCHOR_LENGTH], is_aside, group)
 
+            # This is a quick first test. A text that is too long gets "?", which is no pager's label.
             label = text.lower().strip(labels.DECORATION) if len(text) <= labels.MAX_LABEL_LENGTH else "?"
             may_be_label = label in labels.KIND_BY_LABEL or label[-1] in labels.LAST_OF_NUMBER
             if may_be_label or "rel" in anchor.attributes or "next" in anchor.names:

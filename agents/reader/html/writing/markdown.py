@@ -136,7 +136,7 @@ class MarkdownWriter:
         return "<br>".join(self._lines_in_cell(cell.children)).replace("|", "\\|")
 
     def _lines_in_cell(self, nodes: list[Node]) -> list[str]:
-        """A cell can hold only one line of Markdown, so what is in it is written as lines to part by <br>."""
+        """A cell can hold only one line of Markdown, so the caller joins these lines with <br>."""
         lines = []
         for node in nodes:
             if isinstance(node, Paragraph):
@@ -161,7 +161,7 @@ class MarkdownWriter:
 
 
 def _indented(text: str, indent: str) -> str:
-    """Indents all lines but the first, and but the empty ones."""
+    """Indents each line after the first, unless it is empty."""
     first, *others = text.split("\n")
     return "\n".join([first, *[indent + line if line else line for line in others]])
 
