@@ -2,7 +2,7 @@
 
 - `parsing.py` has lexbor parse the page, at a cost in proportion to its size.
 - `document.py` describes the result of the walk: runs of text, blocks and boxes.
-- `walk.py` lists the tree's elements and runs in a `FlatTree`.
+- `walk.py` lists the tree's elements and runs in the `FlatTree` of `flat_tree.py`.
 - `leaves.py` reads the elements that the walk does not enter, such as pictures and scripts.
 - `layout.py` groups the runs into blocks.
 - `styles.py` reads what an element's tag and attributes say about how it is shown.

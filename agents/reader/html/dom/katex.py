@@ -37,10 +37,8 @@ def _tex(node: LexborNode, depth: int) -> str:
         # Only a stack that reaches below the line has a second row.
         stack = node.first_child
         has_subscript = stack is not None and "vlist-t2" in (stack.attributes.get("class") or "")
-        if len(layers) > 1:
-            signs = "^_"
-        else:
-            signs = "_" if has_subscript else "^"
+        lone_sign = "_" if has_subscript else "^"
+        signs = "^_" if len(layers) > 1 else lone_sign
         return "".join([f"{sign}{{{layer}}}" for sign, layer in zip(signs, layers, strict=False)])
     if "op-limits" in classes:
         return _with_limits(_layers(node, depth))
