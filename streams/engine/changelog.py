@@ -16,8 +16,9 @@ from aiokafka.record.default_records import DefaultRecordBatch
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.wire import MAX_MESSAGE_BYTES
 from trotline.streams.engine.local_store import LocalStore
-from trotline.streams.kafka.cluster import Cluster, with_retries
+from trotline.streams.kafka.cluster import Cluster
 from trotline.streams.kafka.reader import SHORT_POLL_SECONDS
+from trotline.streams.kafka.retries import with_retries
 from trotline.streams.state.store import Writes
 from trotline.streams.stored_log import ROLLBACK_KEY
 from trotline.streams.topics import Topic

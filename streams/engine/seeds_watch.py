@@ -49,5 +49,5 @@ class SeedsWatch:
         ours = {tp: offset for tp, offset in committed.items() if offset and tp.topic == self.topic_name}
         if not ours:
             return False
-        on_broker = await self._app.cluster.consumed(Topic.SEEDS)
+        on_broker = await self._app.cluster.group.consumed(Topic.SEEDS)
         return any(on_broker[tp.partition] < offset for tp, offset in ours.items())

@@ -2,6 +2,8 @@
 
 - `address.py` says where a pipeline is: its brokers, its topic prefix and its credentials.
 - `cluster.py` is the connection to those brokers. Start there.
+- `group.py` looks up the workers' consumer group: its committed offsets, its lag and its members.
+- `retries.py` retries a request while a broker is down.
 - `reader.py` reads one topic from given offsets, and `history.py` reads it backwards or by time.
 - `control_log.py` keeps the control topic in memory.
 - `parts.py` splits a message that is too large for Kafka, and reassembles it.

@@ -1,4 +1,4 @@
-"""The connection to one pipeline's topics: it sends, reads, and looks up offsets and the consumer group."""
+"""The connection to one pipeline's topics: it sends messages, reads them and looks up offsets."""
 
 import asyncio
 import secrets
@@ -14,7 +14,7 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka import errors as kafka_errors
@@ -26,39 +26,25 @@ from trotline.streams.kafka import parts
 from trotline.streams.kafka.address import Address
 from trotline.streams.kafka.admin import Admin, TopicLayout
 from trotline.streams.kafka.compression import use_quick_gzip
+from trotline.streams.kafka.group import ConsumerGroup
 from trotline.streams.kafka.handshake import explain_connection_failure
 from trotline.streams.kafka.offset_backups import Input, OffsetBackups
 from trotline.streams.kafka.reader import SHORT_POLL_SECONDS, Reader
-from trotline.streams.topics import CONSUMED, Incoming, Outgoing, Tail, Topic
+from trotline.streams.kafka.retries import with_retries
+from trotline.streams.topics import Incoming, Outgoing, Tail, Topic
 
 _CONNECT_TIMEOUT_SECONDS = 8
 _RETRIED_CONNECT_TIMEOUT_SECONDS = 40
 _CLOSE_TIMEOUT_SECONDS = 2
-_RETRY_TIMEOUT_SECONDS = 120  # For a broker that has answered before.
-_RETRY_BACKOFF_SECONDS = 0.1
 # A broker that has just started refuses some first requests, and each refusal delays the crawl by this much.
 _CLIENT_BACKOFF_MS = 25
-_GROUP_POLL_SECONDS = 0.1
 _FETCH_WAIT_SECONDS = 1
 _PRODUCER_BATCH_BYTES = 512 << 10
 _CLOCK_CHECK_KEY = b"clock-check"
-_NO_OFFSET = -1  # It makes the end of the topic 0.
+# The offset of a message that was sent to a missing optional topic. The offset after it, the end, is then 0.
+_NO_OFFSET = -1
 
 Offsets = dict[int, int]  # By partition.
-T = TypeVar("T")
-
-
-async def with_retries(request: Callable[[], Awaitable[T]]) -> T:
-    """Retries a request while a broker is down, or is still loading after a restart."""
-    deadline = time.monotonic() + _RETRY_TIMEOUT_SECONDS
-    while True:
-        try:
-            return await request()
-        except (kafka_errors.KafkaError, TimeoutError) as error:
-            is_retriable = isinstance(error, TimeoutError | kafka_errors.KafkaTimeoutError) or error.retriable
-            if not is_retriable or time.monotonic() > deadline:
-                raise
-        await asyncio.sleep(_RETRY_BACKOFF_SECONDS)
 
 
 async def _close_clients(*close_calls: Coroutine[Any, Any, None]) -> None:
@@ -105,6 +91,7 @@ class Cluster:
         options = self.address.client_options
         self._admin_client = AIOKafkaAdminClient(**options)
         self.admin = Admin(self.address, self._admin_client)
+        self.group = ConsumerGroup(self, self._admin_client)
         # This consumer never polls, so its offset look-ups do not queue behind a long poll.
         self._offsets_consumer = self._new_consumer()
         use_quick_gzip()
@@ -333,79 +320,3 @@ class Cluster:
             if message.id:
                 tail.ids.append(message.id)
         return tails
-
-    # The workers' consumer group, which is named like the topic prefix
-
-    async def _committed_offsets(self) -> dict[TopicPartition, int]:
-        """A partition for which nothing has been committed has 0, or is left out."""
-        commits = await with_retries(
-            lambda: self._admin_client.list_consumer_group_offsets(self.address.prefix)
-        )
-        if not commits:  # Kafka forgets them all at once, when no worker has run for days.
-            backups = await self.offset_backups.load()
-            return {self._topic_partition(source): offset for source, offset in backups.items()}
-        return {tp: max(commit.offset, 0) for tp, commit in commits.items()}
-
-    async def consumed(self, topic: Topic) -> Offsets:
-        """Returns the offsets that the workers have committed."""
-        committed = await self._committed_offsets()
-        return {tp.partition: committed.get(tp, 0) for tp in self._topic_partitions(topic)}
-
-    async def lags(self) -> dict[Topic, int]:
-        """Returns, for each topic that the workers read, how many offsets lie beyond their commits."""
-        committed = await self._committed_offsets()
-        topic_of = {tp: topic for topic in CONSUMED for tp in self._topic_partitions(topic)}
-        ends = await with_retries(lambda: self._offsets_consumer.end_offsets(list(topic_of)))
-        lags = dict.fromkeys(CONSUMED, 0)
-        for tp, end in ends.items():
-            lags[topic_of[tp]] += max(end - committed.get(tp, 0), 0)
-        return lags
-
-    async def unread(self, topic: Topic) -> int:
-        """Returns about how many messages the workers have yet to commit, and exactly 0 if there are none."""
-        committed = await self.consumed(topic)
-        ends = await self.ends(topic)
-        count = 0
-        for partition, end in ends.items():
-            if committed[partition] < end:
-                first = await self.first_between(topic, partition, committed[partition], end)
-                if first:
-                    count += end - first.offset
-        return count
-
-    async def until_consumed(self, topic: Topic) -> None:
-        """Returns when the workers have committed every message that the topic has now."""
-        ends = await self.ends(topic)
-        for partition, end in ends.items():
-            if end > 0:
-                await self._until_partition_consumed(topic, partition, end)
-
-    async def _until_partition_consumed(self, topic: Topic, partition: int, end: int) -> None:
-        # If the last offsets hold no message, the committed offset never reaches `end`. So we look for the
-        # next message, wait until the workers are past it, and only then look again.
-        awaited_offset = 0
-        while True:
-            offsets = await self.consumed(topic)
-            committed = offsets[partition]
-            if committed >= end:
-                return
-            if committed >= awaited_offset:
-                next_message = await self.first_between(topic, partition, committed, end)
-                if next_message is None:
-                    return
-                awaited_offset = next_message.offset + 1
-            await asyncio.sleep(_GROUP_POLL_SECONDS)
-
-    async def members(self) -> list[str]:
-        """Returns the workers' client ids. A worker that was killed is listed until its session times out."""
-
-        async def describe_group() -> list[str]:
-            (response,) = await self._admin_client.describe_consumer_groups([self.address.prefix])
-            (group,) = response.groups
-            code, _group_id, _state, _protocol_type, _protocol, members, *_ = group
-            if code not in (kafka_errors.NoError.errno, kafka_errors.GroupIdNotFound.errno):
-                error_class = kafka_errors.for_code(code)
-                raise error_class()
-            return [client_id for _member_id, client_id, *_ in members]
-
-        return await with_retries(describe_group)

@@ -23,7 +23,7 @@ def site():
 
 def consumed(trotline, topic):
     """Returns how many of the topic's messages the workers have committed."""
-    offsets = trotline.on_cluster(lambda cluster: cluster.consumed(topic))
+    offsets = trotline.on_cluster(lambda cluster: cluster.group.consumed(topic))
     return sum(offsets.values())
 
 

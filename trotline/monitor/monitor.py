@@ -125,7 +125,7 @@ class Monitor:
         statuses = await self.pipeline.statuses()
         self.crawls = current_crawls(statuses, self.control_view)
         workers = await self.pipeline.workers()
-        self.lags = await self._cluster.lags()
+        self.lags = await self._cluster.group.lags()
         self.workers = workers
         dead_letter_ends = await self._cluster.ends(Topic.DEAD_LETTERS)
         self.dead_letters = dead_letter_ends[0]

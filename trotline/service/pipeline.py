@@ -140,7 +140,7 @@ class Pipeline:
         members = []
         control_view = await self.control_view()
         if control_view.workers:  # Otherwise no worker has ever run, and there is no group to ask about.
-            members = await self.cluster.members()
+            members = await self.cluster.group.members()
         # A worker announces itself before it joins, so a view that is read now knows every member.
         control_view = await self.control_view()
         return [control_view.workers[member] for member in sorted(members) if member in control_view.workers]
@@ -257,12 +257,12 @@ class Pipeline:
 
     async def seeds_waiting(self) -> int:
         """Returns about how many seeds no worker has read yet."""
-        return await self.cluster.unread(Topic.SEEDS)
+        return await self.cluster.group.unread(Topic.SEEDS)
 
     async def wait_for_seeds(self) -> None:
         """Returns when every seed that has been published so far has reached its coordinator."""
-        await self.cluster.until_consumed(Topic.SEEDS)
-        await self.cluster.until_consumed(Topic.PROGRESS)
+        await self.cluster.group.until_consumed(Topic.SEEDS)
+        await self.cluster.group.until_consumed(Topic.PROGRESS)
 
     # The status topic
 

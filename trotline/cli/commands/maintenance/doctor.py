@@ -216,7 +216,7 @@ async def _check_workers(pipeline: Pipeline) -> CheckResult:
     if len(workers) > cluster.partitions:
         detail = f"only {cluster.partitions} of {len(workers)} have a partition; stop the rest"
         return CheckResult("workers", "warning", detail)
-    lags = await cluster.lags()
+    lags = await cluster.group.lags()
     detail = f"{len(workers)} running, {counted(sum(lags.values()), 'message')} behind"
     return CheckResult("workers", "ok", detail)
 

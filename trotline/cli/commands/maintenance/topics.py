@@ -15,7 +15,8 @@ from trotline.files.outputs import print_json
 from trotline.formatting import size
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import MAX_NUMBER, parse_duration
-from trotline.streams.kafka.cluster import Cluster, with_retries
+from trotline.streams.kafka.cluster import Cluster
+from trotline.streams.kafka.retries import with_retries
 from trotline.streams.local.broker import EXPIRY_SECONDS
 from trotline.streams.topics import Topic
 

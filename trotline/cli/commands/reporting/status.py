@@ -15,7 +15,7 @@ from trotline.schemas.control import Worker
 from trotline.schemas.status import CrawlStatus
 from trotline.service import disk
 from trotline.service.pipeline import status_json
-from trotline.streams.kafka.cluster import with_retries
+from trotline.streams.kafka.retries import with_retries
 from trotline.streams.topics import Topic
 from trotline.summary import summary
 
