@@ -6,8 +6,8 @@ Induction starts in `induce.py`, with sample pages of one template and some valu
 2. `locations.py` locates each example value in its page's DOM tree, attributes or JSON-LD.
 3. `rows.py` finds the repeated element that holds each data record, if the page is a list.
 4. `targets.py` lists the places to read a value from, with the selectors that `candidates.py` generates: by
-   names, by position, or by a nearby label that serves as a landmark. Each has a cost, which is higher if it
-   is less likely to generalise.
+   names or by position (`simple_selectors.py`), or by a nearby label (`landmarks.py`). Each has a cost, which
+   is higher if it is less likely to generalise.
 5. `readings.py` finds how to read the value there. If it is only a part of the text, `patterns.py` builds
    patterns from `delimiters.py` and `formats.py`.
 6. `fitting.py` picks each field's cheapest extraction rule that gives all its examples back. If no single

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from trotline.agents.extraction.induction import formats
-from trotline.agents.extraction.induction.candidates import LabelTest, is_prose
+from trotline.agents.extraction.induction.landmarks import LabelTest, is_prose
 
 _MAX_LABEL_WORDS = 4
 _MAX_LABEL_LENGTH = 40

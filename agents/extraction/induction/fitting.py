@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from trotline.agents.extraction.induction.candidates import LabelTest, mentions_field
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.readings import FieldExample, ReadingSearch, Source
+from trotline.agents.extraction.induction.simple_selectors import mentions_field
 from trotline.agents.extraction.induction.targets import (
     MAX_DISJUNCTS,
     Target,

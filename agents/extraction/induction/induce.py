@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.examples import Row, parse_examples
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.layouts import fit_layouts, missed_values
 from trotline.agents.extraction.induction.locations import PointedElements, SamplePage, sample_pages
 from trotline.agents.extraction.induction.readings import FieldExample

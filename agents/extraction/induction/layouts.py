@@ -5,9 +5,9 @@ The examples are divided in two, and the rule for one part becomes the fallback 
 
 from collections.abc import Iterator, Sequence
 
-from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.field_values import all_values
 from trotline.agents.extraction.induction.fitting import FieldRule, fit_field, fit_json_ld, is_multivalued
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.locations import Region
 from trotline.agents.extraction.induction.readings import FieldExample
 from trotline.agents.extraction.induction.values import ExampleValue, normalize

@@ -11,7 +11,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trotline.agents.extraction.induction import formats
-from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.delimiters import (
     Left,
     Right,
@@ -19,6 +18,7 @@ from trotline.agents.extraction.induction.delimiters import (
     left_delimiters,
     right_delimiters,
 )
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.values import Span
 from trotline.agents.extraction.run import worded_parts
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from trotline.agents.extraction.elements import lines_of, own_text_of, text_nodes_of, text_of
-from trotline.agents.extraction.induction.candidates import LabelTest, is_prose
+from trotline.agents.extraction.induction.landmarks import LabelTest, is_prose
 from trotline.agents.extraction.induction.locations import SamplePage, visible_children
 from trotline.agents.extraction.induction.patterns import (
     Cut,

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from trotline.agents.extraction.induction.candidates import LabelTest, row_selectors
+from trotline.agents.extraction.induction.candidates import row_selectors
 from trotline.agents.extraction.induction.field_values import (
     MAX_SAMPLED_ROWS,
     extracted_values,
     matched_elements,
 )
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.locations import Region
 from trotline.agents.extraction.induction.profiles import Profile
 from trotline.agents.extraction.induction.relocation import best_slots, move_field

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from trotline.agents.extraction.elements import text_of
-from trotline.agents.extraction.induction.candidates import LabelTest
 from trotline.agents.extraction.induction.field_values import (
     MAX_SAMPLED_ROWS,
     all_values,
@@ -14,6 +13,7 @@ from trotline.agents.extraction.induction.field_values import (
     extracted_values,
 )
 from trotline.agents.extraction.induction.fitting import fit_field
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.locations import Region, SamplePage
 from trotline.agents.extraction.induction.profiles import FieldValue, Profile
 from trotline.agents.extraction.induction.readings import FieldExample

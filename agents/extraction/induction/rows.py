@@ -5,16 +5,13 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from trotline.agents.extraction.induction.candidates import (
-    Candidate,
-    LabelTest,
-    row_selectors,
-    stable_classes,
-)
+from trotline.agents.extraction.induction.candidates import row_selectors
 from trotline.agents.extraction.induction.examples import Row
 from trotline.agents.extraction.induction.fitting import fit_field
+from trotline.agents.extraction.induction.landmarks import LabelTest
 from trotline.agents.extraction.induction.locations import SamplePage, self_and_ancestors
 from trotline.agents.extraction.induction.readings import FieldExample
+from trotline.agents.extraction.induction.simple_selectors import Candidate, stable_classes
 from trotline.agents.extraction.induction.values import ExampleValue
 from trotline.agents.extraction.schema import Spec
 from trotline.agents.extraction.selectors import compile_selector

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from selectolax.lexbor import LexborNode
 
-from trotline.agents.extraction.induction.candidates import stable_classes
 from trotline.agents.extraction.induction.locations import Region, SamplePage, visible_children
 from trotline.agents.extraction.induction.profiles import label_before
+from trotline.agents.extraction.induction.simple_selectors import stable_classes
 
 # A place in a template: its elements in each region that has it, by the region's index.
 Slot = dict[int, list[LexborNode]]

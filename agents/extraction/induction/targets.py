@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from trotline.agents.extraction.induction.candidates import Clues, LabelTest, candidate_selectors, is_prose
+from trotline.agents.extraction.induction.candidates import candidate_selectors
+from trotline.agents.extraction.induction.landmarks import Clues, LabelTest, is_prose
 from trotline.agents.extraction.induction.locations import ValueLocation, self_and_ancestors
 from trotline.agents.extraction.induction.readings import FieldExample, Source
 from trotline.agents.extraction.induction.values import ExampleValue, normalize
