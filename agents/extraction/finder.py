@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.agents.extraction.selectors import SCOPE_MARKER, Selector, TextCondition
 
-# After so many misses, one search of the whole page tells whether a selector is worth running again.
+# After this many misses, one search of the whole page tells whether a selector is worth running again.
 _MISSES_BEFORE_PAGE_SEARCH = 20
 
 

@@ -19,7 +19,7 @@ from trotline.schemas.verdicts import Extracted
 
 _MAX_SHOWN_VALUES = 3  # For each field.
 _MAX_SHOWN_LENGTH = 120
-# So many of a page's items are searched for one in which a field is empty.
+# This many of a page's items are searched for one in which a field is empty.
 _MAX_EXAMINED_ITEMS = 20
 
 

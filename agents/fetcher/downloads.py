@@ -111,13 +111,7 @@ class Downloads:
         limit = expected.max_bytes
         if expected.may_list_urls:
             return await self._download(fetch, chunks, limit, held)
-        # A part of a page is of no use, so a page is downloaded whole or not at all.
-        if declared_length <= limit:
-            body = await self._download(fetch, chunks, limit, held)
-            if len(body) <= limit:
-                return body
-        fetch.exchange.failure = too_large(limit)
-        return b""
+        return await self._download_whole(fetch, chunks, declared_length, limit, held)
 
     async def _download_resource(
         self, fetch: Fetch, response: httpx.Response, chunks: Chunks, held: AsyncExitStack
@@ -129,11 +123,18 @@ class Downloads:
         is_file = is_shown and bool(stated_type) and page_format_of(stated_type) is None
         if is_file or stated_type.startswith(_TYPES_WITHOUT_TEXT):
             return await _drain_if_short(response, chunks)
-        if (_content_length(response) or 0) <= MAX_RESOURCE_BYTES:
-            body = await self._download(fetch, chunks, MAX_RESOURCE_BYTES, held)
-            if len(body) <= MAX_RESOURCE_BYTES:
+        declared_length = _content_length(response) or 0
+        return await self._download_whole(fetch, chunks, declared_length, MAX_RESOURCE_BYTES, held)
+
+    async def _download_whole(
+        self, fetch: Fetch, chunks: Chunks, declared_length: int, limit: int, held: AsyncExitStack
+    ) -> bytes:
+        """A part of a page or a resource is of no use, so one that is longer than `limit` fails the fetch."""
+        if declared_length <= limit:
+            body = await self._download(fetch, chunks, limit, held)
+            if len(body) <= limit:
                 return body
-        fetch.exchange.failure = too_large(MAX_RESOURCE_BYTES)
+        fetch.exchange.failure = too_large(limit)
         return b""
 
     async def _download(self, fetch: Fetch, chunks: Chunks, limit: int, held: AsyncExitStack) -> bytes:

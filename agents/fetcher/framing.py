@@ -61,7 +61,8 @@ class ChunkedBody(Body):
                 content += piece
                 self._chunk_bytes_left -= len(piece)
             else:
-                line_end = data.find(b"\n", position) + 1 or len(data)
+                newline = data.find(b"\n", position)
+                line_end = len(data) if newline < 0 else newline + 1
                 piece = data[position:line_end]
                 self._add_to_line(piece)
             position += len(piece)
@@ -69,7 +70,9 @@ class ChunkedBody(Body):
             self.is_faulty = True
 
         chunk = b"%x\r\n%s\r\n" % (len(content), content) if content else b""
-        return chunk + _LAST_CHUNK if self._has_ended else chunk
+        if self._has_ended:
+            chunk += _LAST_CHUNK
+        return chunk
 
     def _add_to_line(self, piece: bytes) -> None:
         self._line += piece

@@ -186,7 +186,9 @@ class Renderer:
     def _withdraw(self, running: _Running) -> None:
         request = running.job.request
         messages = []
-        for site in +running.unanswered:
+        for site, count in running.unanswered.items():
+            if count <= 0:
+                continue
             ended = RenderEnded(crawl_id=request.crawl_id, site=site, render_id=request.id)
             messages.append(self._to_owner(site, encode(ended)))
 

@@ -42,7 +42,9 @@ def seconds_to_keep(answer: Answer, kind: ResourceKind, longest: float, *, is_ow
     if kind in STATIC_KINDS:
         return longest
     max_age = _MAX_AGE.search(directives)
-    return min(int(max_age[1]), longest) if max_age and "no-cache" not in directives else 0.0
+    if not max_age or "no-cache" in directives:
+        return 0.0
+    return min(int(max_age[1]), longest)
 
 
 class _Entry(NamedTuple):

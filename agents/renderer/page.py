@@ -195,13 +195,13 @@ class _PageLoad:
             if is_first and state.is_bare:
                 if quiet >= _QUIET_POLLS_WHEN_BARE and state.timer_seconds > _AWAITED_TIMER_SECONDS_WHEN_BARE:
                     return True
-                patience = _AWAITED_TIMER_SECONDS_WHEN_BARE / _POLL_SECONDS + _QUIET_POLLS
+                max_without_progress = _AWAITED_TIMER_SECONDS_WHEN_BARE / _POLL_SECONDS + _QUIET_POLLS
             else:
                 awaits_timer = quiet_polls == _QUIET_POLLS and state.timer_seconds <= _AWAITED_TIMER_SECONDS
                 if quiet >= quiet_polls and not awaits_timer:
                     return True
-                patience = _POLLS_WITHOUT_PROGRESS
-            if without_progress >= patience:
+                max_without_progress = _POLLS_WITHOUT_PROGRESS
+            if without_progress >= max_without_progress:
                 return True
         return False
 

@@ -32,6 +32,7 @@ _REQUESTS_PER_SCROLL = 5
 _MAX_NAVIGATIONS = 5
 _MAX_LISTED_MISSING = 30
 _ATTEMPTS = 3
+_ATTEMPTS_ELSEWHERE = 2
 _QUEUED_PER_SITE = 3
 _REPEAT_DELAY_SECONDS = 0.5
 _RETRIED_FAILURES = ("unknown-host", "no-connection", "reset", "cut-short")
@@ -209,7 +210,8 @@ class PageRequests:
         assert request.kind
         site = split(request.url).site
         is_own_site = site == self._url.site
-        for attempt in range(_ATTEMPTS if is_own_site else _ATTEMPTS - 1):
+        attempts = _ATTEMPTS if is_own_site else _ATTEMPTS_ELSEWHERE
+        for attempt in range(attempts):
             async with self._site_slots[site]:
                 limit = self._reached_limit(is_own_site=is_own_site)
                 if limit:

@@ -82,7 +82,8 @@ def _tree_of(captured: Json, document_index: int, depth: int) -> Node:
         pairs = [strings[each] for each in columns["attributes"][index]]
         node = Node(node_id, tag, attributes=dict(zip(pairs[::2], pairs[1::2], strict=True)))
         if parent_index == 0:
-            root = nodes[index] = node
+            root = node
+            nodes[index] = node
         elif parent_index in nodes:
             nodes[parent_index].children.append(node)
             nodes[index] = node

@@ -141,7 +141,7 @@ class Admin:
         self._check_partition_counts(await self._wait_for_all_topics())
 
     async def _describe_topics(self) -> dict[Topic, int]:
-        """Returns the partition count of each of our topics that exists, and updates `copies`."""
+        """Returns the partition count of each of our existing topics, and updates `replication_factors`."""
         # Ask for all topics. If we named ours, a broker might create the missing ones with its own defaults.
         descriptions = await self._client.describe_topics(None)
         partition_counts = {}

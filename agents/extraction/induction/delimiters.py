@@ -103,7 +103,11 @@ def _labels_before(before: str, is_label: LabelTest) -> Iterator[Left]:
         line = context.rstrip().rpartition("\n")[2]
         if context.rstrip(" ").endswith("\n") and _can_be_label(line, is_label):
             is_sentence = len(line.split()) > _MAX_LABEL_WORDS or line.endswith("。")
-            cost = 0.15 + 1.0 * is_sentence + 2.0 * _has_digit(line)
+            cost = 0.15
+            if is_sentence:
+                cost += 1.0
+            if _has_digit(line):
+                cost += 2.0
             yield Left(cost, rf"(?:^|\n){_label_regex(line)}\n", line, ends_line=True)
         return
 
@@ -264,8 +268,12 @@ def _label_regex(label: str) -> str:
     """Allows both "Author" and "Authors"."""
     stem = _PLURAL.sub("", label)
     is_countable = re.search("[a-z]{2}[a-rt-z]$", stem)
-    ending = r"(?:\(s\))?" if label.endswith("(s)") else ""
-    return _literal(stem) + ("s?" if is_countable else "") + ending
+    regex = _literal(stem)
+    if is_countable:
+        regex += "s?"
+    if label.endswith("(s)"):
+        regex += r"(?:\(s\))?"
+    return regex
 
 
 def _spaced_mark(match: re.Match[str]) -> str:

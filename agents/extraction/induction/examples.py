@@ -18,6 +18,8 @@ Row = dict[str, list[ExampleValue]]  # The example values of one data record, by
 _GivenRow = dict[str, list[str]]
 
 _TYPE_EXAMPLES = {"number": "1305", "date": "2026-12-25, from 1980 on", "url": "/item/7"}
+# People may write these for a type, though they are too unlike ours for `did_you_mean` to notice.
+_OTHER_TYPE_NAMES = ("int", "integer", "float", "string", "link")
 _LINK_FIELD = re.compile(r"link|url|href|src|image|img|photo|picture|链接|图片", re.IGNORECASE)
 
 
@@ -77,7 +79,8 @@ def parse_examples(given_by_page: Mapping[SamplePage, object]) -> Examples:
                 values = [example_value(page, name, text, types[name]) for text in texts]
                 pointed_at = frozenset(element.mem_id for element in page.pointed_at.get(name, ()))
                 values = [value._replace(pointed_at=pointed_at) for value in values]
-                names += [name] if values else []
+                if values:
+                    names.append(name)
                 found = [value for value in values if page.locate(value)]
                 problems += [_not_on_page(page_number, name, value) for value in values if value not in found]
                 # If none of its values is found, the page says nothing about the field.
@@ -142,13 +145,7 @@ def _mistyped(key: str) -> str | None:
     _, colon, suffix = key.rpartition(":")
     if not colon or suffix.strip() in EXAMPLE_TYPES:
         return None
-    if not did_you_mean(suffix, EXAMPLE_TYPES) and suffix not in (
-        "int",
-        "integer",
-        "float",
-        "string",
-        "link",
-    ):
+    if not did_you_mean(suffix, EXAMPLE_TYPES) and suffix not in _OTHER_TYPE_NAMES:
         return None
     return (
         f"{suffix!r} is no type, so it is part of the name {key!r}; the types are {', '.join(EXAMPLE_TYPES)}"

@@ -111,7 +111,8 @@ class _RuleSearch:
                 return
             matches.append(elements)
 
-        for every in (True, False) if self._multivalued else (False,):
+        choices = (True, False) if self._multivalued else (False,)
+        for every in choices:
             reading = self._readings.best(target.source, matches, every=every)
             if reading is None:
                 continue

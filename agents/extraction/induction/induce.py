@@ -88,7 +88,8 @@ def _label_test(pages: list[SamplePage], rows: list[Row]) -> LabelTest:
         # Before a colon, a text is a label even if few pages state that fact, or a value includes it.
         pages_with_colon = sum(f"{stem}:" in page.text(page.root) for page in pages)
         is_in_value = any(stem in value for value in values)
-        if stem not in values and pages_with_colon > (len(pages) / 2 if is_in_value else 0):
+        threshold = len(pages) / 2 if is_in_value else 0
+        if stem not in values and pages_with_colon > threshold:
             return True
         for value in values:
             if label in value:

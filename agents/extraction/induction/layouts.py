@@ -16,11 +16,12 @@ from trotline.agents.extraction.induction.values import ExampleValue, normalize
 _SOUND_COST = 4.0
 _FEWER_EXAMPLES_PENALTY = 0.5
 _FALLBACK_PENALTY = 1.5
-# For each example that a rule does not give. Rather than that, a rule may be costly, but not at any cost.
+# This is added for each example that a rule does not give. It is high, so that only a very costly rule loses
+# to one that misses an example.
 _MISSED_EXAMPLE_PENALTY = 5.0
 # A path costs more if it has a position or a pattern, or gives a value where the field is absent.
 _MAX_JSON_LD_COST = 1.5
-_MAX_ODD_EXAMPLES = 4  # So many examples are each tried as the one with another layout.
+_MAX_ODD_EXAMPLES = 4  # This many examples are each tried as the one with another layout.
 
 
 def fit_layouts(name: str, examples: Sequence[FieldExample], is_label: LabelTest) -> FieldRule | None:

@@ -31,9 +31,8 @@ _MAX_CONVERTED_LENGTH = 60
 _MAX_PARTLY_READ_LENGTH = 300
 _MIN_PARTIAL_VALUE_LENGTH = 3
 
-PointedElements = dict[
-    str, list[LexborNode]
-]  # By field, the elements in which a person has shown its values.
+# By field, the elements in which a person has shown its values.
+PointedElements = dict[str, list[LexborNode]]
 
 
 def self_and_ancestors(element: LexborNode) -> Iterator[LexborNode]:

@@ -178,10 +178,13 @@ def _by_format(values: list[str], left: Left) -> Iterator[tuple[float, str]]:
 
 def _without_left_delimiter(examples: Sequence[Occurrences]) -> Iterator[Cut]:
     values = [text[slice(*spans[0])] for text, spans in examples]
-    for cost, regex in ((-_FORMAT_BONUS, formats.known_format(values)), (0.1, formats.shape_of(values[0]))):
+    known = formats.known_format(values)
+    shape = formats.shape_of(values[0])
+    for cost, regex in ((-_FORMAT_BONUS, known), (0.1, shape)):
         if regex:
             is_alone = all(len(_compiled(regex).findall(example.text)) == 1 for example in examples)
-            yield Cut(cost + (_ONLY_OCCURRENCE_COST if is_alone else _FIRST_OCCURRENCE_COST), f"({regex})")
+            occurrence_cost = _ONLY_OCCURRENCE_COST if is_alone else _FIRST_OCCURRENCE_COST
+            yield Cut(cost + occurrence_cost, f"({regex})")
     yield Cut(_LAST_LINE_COST, r"\n(.+)$")
     yield Cut(_LAST_LINE_COST + 0.1, r"\s(\S+)$")
 

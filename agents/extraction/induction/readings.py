@@ -45,7 +45,8 @@ _VALUE_IF_ABSENT_PENALTY = 4.0
 _LIST_MEMBERS = "a, li, span"
 _MAX_CUT_TEXT_LENGTH = 40_000
 _MAX_CUT_EXAMPLES = 12
-_MAX_OTHER_TEXTS = 20  # That a pattern may have to pass over, to find the values of a list.
+# A pattern may have to skip this many texts to find the values of a list.
+_MAX_OTHER_TEXTS = 20
 
 
 class FieldExample(NamedTuple):
@@ -195,7 +196,9 @@ class ReadingSearch:
 
         length_penalty = self._length_penalty(texts, every=every)
         for cut in cuts:
-            cost = cut.cost + _SPLIT_PENALTY * bool(cut.separator)
+            cost = cut.cost
+            if cut.separator:
+                cost += _SPLIT_PENALTY
             if cut.has_label:
                 cost += _LABELLED_PATTERN_PENALTY
             elif cut.pattern:
@@ -216,15 +219,19 @@ class ReadingSearch:
     def _tested(self, cut: Cut, texts: _Texts, *, by_line: bool) -> Cut | None:
         """Returns the cut with its penalties added, or None if it is wrong on a labelled example."""
         cost = cut.cost
-        found_count = wanted_count = missing_count = 0
+        found_count = 0
+        wanted_count = 0
+        missing_count = 0
         for example, example_texts, wanted in zip(self._examples, texts, self._wanted, strict=True):
             parts = [part for text in example_texts for part in cut.apply(text)]
             found = {key_of(part, self._type, example.page.converter) for part in parts} - {""}
             if example.values is None:
-                cost += 0 if found else _NO_VALUE_IF_UNLABELLED_PENALTY / len(texts)
+                if not found:
+                    cost += _NO_VALUE_IF_UNLABELLED_PENALTY / len(texts)
             elif not wanted:
-                cost += _VALUE_IF_ABSENT_PENALTY / len(texts) if found else 0
-            elif found and (found >= wanted or found < wanted):
+                if found:
+                    cost += _VALUE_IF_ABSENT_PENALTY / len(texts)
+            elif found and (found.issuperset(wanted) or found.issubset(wanted)):
                 found_count += len(found | wanted)
                 wanted_count += len(wanted)
                 missing_count += len(wanted - found)
@@ -232,14 +239,15 @@ class ReadingSearch:
                 return None
         if missing_count and cut.pattern and not cut.has_label:
             return None
-        is_single = sum(map(bool, self._wanted)) == 1
+        is_single = sum(1 for wanted in self._wanted if wanted) == 1
         if missing_count:
             cost += _MISSING_VALUES_PENALTY * (2 if is_single else 1)
             cost += missing_count / wanted_count
         if found_count > wanted_count:
             cost += _FURTHER_VALUES_PENALTY if is_single else _EXTRA_VALUES_PENALTY
             cost += math.log(found_count / wanted_count)
-            cost += _EXTRA_LINES_PENALTY if by_line or cut.separator == r"\n" else 0
+            if by_line or cut.separator == r"\n":
+                cost += _EXTRA_LINES_PENALTY
         return cut._replace(cost=cost)
 
     def _spec(self, source: Source, first_step: str, cut: Cut, *, every: bool) -> Spec:

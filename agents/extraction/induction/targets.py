@@ -21,7 +21,7 @@ _ATTRIBUTE_PENALTY = 0.4
 _UNSEEN_COPY_PENALTY = 0.6
 _URL_IN_TEXT_PENALTY = 1.0  # A link that shows its address may show it shortened elsewhere.
 _PENALTY_PER_ENCLOSING_LEVEL = 0.1
-# JSON-LD seldom moves. But its texts may differ from those that the page shows, as its numbers may not.
+# JSON-LD seldom moves. Its texts may differ from those that the page shows, but its numbers should not.
 _JSON_LD_TEXT_COST = 1.3
 _JSON_LD_CONVERTED_COST = 0.7
 _PENALTY_PER_KEY = 0.02
@@ -97,17 +97,24 @@ def _targets_for(
         is_far = level > _MAX_NEAR_LEVELS or extra_text > _MAX_NEAR_EXTRA_TEXT
         penalty = _FAR_PENALTY if is_far else _PENALTY_PER_ENCLOSING_LEVEL * level
         if location.attribute:
-            penalty = _ATTRIBUTE_PENALTY + _UNSEEN_COPY_PENALTY * is_shown
+            penalty = _ATTRIBUTE_PENALTY
+            if is_shown:
+                penalty += _UNSEEN_COPY_PENALTY
         elif value.type == "url":
             penalty += _URL_IN_TEXT_PENALTY
         elif element.tag == "a" and has_label and len(example.values or ()) == 1:
             penalty += _LABELLED_LINK_PENALTY
 
         if element.mem_id == example.element.mem_id:
-            yield Target(_NO_SELECTOR_COST + penalty + _FAR_PENALTY * is_far, "", source)
+            cost = _NO_SELECTOR_COST + penalty
+            if is_far:
+                cost += _FAR_PENALTY
+            yield Target(cost, "", source)
             return
-        candidates = candidate_selectors(element, example.element, clues, briefly=is_far)
-        for cost, selector in sorted(candidates)[:_MAX_FAR_SELECTORS] if is_far else candidates:
+        candidates = list(candidate_selectors(element, example.element, clues, briefly=is_far))
+        if is_far:
+            candidates = sorted(candidates)[:_MAX_FAR_SELECTORS]
+        for cost, selector in candidates:
             yield Target(cost + penalty, selector, source)
         if location.attribute:
             return
@@ -122,4 +129,5 @@ def _with_inner_label(text_before: str, value: ExampleValue) -> str:
 def _json_ld_cost(path: str, value: ExampleValue) -> float:
     _type, *keys = path.split(".")
     cost = _JSON_LD_TEXT_COST if value.type == "text" else _JSON_LD_CONVERTED_COST
-    return cost + _PENALTY_PER_KEY * len(keys) + _NUMBERED_MEMBER_PENALTY * sum(map(str.isdigit, keys))
+    numbered_keys = [key for key in keys if key.isdigit()]
+    return cost + _PENALTY_PER_KEY * len(keys) + _NUMBERED_MEMBER_PENALTY * len(numbered_keys)

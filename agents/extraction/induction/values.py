@@ -36,7 +36,8 @@ class ExampleValue(NamedTuple):
         if self.type in ("text", "url"):
             return _literal_spans(self.text, text)
         key = self.key(converter)
-        for pattern in [_NUMBER] if self.type == "number" else _DATES:
+        patterns = [_NUMBER] if self.type == "number" else _DATES
+        for pattern in patterns:
             matches = pattern.finditer(text)
             spans = [match.span() for match in matches if key_of(match[0], self.type, converter) == key]
             if spans:
@@ -64,7 +65,8 @@ def is_whole_words(text: str, span: Span) -> bool:
 def _splits_word(text: str, position: int) -> bool:
     if not 0 < position < len(text):
         return False
-    before, after = text[position - 1], text[position]
+    before = text[position - 1]
+    after = text[position]
     if not (_WORD_CHARACTER.match(before) and _WORD_CHARACTER.match(after)):
         return False
     # A unit may follow its number directly, as in "250lbs".
