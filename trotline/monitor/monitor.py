@@ -19,7 +19,8 @@ from trotline.schemas.public import Alert, decode_event
 from trotline.schemas.stats import CrawlCounts, add_counts
 from trotline.schemas.status import CrawlStatus
 from trotline.schemas.wire import encode
-from trotline.service.pipeline import Pipeline, current_crawls
+from trotline.service.pipeline import Pipeline
+from trotline.service.statuses import current_crawls
 from trotline.streams.kafka.cluster import Offsets
 from trotline.streams.kafka.history import offsets_since
 from trotline.streams.topics import Outgoing, Topic, partition_of

@@ -15,14 +15,15 @@ from trotline.agents.control.view import ControlView
 from trotline.agents.intake.seeds import check_options, parse_seed
 from trotline.agents.web.urls import check_routed_url, split
 from trotline.schemas.control import ControlMessage, CrawlCommand, CrawlDefinition, Worker
-from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
+from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.journal import CrawlPurged
 from trotline.schemas.options import contradiction, with_options
 from trotline.schemas.public import Seed
 from trotline.schemas.stats import ReasonCount, total
-from trotline.schemas.status import MAX_PREVIEW_URLS, CrawlStatus, FrontierPreview, decode_status
+from trotline.schemas.status import MAX_PREVIEW_URLS, CrawlStatus, FrontierPreview
 from trotline.schemas.wire import digest, dump, encode, timestamp
 from trotline.service.record_ranges import record_ends, record_starts
+from trotline.service.statuses import CrawlStatusView, current_crawls
 from trotline.streams.kafka.cluster import Cluster, Offsets
 from trotline.streams.kafka.control_log import ControlLog
 from trotline.streams.topics import Incoming, Outgoing, Topic, partition_of
@@ -78,23 +79,6 @@ def _only_counts(by_reason: dict[str, ReasonCount]) -> dict[str, int]:
     return {reason: reason_count.count for reason, reason_count in by_reason.items()}
 
 
-def current_crawls(statuses: dict[str, CrawlStatus], control_view: ControlView) -> list[CrawlStatus]:
-    """Brings the statuses up to date with the control topic, and leaves out the deleted crawls.
-
-    Workers publish the statuses, so those miss any command that came after the last worker stopped.
-    """
-    crawls = []
-    for status in statuses.values():
-        if status.id in control_view.deleted:
-            continue
-        if status.state == "finished":
-            crawls.append(status)
-        else:
-            state = "paused" if status.id in control_view.paused else "running"
-            crawls.append(msgspec.structs.replace(status, state=state))
-    return crawls
-
-
 class Pipeline:
     """It remembers what it has read of the control and status topics, and each call reads on from there."""
 
@@ -103,9 +87,7 @@ class Pipeline:
         self._control_log = ControlLog(cluster)
         self._control_view = ControlView()
         self._control_offset = 0  # The view has the entries before this offset.
-        self._statuses: dict[str, CrawlStatus] = {}  # By crawl id.
-        self._previews: dict[tuple[str, int], FrontierPreview] = {}  # By crawl id and partition.
-        self._status_offsets: Offsets = dict.fromkeys(range(cluster.partitions), 0)
+        self._status_view = CrawlStatusView(cluster.partitions)
 
     # The control topic
 
@@ -190,7 +172,7 @@ class Pipeline:
                 if number == 1:
                     seed.crawl_id = new_crawl_id or seed.crawl_id
                 else:
-                    # Once is enough for these.
+                    # These two apply to the whole crawl, so only the first seed carries them.
                     seed.retry_failed = False
                     seed.refresh = False
                 messages.append(Outgoing(Topic.SEEDS, partition, None, dump(seed)))
@@ -236,7 +218,7 @@ class Pipeline:
                 await self._check_options_agree(existing, options)
 
         given_options = {name: checked_options[name] for name in options}
-        # A route counts only in a crawl that renders.
+        # A fragment tells two pages apart only in a crawl that renders.
         kept_urls = urls if checked_options["render"] != "never" else [url.partition("#")[0] for url in urls]
         template = Seed(crawl=crawl, meta=meta, seeds_digest=seeds_digest(kept_urls), **given_options)
         template.retry_failed = retry_failed
@@ -266,27 +248,11 @@ class Pipeline:
 
     # The status topic
 
-    def _apply_status_message(self, message: Incoming) -> CrawlStatus | None:
-        """Keeps what the message holds. Returns it if it is a crawl's status that we had not read yet."""
-        if message.offset < self._status_offsets[message.partition]:  # Another reader has applied it.
-            return None
-        self._status_offsets[message.partition] = message.offset + 1
-        try:
-            decoded = decode_status(message.value)
-        except BadMessage:
-            return None
-        if isinstance(decoded, FrontierPreview):
-            self._previews[decoded.crawl_id, decoded.partition] = decoded
-            return None
-        self._statuses[decoded.id] = decoded
-        return decoded
-
     async def statuses(self) -> dict[str, CrawlStatus]:
         """Returns each crawl's latest status by its id, oldest crawl first. Deleted crawls are included."""
-        async for message in self.cluster.read(Topic.STATUS, self._status_offsets):
-            self._apply_status_message(message)
-        oldest_first = sorted(self._statuses.values(), key=lambda status: status.created_at)
-        return {status.id: status for status in oldest_first}
+        async for message in self.cluster.read(Topic.STATUS, self._status_view.offsets):
+            self._status_view.apply(message)
+        return self._status_view.statuses()
 
     async def listed(self) -> list[CrawlStatus]:
         """Returns the crawls that have not been deleted, oldest first."""
@@ -307,13 +273,12 @@ class Pipeline:
     async def frontier_previews(self, crawl_id: str) -> list[FrontierPreview]:
         """Returns each partition's latest preview of the crawl's frontier, in the order of the partitions."""
         await self.statuses()
-        previews = [preview for preview in self._previews.values() if preview.crawl_id == crawl_id]
-        return sorted(previews, key=lambda preview: preview.partition)
+        return self._status_view.previews_of(crawl_id)
 
     async def frontier(self, crawl_id: str) -> dict[str, Any]:
         """Returns the crawl's best queued URLs, as `trotline frontier --json` gives them."""
         previews = await self.frontier_previews(crawl_id)
-        status = self._statuses.get(crawl_id)
+        status = self._status_view.status_of(crawl_id)
         control_view = await self.control_view()
 
         queued_urls = []
@@ -341,12 +306,12 @@ class Pipeline:
 
         def apply(batch: list[Incoming], name_or_id: str) -> None:
             for message in batch:
-                status = self._apply_status_message(message)
+                status = self._status_view.apply(message)
                 if status and watch and name_or_id in (status.id, status.name):
                     watch(status)
 
         await self.statuses()
-        async with self.cluster.reader(Topic.STATUS, self._status_offsets) as reader:
+        async with self.cluster.reader(Topic.STATUS, self._status_view.offsets) as reader:
             # 1. Wait for the seeds. They may start a new crawl under this name, or restart a finished one.
             seeds_accepted = asyncio.create_task(self.wait_for_seeds())
             try:
@@ -362,12 +327,13 @@ class Pipeline:
             ends = await self.cluster.ends(Topic.STATUS)
             async for batch in reader.until(ends):
                 apply(batch, crawl_id)
-            if crawl_id not in self._statuses and await self._is_deleted(crawl_id):
+            has_status = self._status_view.status_of(crawl_id) is not None
+            if not has_status and await self._is_deleted(crawl_id):
                 raise UsageError(f"the crawl {crawl!r} has been deleted; `trotline status` lists the others")
 
             # 3. Wait for the crawl's end.
             while True:
-                latest = self._statuses.get(crawl_id)
+                latest = self._status_view.status_of(crawl_id)
                 if latest and latest.state == "finished":
                     return latest
                 apply(await reader.poll(_LONG_POLL_SECONDS), crawl_id)
