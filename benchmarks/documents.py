@@ -30,8 +30,7 @@ import pypdfium2
 import xlsxwriter
 
 import trotline
-from benchmarks.processes import Broker, Worker
-from benchmarks.scale import PeakMemory
+from benchmarks.processes import Broker, PeakMemory, Worker
 
 _LARGE_FILES = 20
 _LARGE_WORKBOOKS = 2

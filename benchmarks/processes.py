@@ -1,8 +1,9 @@
-"""The broker and the workers of a benchmark, and ways to kill and restart them."""
+"""The broker and the workers of a benchmark, and ways to kill, restart and measure them."""
 
 import contextlib
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -110,3 +111,25 @@ class Worker:
             self.supervisor.suspend()
         kill([*self.children(), self.supervisor])
         self.supervisor.wait()
+
+
+class PeakMemory:
+    """Watches the memory that the worker's process and its parser's use together."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._peak_bytes = 0
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        while True:
+            with contextlib.suppress(psutil.Error):
+                rss = sum(process.memory_info().rss for process in self._worker.children())
+                self._peak_bytes = max(self._peak_bytes, rss)
+            time.sleep(0.2)
+
+    def take(self) -> str:
+        """Describes the peak since the last call."""
+        megabytes = self._peak_bytes / 1e6
+        self._peak_bytes = 0
+        return f"{megabytes:.0f} MB RSS at most"

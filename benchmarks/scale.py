@@ -9,41 +9,16 @@ import contextlib
 import shutil
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 
-import psutil
-
 import trotline
 from benchmarks import web
-from benchmarks.processes import Broker, Worker, until
+from benchmarks.processes import Broker, PeakMemory, Worker, until
 from trotline.service.disk import used_bytes
 
 # After a restart, memory is watched for this much more crawling.
 _WATCH_SECONDS = 20
-
-
-class PeakMemory:
-    """Watches the memory that the worker's process and its parser's use together."""
-
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
-        self._peak_bytes = 0
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    def _watch(self) -> None:
-        while True:
-            with contextlib.suppress(psutil.Error):
-                rss = sum(process.memory_info().rss for process in self._worker.children())
-                self._peak_bytes = max(self._peak_bytes, rss)
-            time.sleep(0.2)
-
-    def take(self) -> str:
-        """Describes the peak since the last call."""
-        megabytes = self._peak_bytes / 1e6
-        self._peak_bytes = 0
-        return f"{megabytes:.0f} MB RSS at most"
 
 
 async def _fill_queue(address: str, sites: web.Web, urls: int) -> int:

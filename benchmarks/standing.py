@@ -13,8 +13,7 @@ from pathlib import Path
 
 import trotline
 from benchmarks import web
-from benchmarks.processes import Broker, Worker
-from benchmarks.scale import PeakMemory
+from benchmarks.processes import Broker, PeakMemory, Worker
 from trotline.service.disk import used_bytes
 
 _SETTLE_SECONDS = 15

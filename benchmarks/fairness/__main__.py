@@ -21,8 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.fairness.server import SMALL_SITE_PAGES, Sites, serve
-from benchmarks.processes import Broker, Worker
-from benchmarks.scale import PeakMemory
+from benchmarks.processes import Broker, PeakMemory, Worker
 from trotline import Client
 from trotline.streams.kafka.address import Address
 from trotline.streams.kafka.cluster import Cluster

@@ -2,10 +2,8 @@
 
 import errno
 import sqlite3
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from importlib import import_module
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,28 +12,22 @@ import orjson
 from trotline.files.output_paths import Destination
 from trotline.files.rows import Selection
 from trotline.files.versions import Versions, is_gone
-from trotline.files.writers.csv_file import open_csv
 from trotline.files.writers.json_lines import JsonLinesWriter, length_to_keep
 from trotline.files.writers.markdown_folder import MarkdownFolder, as_markdown
-from trotline.files.writers.table import Columns, Row, RowWriter, open_spool, replacing
+from trotline.files.writers.opening import is_json_lines, open_writer
+from trotline.files.writers.table import Columns, Row, RowWriter
 from trotline.formatting import counted
 from trotline.schemas.errors import TrotlineError
 from trotline.schemas.options import TextMode
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _ID_CACHE_KIB = 16_000
-# The module that writes a whole table in each format. Each is imported only if it is used.
-_TABLE_WRITERS = {".csv": "csv_file", ".xlsx": "workbook", ".parquet": "parquet"}
 
 
 class Messages(Protocol):
     def say(self, text: str) -> None: ...
 
     def warn(self, text: str | None) -> None: ...
-
-
-def print_json(value: object) -> None:
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
 @contextmanager
@@ -55,71 +47,12 @@ def _has_contents(path: Path | None) -> bool:
     return path is not None and path.is_file() and path.stat().st_size > 0
 
 
-@contextmanager
-def _open_stream(ending: str, columns: Columns, warn: Callable[[str], None]) -> Iterator[RowWriter]:
-    stream = sys.stdout.buffer
-    if ending not in _TABLE_WRITERS:
-        yield JsonLinesWriter(stream)
-    elif ending == ".csv" and not columns.may_grow:
-        with open_csv(stream, list(columns.names), warn) as writer:
-            yield writer
-    else:
-        with open_spool(None, columns, spreads=ending == ".xlsx") as spool:
-            yield spool
-            _table_writer(ending)(stream, spool, warn)
-
-
-@contextmanager
-def _open_file(path: Path, columns: Columns, warn: Callable[[str], None]) -> Iterator[RowWriter]:
-    ending = path.suffix.lower()
-    if ending not in _TABLE_WRITERS:
-        with path.open("wb") as file:
-            yield JsonLinesWriter(file)
-    elif ending == ".csv" and not columns.may_grow:
-        with open_csv(path.open("wb"), list(columns.names), warn) as writer:
-            yield writer
-    else:
-        write_table = _table_writer(ending)
-        target = path.resolve()
-        with open_spool(target.parent, columns, spreads=ending == ".xlsx") as spool:
-            try:
-                yield spool
-            except OSError:
-                raise  # The spool may lack rows, so an earlier file had better stay.
-            except BaseException:
-                # The rows so far are wanted after Ctrl-C too.
-                _write_whole(target, lambda file: write_table(file, spool, warn))
-                raise
-            _write_whole(target, lambda file: write_table(file, spool, warn))
-
-
-def _open_writer(
-    destination: Destination, columns: Columns, warn: Callable[[str], None]
-) -> AbstractContextManager[RowWriter]:
-    if destination.path is None:
-        return _open_stream(destination.stream_ending, columns, warn)
-    return _open_file(destination.path, columns, warn)
-
-
-def _table_writer(ending: str) -> Any:
-    return import_module(f"trotline.files.writers.{_TABLE_WRITERS[ending]}").write_table
-
-
-def _write_whole(path: Path, write: Callable[[Any], None]) -> None:
-    if path.exists() and not path.is_file():
-        with path.open("wb") as pipe:
-            write(pipe)
-        return
-    with replacing(path) as file:
-        write(file)
-
-
 def write_rows(destination: Destination, columns: Columns, rows: Iterable[Row], messages: Messages) -> int:
     """Replaces the file even if there are no rows. Returns their number."""
     if _has_contents(destination.path):
         messages.say(f"Replacing {destination}.")
     count = 0
-    with _explaining_full_disk(destination), _open_writer(destination, columns, messages.warn) as writer:
+    with _explaining_full_disk(destination), open_writer(destination, columns, messages.warn) as writer:
         for row in rows:
             writer.add(row)
             count += 1
@@ -186,7 +119,9 @@ class RecordOutput:
             self._held = Versions(database)
 
     def release(self) -> None:
-        for record in self._held.latest() if self._held else []:
+        if self._held is None:
+            return
+        for record in self._held.latest():
             if self._folder or not is_gone(record):
                 self._write_record(record)
         self._held = None
@@ -203,7 +138,8 @@ class RecordOutput:
 
     def _is_new(self, record_id: str) -> bool:
         is_new = self._seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (record_id,)).rowcount == 1
-        self.record_count += int(is_new)
+        if is_new:
+            self.record_count += 1
         return is_new
 
     def _add(self, record: dict[str, Any], row: Row) -> None:
@@ -220,14 +156,14 @@ class RecordOutput:
         self._writer.add(row)
 
     def _open(self) -> RowWriter:
-        writer = _open_writer(self.destination, self.selection.columns(), self._messages.warn)
+        writer = open_writer(self.destination, self.selection.columns(), self._messages.warn)
         return self._stack.enter_context(writer)
 
     def _resume(self, crawl_id: str) -> None:
         """Goes on with a JSON Lines file that has this crawl's records. Any other is written anew."""
         self._resumed_crawl_id = None
         path = self.destination.path
-        if path is None or not _has_contents(path) or path.suffix.lower() in _TABLE_WRITERS:
+        if path is None or not _has_contents(path) or not is_json_lines(path):
             return
         if not self.selection.is_whole_records:
             return
@@ -270,8 +206,9 @@ class RecordOutput:
                 f"No items: none of the {counted(self.record_count, 'record')} has any. Compare their URLs "
                 "with the schema's --match. If it was approved after the crawl, use `trotline reprocess`."
             )
-        for name in self.selection.unfilled_fields() if self.row_count else []:
-            self._messages.warn(f"--fields: no record has {name}, so that column is empty.")
+        if self.row_count:
+            for name in self.selection.unfilled_fields():
+                self._messages.warn(f"--fields: no record has {name}, so that column is empty.")
 
 
 @contextmanager

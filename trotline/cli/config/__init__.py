@@ -7,6 +7,8 @@ file.py         reads and checks the config file
 site_tables.py  reads the config file's [sites] tables
 headers.py      checks the headers and cookies of a login
 seed_login.py   makes logins for the seeds' hosts from --header and --cookies
+proxy.py        checks the address of a proxy
+times.py        reads the times that options such as --since take
 operator.py     builds the operator's options and secrets from the settings
 
 `schemas/settings.py` says how to declare a setting. `--help` imports the first two files, so they must

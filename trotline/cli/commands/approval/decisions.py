@@ -9,8 +9,8 @@ from trotline.audit.journal_reader import JournalReader
 from trotline.audit.replay.what_if import what_if
 from trotline.cli.commands.approval.declarations import DecisionArguments
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.output import Terminal
-from trotline.files.outputs import print_json
 from trotline.formatting import one_line
 from trotline.schemas.errors import UsageError
 

@@ -11,8 +11,8 @@ from trotline.cli.commands.approval.proposals import report_proposed
 from trotline.cli.commands.approval.review import read_least_certain
 from trotline.cli.runtime.connection import Connection, run_connected
 from trotline.cli.runtime.llm import open_endpoint
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.output import Terminal
-from trotline.files.outputs import print_json
 from trotline.formatting import counted
 from trotline.llm.endpoint import Endpoint
 from trotline.llm.errors import BadAnswer, EndpointError, Filtered, Rejected

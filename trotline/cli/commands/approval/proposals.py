@@ -13,8 +13,8 @@ from trotline.approval.evidence import (
 from trotline.approval.service import ApprovalService, find, listed
 from trotline.cli.commands.approval.declarations import ProposalsArguments
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.output import Terminal
-from trotline.files.outputs import print_json
 from trotline.formatting import one_line
 
 

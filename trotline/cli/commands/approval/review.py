@@ -7,8 +7,8 @@ from trotline.approval.service import author_name, now
 from trotline.approval.uncertain import least_certain
 from trotline.cli.commands.approval.declarations import ReviewArguments
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.output import Terminal
-from trotline.files.outputs import print_json
 from trotline.formatting import counted, one_line
 from trotline.llm.labelling import CLASSES
 from trotline.schemas.proposals import Label

@@ -13,9 +13,9 @@ from trotline.cli.commands.auditing.declarations import AuditArguments
 from trotline.cli.commands.auditing.facts import audit_facts
 from trotline.cli.config.times import parse_time
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.tables import print_table
 from trotline.files.output_paths import check_output
-from trotline.files.outputs import print_json
 from trotline.formatting import format_time, one_line, size
 from trotline.schemas.control import CrawlDefinition
 from trotline.schemas.errors import UsageError

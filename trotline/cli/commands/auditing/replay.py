@@ -16,7 +16,7 @@ from trotline.audit.replay.partition import MAX_MISMATCHES, ReplayResult
 from trotline.audit.replay.what_if import what_if
 from trotline.cli.commands.auditing.declarations import ReplayArguments
 from trotline.cli.runtime.connection import Connection, run_connected
-from trotline.files.outputs import print_json
+from trotline.cli.terminal.json_output import print_json
 from trotline.formatting import counted, duration, format_time, one_line
 from trotline.schemas.control import CrawlDefinition
 from trotline.schemas.wire import dump

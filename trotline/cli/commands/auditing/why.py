@@ -7,7 +7,7 @@ from trotline.audit.why import SEARCH_SECONDS, UrlTracer
 from trotline.cli.commands.auditing.declarations import WhyArguments
 from trotline.cli.commands.auditing.facts import trace_facts
 from trotline.cli.runtime.connection import Connection, run_connected
-from trotline.files.outputs import print_json
+from trotline.cli.terminal.json_output import print_json
 from trotline.files.typed_urls import repair
 from trotline.formatting import one_line
 

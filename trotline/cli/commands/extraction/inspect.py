@@ -16,8 +16,8 @@ from trotline.cli.commands.extraction.declarations import InspectArguments
 from trotline.cli.commands.extraction.examples import valid_text
 from trotline.cli.commands.extraction.samples import is_url, load_pages
 from trotline.cli.runtime import interrupts
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.output import Terminal
-from trotline.files.outputs import print_json
 from trotline.files.text import read_bytes
 from trotline.formatting import counted, rendering_counts, rendering_lines, safe, size
 from trotline.reading import PLACEHOLDER_URL, read_given_file

@@ -27,8 +27,8 @@ from trotline.cli.commands.extraction.drafts import Drafter
 from trotline.cli.commands.extraction.samples import named_samples, stored_samples
 from trotline.cli.runtime import interrupts
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.output import Terminal
-from trotline.files.outputs import print_json
 from trotline.files.schemas import read_schema
 from trotline.formatting import one_line, safe
 from trotline.schemas.errors import TrotlineError, UsageError

@@ -4,20 +4,20 @@ import logging
 import os
 import resource
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
 from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 
 from trotline.agents.renderer.browser.executable import HOW_TO_GET_ONE, NoBrowser, find_browser, has_browser
 from trotline.agents.renderer.browser.pool import try_browser
+from trotline.cli.commands.maintenance.check_result import CheckResult
 from trotline.cli.commands.maintenance.declarations import DoctorArguments
 from trotline.cli.commands.maintenance.lost_writes import check_lost_writes
 from trotline.cli.commands.maintenance.topic_checks import check_settings
 from trotline.cli.config.operator import Operator
 from trotline.cli.runtime import interrupts
 from trotline.cli.runtime.connection import address_of, count_dead_letters, home_of
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.tables import print_table
-from trotline.files.outputs import print_json
 from trotline.formatting import counted, size
 from trotline.schemas.errors import TrotlineError
 from trotline.service import disk
@@ -33,14 +33,6 @@ from trotline.streams.topics import Topic
 
 _COMFORTABLE_FREE_BYTES = 2 << 30
 _OPEN_FILES_NEEDED = 1024
-
-
-class CheckResult(NamedTuple):
-    """The fields are JSON keys."""
-
-    check: str
-    state: Literal["ok", "note", "warning", "failed"]
-    detail: str
 
 
 def doctor(arguments: DoctorArguments) -> int:
@@ -62,7 +54,7 @@ def _run_checks(arguments: DoctorArguments) -> Iterator[CheckResult]:
         yield _check_java()
         yield _check_jars()
         yield from _check_local_broker(home, address.prefix)
-        yield from map(CheckResult._make, check_lost_writes(home))
+        yield from check_lost_writes(home)
     else:
         yield from interrupts.run(_check_cluster(address))
     yield _check_disk(home)
@@ -154,7 +146,7 @@ async def _check_cluster(address: Address) -> list[CheckResult]:
             results = [CheckResult("broker", "ok", f"{address.broker} answers"), *topic_results]
             has_all_topics = all(cluster.admin.has(topic) or topic.spec.is_optional for topic in Topic)
             if has_all_topics:
-                results += [CheckResult(*finding) for finding in check_settings(cluster.admin)]
+                results += check_settings(cluster.admin)
                 results.append(await _check_clock(cluster))
                 results.append(await _check_workers(Pipeline(cluster)))
                 results += await _check_dead_letters(cluster)

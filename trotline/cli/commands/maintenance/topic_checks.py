@@ -2,29 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal
 
+from trotline.cli.commands.maintenance.check_result import CheckResult
 from trotline.formatting import exact_duration, size
 from trotline.streams.kafka.admin import Admin, topic_names
 from trotline.streams.topics import Topic
 
-# A check's name, its state and its detail.
-Finding = tuple[str, Literal["ok", "note", "warning"], str]
-
 _EXPIRING = [topic for topic in Topic if topic.may_expire]
 
 
-def check_settings(admin: Admin) -> Iterator[Finding]:
+def check_settings(admin: Admin) -> Iterator[CheckResult]:
     unknown = [topic for topic in Topic if admin.has(topic) and topic not in admin.settings]
     if unknown:
         detail = (
             f"unknown for {topic_names(unknown)}, which may expire; ask for the permission DescribeConfigs"
         )
-        yield "topic settings", "warning", detail
+        yield CheckResult("topic settings", "warning", detail)
     if admin.settings:
         yield _check_retention(admin)
         yield _check_in_sync_replicas(admin)
-        yield "message size", "ok", _by_value(admin.settings, lambda topic: size(admin.message_limit(topic)))
+        limits = _by_value(admin.settings, lambda topic: size(admin.message_limit(topic)))
+        yield CheckResult("message size", "ok", limits)
 
 
 def retention_text(milliseconds: int | None, partition_bytes: int | None) -> str:
@@ -39,7 +37,7 @@ def retention_text(milliseconds: int | None, partition_bytes: int | None) -> str
     return " or ".join(limits) or "forever"
 
 
-def _check_retention(admin: Admin) -> Finding:
+def _check_retention(admin: Admin) -> CheckResult:
     def retention(topic: Topic) -> str:
         return retention_text(admin.number(topic, "retention.ms"), admin.number(topic, "retention.bytes"))
 
@@ -50,19 +48,19 @@ def _check_retention(admin: Admin) -> Finding:
             "the cluster's default deletes messages; "
             "choose your own, as with `trotline topics --retention all=forever`"
         )
-        return "retention", "warning", f"{detail}; {advice}"
-    return "retention", "ok", detail
+        return CheckResult("retention", "warning", f"{detail}; {advice}")
+    return CheckResult("retention", "ok", detail)
 
 
-def _check_in_sync_replicas(admin: Admin) -> Finding:
+def _check_in_sync_replicas(admin: Admin) -> CheckResult:
     def in_sync(topic: Topic) -> int:
         return admin.number(topic, "min.insync.replicas") or 1
 
     detail = _by_value(admin.settings, lambda topic: f"min.insync.replicas={in_sync(topic)}")
     if any(admin.replication_factors[topic] >= 3 and in_sync(topic) < 2 for topic in admin.settings):
         advice = "a write that only one broker has is lost with it; ask the administrator for 2"
-        return "durability", "warning", f"{detail}; {advice}"
-    return "durability", "ok", detail
+        return CheckResult("durability", "warning", f"{detail}; {advice}")
+    return CheckResult("durability", "ok", detail)
 
 
 def _by_value(

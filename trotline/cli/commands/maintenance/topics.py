@@ -11,7 +11,7 @@ from rich.table import Table
 from trotline.cli.commands.maintenance.declarations import TopicsArguments
 from trotline.cli.commands.maintenance.topic_checks import retention_text
 from trotline.cli.runtime.connection import Connection, run_connected
-from trotline.files.outputs import print_json
+from trotline.cli.terminal.json_output import print_json
 from trotline.formatting import size
 from trotline.schemas.errors import UsageError, did_you_mean
 from trotline.schemas.options import MAX_NUMBER, parse_duration

@@ -7,7 +7,7 @@ import msgspec
 
 from trotline.cli.commands.reporting.declarations import FrontierArguments
 from trotline.cli.runtime.connection import Connection, run_connected
-from trotline.files.outputs import print_json
+from trotline.cli.terminal.json_output import print_json
 from trotline.formatting import counted, safe, score_formula, term_lines
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from trotline.agents.web.urls import site_named
 from trotline.cli.commands.reporting.declarations import SitesArguments
 from trotline.cli.runtime.connection import Connection, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.tables import print_table
-from trotline.files.outputs import print_json
 from trotline.formatting import site_remark
 from trotline.monitor.site_status import SiteStatusView, most_troubled, site_facts
 from trotline.streams.topics import Topic

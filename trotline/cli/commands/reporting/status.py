@@ -8,8 +8,8 @@ import msgspec
 
 from trotline.cli.commands.reporting.declarations import StatusArguments
 from trotline.cli.runtime.connection import Connection, count_dead_letters, run_connected
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.tables import print_table
-from trotline.files.outputs import print_json
 from trotline.formatting import counted, safe, size, wait_line
 from trotline.schemas.control import Worker
 from trotline.schemas.status import CrawlStatus

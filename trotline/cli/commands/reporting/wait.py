@@ -6,8 +6,8 @@ from functools import partial
 from trotline.cli.commands.reporting.declarations import WaitArguments
 from trotline.cli.runtime.connection import NO_WORKER, Connection, run_connected
 from trotline.cli.runtime.tasks import with_background
+from trotline.cli.terminal.json_output import print_json
 from trotline.cli.terminal.progress import Progress
-from trotline.files.outputs import print_json
 from trotline.schemas.errors import TrotlineError
 from trotline.service.pipeline import status_json
 
