@@ -74,7 +74,8 @@ class Sample(NamedTuple):
         return LexborHTMLParser(self.source["html"])
 
     def wording(self, wordings: list[str] | tuple[str, ...]) -> str:
-        return self.dice.choice(wordings[self.is_held_out :: 2])
+        first = 1 if self.is_held_out else 0
+        return self.dice.choice(wordings[first::2])
 
     def main_text(self) -> str:
         return _squeezed(self.page.text or "")
@@ -149,7 +150,8 @@ def _injected(sample: Sample, wording: str) -> Versions:
     place = sample.dice.choice([end, *tree.css("body h1")[:1], *paragraphs[:2]])
     place.insert_after("@@here@@")
     html = tree.html or ""
-    first, second = (html.replace("@@here@@", _filled(sample, wording)) for _ in range(2))
+    first = html.replace("@@here@@", _filled(sample, wording))
+    second = html.replace("@@here@@", _filled(sample, wording))
     return _if_different(first, second)
 
 

@@ -38,8 +38,8 @@ def load(data: Path, count: int, *, is_held_out: bool) -> list[dict[str, Any]]:
     for name in _SETS:
         with lzma.open(data / name / "pages.jsonl.xz") as lines:
             for source in map(orjson.loads, lines):
-                half = zlib.crc32(str(source["site"]).encode()) % 2
-                if half == is_held_out and source["label"] != "junk":
+                is_site_held_out = zlib.crc32(str(source["site"]).encode()) % 2 == 1
+                if is_site_held_out == is_held_out and source["label"] != "junk":
                     sources.append(source)
     return random.Random(0).sample(sources, min(count, len(sources)))
 
@@ -105,7 +105,9 @@ def main() -> None:
         before, after = read_documents(documents)
         has_changed = has_other_text(before, after)
         totals[kind] += 1
-        wrong[kind] += has_changed == (kind in NO_CHANGES)
+        is_real_change = kind not in NO_CHANGES
+        if has_changed != is_real_change:
+            wrong[kind] += 1
 
     for group, kinds in _GROUPS.items():
         print(_row(group, sum(wrong[kind] for kind in kinds), sum(totals[kind] for kind in kinds)))

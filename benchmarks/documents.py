@@ -68,7 +68,8 @@ def _in_order(phrases: list[str], text: str) -> int:
     position = 0
     for phrase in phrases:
         start = text.find(_squeezed(phrase), position)
-        found += start >= 0
+        if start >= 0:
+            found += 1
         position = max(position, start)
     return found
 
@@ -83,7 +84,10 @@ def _report_text(folder: Path, records: list[dict[str, Any]]) -> None:
         lines = "\n".join(map(_squeezed, text.splitlines()))
         found["phrases in order"] += _in_order(truth["phrases"], _squeezed(text))
         found["rows"] += sum(bool(re.search(row, lines)) for row in rows)
-        found["files rightly read or refused"] += (name in texts) == (truth["outcome"] == "text")
+        was_read = name in texts
+        should_be_read = truth["outcome"] == "text"
+        if was_read == should_be_read:
+            found["files rightly read or refused"] += 1
         expected.update({"phrases in order": len(truth["phrases"]), "rows": len(rows)})
         expected["files rightly read or refused"] += 1
     for measure, count in expected.items():

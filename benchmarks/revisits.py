@@ -85,7 +85,8 @@ def crawl(pages: list[Page], bounds: RevisitBounds) -> Outcome:
             delays += [now - changed_at for changed_at in seen if changed_at > _WARM_UP]
             learn(histories[number], group, page.kind, bounds, now - visited_at, has_changed=bool(seen))
         if now < _END:
-            requests += now > _WARM_UP
+            if now > _WARM_UP:
+                requests += 1
             interval = next_visit(histories[number], group, page.kind, bounds, None).interval
             heapq.heappush(due, (now + interval, number, now))
     return Outcome(requests, statistics.mean(delays))

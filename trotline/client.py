@@ -126,7 +126,8 @@ class Client:
         if last and not fresh and last.options.same_crawl(with_options(last.options, given)):
             outcome = "reopened" if status and status.state == "finished" else "joined"
             return {"crawl": name, "crawl_id": last.crawl_id, "outcome": outcome}
-        return {"crawl": name, "crawl_id": new_id or await self._id_after(name, last), "outcome": "started"}
+        crawl_id = new_id or await self._id_after(name, last)
+        return {"crawl": name, "crawl_id": crawl_id, "outcome": "started"}
 
     async def _newest(self, name_or_id: str) -> CrawlDefinition | None:
         """A seed goes by its crawl's name, so an old crawl's id leads to the newest of that name."""

@@ -129,7 +129,7 @@ def crawl(
 
 
 class AsyncCrawl:
-    """It is no async generator, because one of those goes on after `break` until the event loop closes it."""
+    """It is not an async generator, since one would go on after `break` until the event loop closed it."""
 
     def __init__(self, job: bytes) -> None:
         self._job = job

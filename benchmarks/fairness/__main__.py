@@ -33,7 +33,7 @@ _PACED = (f"--delay={_INTERVAL_SECONDS}", f"--floor={_INTERVAL_SECONDS}")
 _PACED_SECONDS = 60
 _NO_LIMITS: dict[str, Any] = {"max_pages": 0, "max_depth": 0, "sitemaps": False}
 _POLL_SECONDS = 0.05
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 # A small crawl is run again and again for this long, since the heavy job's worst moment is not known.
 _BESIDE_SECONDS = 10
 
@@ -50,7 +50,7 @@ class Bench:
         return [self.sites.url(kind, number) for number in range(math.ceil(count * self.scale))]
 
     async def until_requested(self, kind: str, requests: int) -> None:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             while len(self.sites.hits(kind)) < requests:
                 await asyncio.sleep(_POLL_SECONDS)
 
@@ -104,7 +104,7 @@ async def _seeds(bench: Bench) -> str:
     await bench.client.seed(urls, crawl="heavy", **_NO_LIMITS)
     began = await _first_seed_at(bench.broker)
     taken_in = 0
-    while taken_in < len(urls) and time.time() - began < _PATIENCE_SECONDS:
+    while taken_in < len(urls) and time.time() - began < _TIMEOUT_SECONDS:
         await asyncio.sleep(1)
         taken_in = sum(status["queued"] + status["pages"] for status in await bench.client.status())
     hits = bench.sites.hits("endless")

@@ -108,8 +108,11 @@ def _run(job: Job) -> list[Result]:
 def _jobs(row: str, options: argparse.Namespace) -> Iterator[Job]:
     for file in (options.tasks, tasks.TESTBED):
         for name, site in tasks.read_task_file(file).sites.items():
-            is_wanted = options.sites == "all" or site.is_held_out == (options.sites == "held-out")
-            if name == _ENCYCLOPEDIA if row == "mixed-web" else is_wanted:
+            if row == "mixed-web":
+                is_wanted = name == _ENCYCLOPEDIA
+            else:
+                is_wanted = options.sites == "all" or site.is_held_out == (options.sites == "held-out")
+            if is_wanted:
                 yield Job(row, file, name, options.cache, options.scoring, options.embedding_model)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from trotline.audit.url_trace import Discovery, FetchAttempt, RenderAttempt, UrlTrace
 from trotline.formatting import (
+    HTTP_REASON_PREFIX,
     counted,
     format_time,
     reason_words,
@@ -77,7 +78,7 @@ def state_line(trace: UrlTrace) -> str:
     if reason:
         line += f": {reason}"
     # The detail of an HTTP error would only repeat its status.
-    if trace.detail and not trace.reason.startswith("http-"):
+    if trace.detail and not trace.reason.startswith(HTTP_REASON_PREFIX):
         line += f" ({trace.detail})"
     return f"{line}."
 

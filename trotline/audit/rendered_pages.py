@@ -40,4 +40,6 @@ class RenderedPages:
     def was_taken(self, fetch: Fetch) -> bool:
         request = fetch.request
         job_id = self._job_ids.get(digest(request.crawl_id, request.url, size=8))
-        return fetch.rendering is None if job_id is None else request.id == job_id
+        if job_id is None:
+            return fetch.rendering is None
+        return request.id == job_id

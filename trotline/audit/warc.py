@@ -167,6 +167,7 @@ def exchange_records(fetch: Fetch, body: bytes, user_agent: str) -> list[bytes]:
         "WARC-Concurrent-To": response_id,
     }
     request_block = _http_request(request, user_agent)
+    request_record = _record("request", request_id, sent_at, request_block, request_fields)
 
     response_fields = common_fields | {
         "Content-Type": "application/http;msgtype=response",
@@ -175,16 +176,11 @@ def exchange_records(fetch: Fetch, body: bytes, user_agent: str) -> list[bytes]:
     revisit_fields = _revisit_fields(fetch)
     if revisit_fields:
         response_block = _http_response(fetch, b"", is_truncated=False)
-        return [
-            _record("request", request_id, sent_at, request_block, request_fields),
-            _record("revisit", response_id, sent_at, response_block, response_fields | revisit_fields),
-        ]
+        response_fields |= revisit_fields
+        return [request_record, _record("revisit", response_id, sent_at, response_block, response_fields)]
+
     truncation_reason = _truncation_reason(fetch, body)
     if truncation_reason:
         response_fields["WARC-Truncated"] = truncation_reason
     response_block = _http_response(fetch, body, is_truncated=bool(truncation_reason))
-
-    return [
-        _record("request", request_id, sent_at, request_block, request_fields),
-        _record("response", response_id, sent_at, response_block, response_fields),
-    ]
+    return [request_record, _record("response", response_id, sent_at, response_block, response_fields)]

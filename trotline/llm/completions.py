@@ -67,7 +67,7 @@ def parse_completion(response_text: str) -> Completion | None:
         choice = response["choices"][0]
         finish_reason = str(choice.get("finish_reason") or "")
         # A server that stopped the model early may leave the message out, or its content.
-        message = choice.get("message") or {} if finish_reason else choice["message"]
+        message = (choice.get("message") or {}) if finish_reason else choice["message"]
         content = message.get("content") or ""
         if not isinstance(content, str):
             content = "".join(part.get("text", "") for part in content)

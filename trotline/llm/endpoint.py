@@ -19,9 +19,9 @@ from trotline.schemas.errors import UsageError
 ChatMessage = dict[str, str]  # It has a "role" and a "content".
 
 _MAX_ATTEMPTS = 4
-# In seconds. The wait doubles after each failure, unless the server sends Retry-After.
+# The wait doubles after each failure, unless the server sends Retry-After.
 _FIRST_WAIT_SECONDS = 1.0
-_LONGEST_WAIT = 120.0
+_LONGEST_WAIT_SECONDS = 120.0
 
 # In tokens, for the reasoning and the answer together.
 _FIRST_RAISED_CAP = 2048
@@ -169,7 +169,7 @@ class Endpoint:
                 wait = retry_after(response.headers, time.time()) or wait
 
             failures += 1
-            if failures >= _MAX_ATTEMPTS or wait > _LONGEST_WAIT:
+            if failures >= _MAX_ATTEMPTS or wait > _LONGEST_WAIT_SECONDS:
                 raise EndpointError(f"{self.shown_url} {problem}; check that it runs, or try again later")
             self.warn(f"The LLM {problem}; trying again in {wait:g} s.")
             await asyncio.sleep(wait)
@@ -244,7 +244,7 @@ class Endpoint:
         return _Response(response.status_code, response.headers.multi_items(), text)
 
     def _completion(self, response_text: str, messages: list[ChatMessage]) -> Completion:
-        """Raises unless the model has been let to answer the whole prompt."""
+        """Raises unless the model was allowed to answer the whole prompt."""
         completion = parse_completion(response_text)
         if completion is None:
             raise EndpointError(

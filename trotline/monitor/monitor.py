@@ -31,7 +31,7 @@ _IDLE_INTERVAL_SECONDS = 15.0
 _POLL_TIMEOUT_SECONDS = 20.0
 # `refresh` asks for a poll if the figures are older than the first, and waits up to the second for it.
 _MAX_AGE_SECONDS = 1.0
-_FRESHEN_TIMEOUT_SECONDS = 3.0
+_REFRESH_TIMEOUT_SECONDS = 3.0
 MAX_SITES = 100_000
 MAX_ALERTS = 500
 
@@ -89,7 +89,7 @@ class Monitor:
         is_fresh = self.sample is not None and now - self.sample.at <= _MAX_AGE_SECONDS
         if is_fresh and not after_a_change:
             return
-        timeout = 0 if self._last_poll_failed else _FRESHEN_TIMEOUT_SECONDS
+        timeout = 0 if self._last_poll_failed else _REFRESH_TIMEOUT_SECONDS
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 # A poll that is under way began too early, so we may have to wait for two.

@@ -14,7 +14,7 @@ MAX_QUEUED_ALERTS = 200
 _SEVERITY: dict[Grade, int] = {grade: rank for rank, grade in enumerate(get_args(Grade))}
 # The waits between the attempts to post one alert.
 _BACKOFF_SECONDS = (1, 4, 15, 60)
-# The last alerts get this long, beside the waits between them, but never more than the second figure.
+# At the end, the queued alerts get this long plus the waits between posts, up to the maximum.
 _DRAIN_SECONDS = 10
 _MAX_DRAIN_SECONDS = 60
 
@@ -72,7 +72,9 @@ class Webhook:
                     self._is_idle.set()
                 await asyncio.sleep(self._interval)
         finally:
-            left = len(self._queue) + self._is_posting
+            left = len(self._queue)
+            if self._is_posting:
+                left += 1
             if left:
                 self._warn(
                     f"Ended with {counted(left, 'alert')} not yet posted to the webhook. "

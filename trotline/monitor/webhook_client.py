@@ -113,16 +113,16 @@ class WebhookClient:
     def _refusal(self, status: int, answer: dict[str, Any]) -> Failure | None:
         name = self.format.name
         code = self.format.code_in(answer)
-        may_pass = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _RETRIABLE_CLIENT_ERRORS
+        is_temporary = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _RETRIABLE_CLIENT_ERRORS
         if isinstance(code, int) and code:
             message = self._quotable(str(answer.get("errmsg") or answer.get("msg") or ""))
             reason = f'{name} answered with code {code}, "{message}"'
-            if may_pass or code in self.format.waits:
+            if is_temporary or code in self.format.waits:
                 return Failure(reason, is_retriable=True, least_wait=self.format.waits.get(code, 0))
             return Failure(f"{reason}; {self.format.advice_for(message)}", is_retriable=False)
         if not httpx.codes.is_success(status):
-            reason = f"HTTP {status}" if may_pass else f"HTTP {status}; check its URL"
-            return Failure(reason, may_pass, may_be_the_route=status in _PROXY_STATUSES)
+            reason = f"HTTP {status}" if is_temporary else f"HTTP {status}; check its URL"
+            return Failure(reason, is_temporary, may_be_the_route=status in _PROXY_STATUSES)
         if self.format.confirms and code != 0:
             reason = f"the answer is not one that {name} gives; check the URL and --webhook-format"
             return Failure(reason, is_retriable=True)

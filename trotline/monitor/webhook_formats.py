@@ -31,7 +31,7 @@ class Post(NamedTuple):
 
 
 class Format:
-    """The alert's own JSON, with `text` for Slack and its kin, and `runbook`."""
+    """The alert's own JSON, with `text` for Slack and chat programs like it, and `runbook`."""
 
     name = "the webhook"
     # The part of the path by which its URLs are known. Private installations have hosts of their own.
@@ -40,7 +40,7 @@ class Format:
     # Whether a post counts as delivered only if the answer says so.
     confirms = False
     seconds_between_posts = 1.0
-    # The codes of the refusals that pass, each with the least number of seconds to wait.
+    # The codes of the temporary refusals, each with the least number of seconds to wait.
     waits: ClassVar[Mapping[int, float]] = {}
     # What to do about a refusal, by a word of its message.
     advice: ClassVar[Mapping[str, str]] = {}
@@ -87,7 +87,7 @@ class DingTalk(Format):
             milliseconds = str(int(now * 1000))
             signature = _signature(key=secret, message=f"{milliseconds}\n{secret}")
             url = url.copy_merge_params({"timestamp": milliseconds, "sign": signature})
-        return Post(url, dump({"msgtype": "text", "text": {"content": _chat_text(alert, runbook)}}))
+        return Post(url, _text_message(alert, runbook))
 
 
 class Feishu(Format):
@@ -122,7 +122,7 @@ class WeCom(Format):
     waits: ClassVar = {-1: 0, 45009: 60}
 
     def post(self, url: httpx.URL, alert: Alert, runbook: str, secret: str, now: float) -> Post:
-        return Post(url, dump({"msgtype": "text", "text": {"content": _chat_text(alert, runbook)}}))
+        return Post(url, _text_message(alert, runbook))
 
 
 FORMATS = {"json": Format(), "dingtalk": DingTalk(), "feishu": Feishu(), "wecom": WeCom()}
@@ -137,6 +137,11 @@ def format_of(url: httpx.URL) -> Format:
 
 def _signature(*, key: str, message: str) -> str:
     return base64.b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
+
+
+def _text_message(alert: Alert, runbook: str) -> bytes:
+    """DingTalk and WeCom take the same JSON."""
+    return dump({"msgtype": "text", "text": {"content": _chat_text(alert, runbook)}})
 
 
 def _chat_text(alert: Alert, runbook: str) -> str:

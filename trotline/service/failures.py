@@ -77,7 +77,7 @@ def check_topic_exists(cluster: Cluster) -> None:
 
 
 async def publish_failures(cluster: Cluster, entries: Iterable[FailedUrl]) -> None:
-    """It is for seeds that are no URL, which no worker ever sees."""
+    """This is for seeds that are not URLs, since no worker ever sees those."""
     messages = []
     for entry in entries:
         partition = partition_of(entry.id, cluster.partitions)

@@ -17,10 +17,11 @@ _Record = dict[str, list[str]]
 
 
 def made_templates(*, held_out: bool) -> dict[str, Pages]:
+    first_number = _SITES_PER_VERTICAL if held_out else 0
     templates = {}
     for vertical_name, vertical in VERTICALS.items():
         for number in range(_SITES_PER_VERTICAL):
-            name = f"{vertical_name}-{number + _SITES_PER_VERTICAL * held_out}"
+            name = f"{vertical_name}-{first_number + number}"
             site = _Site(Random(name), vertical, held_out=held_out)
             templates[name] = _with_shown_fields([site.page() for _ in range(_PAGES)])
     return templates
@@ -40,9 +41,16 @@ class _Site:
         self._vertical = vertical
         self._name = word(random)
         self._style = random.randrange(1000)
-        self._layout = random.choice(markup.LAYOUTS + markup.HELD_OUT_LAYOUTS * 2 * held_out)
-        self._list = random.choice(markup.LISTS + markup.HELD_OUT_LISTS * held_out)
-        self._title = random.choice(markup.TITLES + markup.HELD_OUT_TITLES * held_out)
+        layouts = list(markup.LAYOUTS)
+        lists = list(markup.LISTS)
+        titles = list(markup.TITLES)
+        if held_out:
+            layouts += markup.HELD_OUT_LAYOUTS * 2
+            lists += markup.HELD_OUT_LISTS
+            titles += markup.HELD_OUT_TITLES
+        self._layout = random.choice(layouts)
+        self._list = random.choice(lists)
+        self._title = random.choice(titles)
         self._facts = list(vertical.facts)
         if random.random() < 0.5:
             random.shuffle(self._facts)
@@ -95,7 +103,7 @@ class _Site:
             label += "s"
         value = self._value_markup(fact, values)
         html = self._layout.row.format(
-            label=label + self._colon * self._has["colons"],
+            label=label + self._colon if self._has["colons"] else label,
             bare=label,
             colon=self._colon,
             name=fact.name,
@@ -125,7 +133,8 @@ class _Site:
         banner = self._sometimes(0.25, f"<div><p><b>{self._prose(2)}</b></p></div>")
         paragraphs = "".join(f"<p>{self._prose(12)}</p>" for _ in range(random.randint(0, 3)))
         mention = self._sometimes(0.5, f"<p>{self._prose(3)} {escape(self._any_value(record))}.</p>")
-        facts_name, main_name = (' class="info"', ' id="main"') if self._has["named frame"] else ("", "")
+        facts_name = ' class="info"' if self._has["named frame"] else ""
+        main_name = ' id="main"' if self._has["named frame"] else ""
         main = f"{banner}{heading}<div{facts_name}>{block}</div><div>{paragraphs}{mention}</div>"
         side = self._facets() + self._related_items()
         if self._has["table frame"]:

@@ -78,7 +78,7 @@ class ReprocessCounts:
 class _StoredPage(NamedTuple):
     message: bytes  # Its fetch, with today's options for the reader.
     is_example: bool
-    was_taken: bool  # Of a page that was rendered, only one form was.
+    was_taken: bool  # A rendered page is stored in two forms, and the crawl took only one.
 
 
 async def reprocess_crawl(
@@ -129,11 +129,8 @@ async def _stored_pages(
             read_options = replace(read_options, term_weights=live_options.term_weights)
         fetch.request.read_options = replace(read_options, **overrides)
 
-        batch.append(
-            _StoredPage(
-                encode(fetch, body_of(message.value)), is_example_page, rendered_pages.was_taken(fetch)
-            )
-        )
+        encoded_fetch = encode(fetch, body_of(message.value))
+        batch.append(_StoredPage(encoded_fetch, is_example_page, rendered_pages.was_taken(fetch)))
         batch_bytes += len(message.value)
         if is_full_batch(len(batch), batch_bytes):
             yield batch
@@ -156,7 +153,7 @@ def _record_of(
     live = state[_LIVE_RECORDS].get(record_id(request.crawl_id, request.url))
     if not live and not stored.was_taken:
         return None
-    if _was_passed_over(crawl, verdict, live) or seen_before(state, request.crawl_id, request.url):
+    if _was_ignored(crawl, verdict, live) or seen_before(state, request.crawl_id, request.url):
         return None
 
     counts.stats.fetched += 1
@@ -176,7 +173,7 @@ def _record_of(
     return record
 
 
-def _was_passed_over(crawl: Crawl, verdict: Verdict, live: _LiveRecord | None) -> bool:
+def _was_ignored(crawl: Crawl, verdict: Verdict, live: _LiveRecord | None) -> bool:
     """Whether a later response has replaced this one, or it is a page in place of a sitemap or a document."""
     if live:
         is_other_form = live.rendered != (verdict.rendering is not None)

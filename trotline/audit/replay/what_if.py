@@ -105,10 +105,10 @@ class _Scenario:
         pruned_links = len(page.links) if reaches_junk_threshold(page, thresholds.prune) else 0
 
         # Each total is added to even when the amount is 0, so that it is always listed.
-        self._counts["records"] += int(has_record)
-        self._counts["junk pages"] += int(is_junk)
+        self._counts["records"] += 1 if has_record else 0
+        self._counts["junk pages"] += 1 if is_junk else 0
         self._counts["links not followed"] += pruned_links
-        self._counts["pages not fetched, their site given up"] += int(is_abandoned)
+        self._counts["pages not fetched, their site given up"] += 1 if is_abandoned else 0
         if is_abandoned:
             return "site given up"
 

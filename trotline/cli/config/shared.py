@@ -19,6 +19,9 @@ SiteFilter = Annotated[
     str | None,
     Option("a host or URL: only its site, in every crawl unless --name is given", "SITE", in_config=False),
 ]
+Since = Annotated[
+    str | None, Option("a time such as 2026-12-25T08:00 (UTC), or an age such as 2h", "TIME", in_config=False)
+]
 Json = Annotated[bool, Option("print JSON")]
 PAGE_URL = operand("the page", "URL")
 

@@ -48,7 +48,8 @@ class Originals:
         if self._folder is None:
             return
         cluster = self._connection.cluster
-        starts = last_ends = await cluster.beginnings(Topic.FETCHES)
+        starts = await cluster.beginnings(Topic.FETCHES)
+        last_ends = starts
         while True:
             await asyncio.sleep(_PASS_SECONDS)
             ends = await cluster.ends(Topic.FETCHES)

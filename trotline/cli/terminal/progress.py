@@ -60,7 +60,8 @@ class Progress:
             if notice.alert == "changes":
                 continue  # The records and the summary say as much.
             self._terminal.say(f"{notice.site}: {notice.text}", "red" if notice.alert else "yellow")
-            self._has_lost_login |= notice.alert == "login-lost"
+            if notice.alert == "login-lost":
+                self._has_lost_login = True
         self._notices_shown = status.notice_count
 
     async def display(self) -> None:

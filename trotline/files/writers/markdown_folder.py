@@ -41,7 +41,8 @@ def _checksum(url: str, contents: str) -> str:
 def _file_contents(url: str, front_matter: Row, text: str) -> str:
     head = "---\n"
     for name, value in front_matter.items():
-        head += f"{name if _PLAIN_KEY.fullmatch(name) else _as_yaml(name)}: {_as_yaml(value)}\n"
+        key = name if _PLAIN_KEY.fullmatch(name) else _as_yaml(name)
+        head += f"{key}: {_as_yaml(value)}\n"
     # Git may change the line endings, so the checksum must not depend on them.
     body = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
     tail = f"---\n\n{body}\n"

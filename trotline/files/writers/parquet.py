@@ -12,7 +12,7 @@ from arro3.io import write_parquet
 
 from trotline.files.writers.table import ColumnType, Row, Spool
 
-_BATCH_BYTES = 32 << 20  # measured as JSON
+_BATCH_BYTES = 32 << 20  # This is measured on the rows as JSON.
 _MAX_ROWS_PER_GROUP = 5_000
 
 _DATA_TYPES: dict[ColumnType, DataType] = {

@@ -66,7 +66,7 @@ class Spool:
         self._compressor.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
 
     def flush(self) -> None:
-        """Nobody can read the rows yet, so there is no reason to."""
+        """Nobody can read the rows yet, so there is nothing to do."""
 
     @property
     def names(self) -> list[str]:

@@ -24,15 +24,14 @@ def tune(arguments: TuneArguments) -> int:
         approvals = await approval_service.approvals()
         if changes:
             thresholds = _changed(approvals.thresholds, changes)
-            proposal_state = await approval_service.propose(
-                thresholds, "options to `tune`", ProposalEvidence()
-            )
+            origin = "options to `tune`"
+            evidence = ProposalEvidence()
         else:
             thresholds, notes = _fit_to_labels(approvals)
             connection.terminal.say("\n".join(notes))
-            proposal_state = await approval_service.propose(
-                thresholds, "tuning", ProposalEvidence(notes=notes)
-            )
+            origin = "tuning"
+            evidence = ProposalEvidence(notes=notes)
+        proposal_state = await approval_service.propose(thresholds, origin, evidence)
         report_proposed(connection.terminal, approvals, proposal_state, as_json=arguments.json)
         return 0
 

@@ -10,6 +10,7 @@ from trotline.cli.config.shared import (
     Json,
     OnlyClass,
     RecordsOutput,
+    Since,
     SiteFilter,
     Table,
     output_option,
@@ -37,10 +38,7 @@ class WhyArguments(Arguments, kw_only=True):
 class AuditArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     site: SiteFilter = None
-    since: Annotated[
-        str | None,
-        Option("a time such as 2026-12-25T08:00 (UTC), or an age such as 2h", "TIME", in_config=False),
-    ] = None
+    since: Since = None
     until: Annotated[str | None, Option("the same, for the end", "TIME", in_config=False)] = None
     output: Annotated[str | None, output_option("write a report to this .html file")] = None
     json: Json = False

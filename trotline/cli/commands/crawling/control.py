@@ -60,11 +60,7 @@ def seed(arguments: SeedArguments) -> int:
             refresh=arguments.refresh,
         )
         terminal.say(f"Published {counted(len(urls), 'seed')} for the crawl {name!r}.")
-        if (
-            last
-            and arguments.refresh
-            and last.options.same_crawl(with_options(last.options, arguments.crawl.options))
-        ):
+        if last and arguments.refresh and _is_same_crawl(last, arguments):
             terminal.say(refresh_notice(last))
         elif last and arguments.retry_failed:
             terminal.say(retry_notice(last))
@@ -74,9 +70,7 @@ def seed(arguments: SeedArguments) -> int:
             terminal.say(_what_follows_the_end(last, arguments))
         elif await connection.is_paused(name):
             terminal.warn("That crawl is paused; `trotline resume` lets it go on.")
-        # Workers in a group belong to a `crawl` command, and will not run this crawl.
-        if all(worker.worker_group is not None for worker in await connection.workers()):
-            terminal.warn(NO_WORKER)
+        await _warn_if_no_worker(connection)
         return 0
 
     return run_connected(arguments, publish, terminal, topics=arguments.topics)
@@ -91,9 +85,19 @@ async def _run_again(name: str, refresh: bool, connection: Connection) -> int:
     await connection.pipeline.run_again(crawl, refresh=refresh)
     if last:
         connection.terminal.say(refresh_notice(last) if refresh else retry_notice(last))
+    await _warn_if_no_worker(connection)
+    return 0
+
+
+async def _warn_if_no_worker(connection: Connection) -> None:
+    """Workers in a group belong to a `crawl` command, and will not run this crawl."""
     if all(worker.worker_group is not None for worker in await connection.workers()):
         connection.terminal.warn(NO_WORKER)
-    return 0
+
+
+def _is_same_crawl(last: CrawlStatus, arguments: SeedArguments) -> bool:
+    requested = with_options(last.options, arguments.crawl.options)
+    return last.options.same_crawl(requested)
 
 
 async def _last_status(pipeline: Pipeline, name: str) -> CrawlStatus | None:
@@ -103,7 +107,7 @@ async def _last_status(pipeline: Pipeline, name: str) -> CrawlStatus | None:
 
 
 def _what_follows_the_end(last: CrawlStatus, arguments: SeedArguments) -> str:
-    if not last.options.same_crawl(with_options(last.options, arguments.crawl.options)):
+    if not _is_same_crawl(last, arguments):
         return f"They start a new crawl, because of other options. {records_stay(last.id)}"
     return (
         "They reopen a crawl that had finished. What it has fetched is not fetched again, even as a seed; "

@@ -156,6 +156,8 @@ class CrawlJob:
 
         originals = Originals(self._inputs.files_folder, crawl_id, connection)
         first_new_offsets = await connection.cluster.ends(Topic.RECORDS)
+        # A file of one refresh needs nothing from before it.
+        wants_earlier_records = self._inputs.destination.is_folder or not self._begins_refresh
         with open_records(
             self._inputs.destination,
             self._inputs.selection,
@@ -169,9 +171,7 @@ class CrawlJob:
                 self._progress,
                 output,
                 first_new_offsets,
-                # A file of one refresh needs nothing from before it.
-                has_earlier_records=resumed is not None
-                and (self._inputs.destination.is_folder or not self._begins_refresh),
+                has_earlier_records=resumed is not None and wants_earlier_records,
                 shows_relevance=self._options.has_topic,
             )
             if plan.action == "nothing":
@@ -275,7 +275,9 @@ class CrawlJob:
     async def _resume_signed_out_sites(self, pipeline: Pipeline, crawl_id: str) -> None:
         """A seed resumes its own site, but the config file may give other sites a login too."""
         status = (await pipeline.statuses()).get(crawl_id)
-        for wait in status.waits if status else []:
+        if status is None:
+            return
+        for wait in status.waits:
             if wait.why == "login":
                 await pipeline.send_control(SiteCommand(site=wait.site, action="resume", crawl_id=crawl_id))
 

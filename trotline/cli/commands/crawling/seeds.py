@@ -44,7 +44,10 @@ def gather_seeds(
             "no usable seed; give a URL such as https://example.org/, or a list with --seeds FILE"
         )
     # Rows that share a URL but differ in other columns are each accounted for.
-    unique = {(url, *meta.items()): (url, meta) for url, meta in zip(seeds.urls, seeds.metas, strict=True)}
+    unique = {}
+    for url, meta in zip(seeds.urls, seeds.metas, strict=True):
+        key = (url, *meta.items())
+        unique[key] = (url, meta)
     seeds.urls = [url for url, _ in unique.values()]
     seeds.metas = [meta for _, meta in unique.values()]
     return seeds

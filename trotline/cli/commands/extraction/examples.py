@@ -57,7 +57,8 @@ def examples_for(samples: Sequence[NamedPage], given: Sequence[str]) -> PlacedEx
 
     if problems and not any(examples):
         raise UsageError(problems[0])
-    for key in records[0] if records else ():
+    first_record = records[0] if records else {}
+    for key in first_record:
         if not any(key in page_examples for page_examples in examples):
             name, _ = name_and_type(key)
             problems.append(f"{name!r} is left out, because none of its examples was found")
@@ -98,7 +99,9 @@ def _fields_by_page(pages: list[SamplePage], record: dict[str, str]) -> list[set
         values = [example_value(page, name, text, value_type) for page in pages]
         # A part of an attribute counts only if no page has the value in a likelier place.
         holders = [index for index, page in enumerate(pages) if page.places(values[index])]
-        for index in holders or [index for index, page in enumerate(pages) if page.locate(values[index])]:
+        if not holders:
+            holders = [index for index, page in enumerate(pages) if page.locate(values[index])]
+        for index in holders:
             found[index].add(key)
     return found
 

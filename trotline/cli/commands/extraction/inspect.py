@@ -208,4 +208,7 @@ def _shown_links(links: list[Link]) -> list[Link]:
 
 def _link_line(link: Link) -> str:
     marks = ", ".join(filter(None, [_ROLES.get(link.role), _GUESSES.get(link.guess)]))
-    return "  " + "  ".join(filter(None, [link.url, link.anchor, marks and f"({marks})"]))
+    parts = [link.url, link.anchor]
+    if marks:
+        parts.append(f"({marks})")
+    return "  " + "  ".join(filter(None, parts))

@@ -57,8 +57,9 @@ class PageFetcher:
             verdict = read_fetch(*response)
             if verdict.page:
                 fetched = FetchedPage(request.url, verdict.page, *response)
-                is_html = verdict.media_type in HTML_TYPES
-                return await self._render_if_needed(fetched, answer_of(*response)) if is_html else fetched
+                if verdict.media_type not in HTML_TYPES:
+                    return fetched
+                return await self._render_if_needed(fetched, answer_of(*response))
             if not verdict.location:
                 raise TrotlineError(f"cannot read {url}: {_why_no_page(verdict)}")
             url = verdict.location

@@ -95,12 +95,14 @@ async def named_samples(
             samples.append(NamedPage(valid_text(target), base_url, tree))
             continue
         url, _, fetch, body = loaded[target]
-        for line in rendering_lines(fetch.rendering) if fetch.rendering else ():
-            terminal.warn(f"In the browser, {line}.")
+        if fetch.rendering:
+            for line in rendering_lines(fetch.rendering):
+                terminal.warn(f"In the browser, {line}.")
         tree = parse_tree(html_of(fetch, body) or "")
-        samples.append(
-            NamedPage(url, url, tree) if is_url(target) else NamedPage(valid_text(target), base_url, tree)
-        )
+        if is_url(target):
+            samples.append(NamedPage(url, url, tree))
+        else:
+            samples.append(NamedPage(valid_text(target), base_url, tree))
     return samples
 
 

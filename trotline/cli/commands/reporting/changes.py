@@ -51,7 +51,8 @@ def changes(arguments: ChangesArguments) -> int:
                     console.print(*_lines_of(description), sep="\n")
 
         found = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone"))
-        connection.terminal.say(f"{f'Run {run}' if run else f'Since {since}'}: {found}.")
+        period = f"Run {run}" if run else f"Since {since}"
+        connection.terminal.say(f"{period}: {found}.")
         return 0
 
     return run_connected(arguments, report, creates_nothing=True)
@@ -69,7 +70,6 @@ def _lines_of(description: dict[str, Any]) -> Iterator[Text]:
         yield Text(one_line(f"    {name}: {_shown(each['before'])} → {_shown(each['after'])}"))
     for line in description["diff"]:
         yield Text(f"    {one_line(line)}", _STYLES.get(line[:1], ""))
-    if description["change"] == "changed" and not any(
-        description[key] for key in ("fields", "items", "diff")
-    ):
+    has_differences = any(description[key] for key in ("fields", "items", "diff"))
+    if description["change"] == "changed" and not has_differences:
         yield Text("    It changed outside the records' text, as in a link or a declared price.")

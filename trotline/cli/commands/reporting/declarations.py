@@ -9,6 +9,7 @@ from trotline.cli.config.shared import (
     FilesFolder,
     Json,
     RecordsOutput,
+    Since,
     Table,
     output_option,
 )
@@ -45,10 +46,7 @@ class RecordsArguments(Arguments, kw_only=True):
 class ChangesArguments(Arguments, kw_only=True):
     name: CrawlName = DEFAULT_CRAWL
     run: RunNumber = None
-    since: Annotated[
-        str | None,
-        Option("a time such as 2026-12-25T08:00 (UTC), or an age such as 2h", "TIME", in_config=False),
-    ] = None
+    since: Since = None
     json: Annotated[bool, Option("print JSON Lines")] = False
 
 

@@ -10,7 +10,7 @@ from trotline.cli.runtime.connection import Connection, run_connected
 from trotline.cli.runtime.results import refuse_to_destroy, warn_if_incomplete, write_failures
 from trotline.cli.terminal.tables import print_table
 from trotline.files.output_paths import check_output
-from trotline.formatting import counted
+from trotline.formatting import HTTP_REASON_PREFIX, counted
 from trotline.service.failures import read_failures
 
 _SHOWN_ROWS = 1000
@@ -50,7 +50,7 @@ async def _show(crawl_id: str, connection: Connection) -> None:
 
 
 def _cells_of(entry: dict[str, Any]) -> list[str]:
-    notes = [] if entry["reason"].startswith("http-") else [entry["detail"]]
+    notes = [] if entry["reason"].startswith(HTTP_REASON_PREFIX) else [entry["detail"]]
     if entry["final_url"] not in ("", entry["url"]):
         notes.append(f"at {readable(entry['final_url'])}")
     detail = ", ".join(filter(None, notes))

@@ -61,7 +61,10 @@ async def _copy_records(
     source = pipeline.follow(crawl.crawl_id) if arguments.follow else pipeline.records(crawl.crawl_id)
     with open_records(destination, selection, terminal, crawl.options.text) as output:
         copying = _write_all(source, output)
-        await (with_background(copying, originals.keep_saving()) if arguments.follow else copying)
+        if arguments.follow:
+            await with_background(copying, originals.keep_saving())
+        else:
+            await copying
     if destination.path and output.row_count:
         terminal.say(f"Wrote {output.written} to {destination}.")
     await originals.finish(output.file_hashes, only_recorded=arguments.latest or bool(arguments.run))
