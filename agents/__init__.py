@@ -8,4 +8,10 @@ coordinator share one agent, which is in `partition/`. The other folders are not
 - `extraction/`: runs, drafts and repairs extraction schemas.
 - `recovery/`: makes the topics agree again after a power cut.
 - `worker/`: the process that runs all the stages.
+
+The files beside `topology.py`:
+
+- `transaction.py`: what the scheduler and the coordinator have decided for one commit.
+- `archive.py`: finds the responses and verdicts that Kafka has kept.
+- `baselines.py`: the stage that reads a crawl's stored pages again before a refresh.
 """

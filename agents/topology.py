@@ -9,14 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from trotline.agents.baselines import supply_baselines
-from trotline.agents.coordinator.coordinator import (
-    COORDINATED_CRAWLS,
-    CRAWL_IDS,
-    ORPHANED_PROGRESS,
-    SEED_OFFSETS,
-    SEED_TIMES,
-)
+from trotline.agents.coordinator.coordinator import COORDINATED_CRAWLS, CRAWL_IDS, ORPHANED_PROGRESS
 from trotline.agents.coordinator.crawl_state import CRAWLS
+from trotline.agents.coordinator.seed_offsets import SEED_OFFSETS, SEED_TIMES
 from trotline.agents.fetcher.agent import Fetcher
 from trotline.agents.intake.agent import IntakeAgent
 from trotline.agents.partition.agent import PartitionAgent

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.reader.files.contents import BadFile
 from trotline.agents.reader.files.page import read_file
 from trotline.agents.reader.formats.base import Document

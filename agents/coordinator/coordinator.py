@@ -9,6 +9,7 @@ from trotline.agents.coordinator.budget import PartitionProgress
 from trotline.agents.coordinator.crawl_state import CRAWLS, CrawlState
 from trotline.agents.coordinator.lifecycle import CrawlLifecycle
 from trotline.agents.coordinator.limits import lowers_a_limit
+from trotline.agents.coordinator.seed_offsets import is_repeat, mark_applied
 from trotline.agents.transaction import Transaction
 from trotline.agents.web.scope import root_of
 from trotline.agents.web.urls import check_seed_url, route_in
@@ -37,10 +38,6 @@ MORE_SEEDS_TIMEOUT_SECONDS = 10.0
 COORDINATED_CRAWLS = Table("coordinated crawls", "coordinator/open/{crawl_id}", AS_FLAG)
 # The id of the newest crawl of each name.
 CRAWL_IDS = Table("crawl ids", "coordinator/name/{name}", as_json(str))
-# For each partition of the seeds topic, the offset that follows the last seed that was applied.
-SEED_OFFSETS = Table("seed offsets", "coordinator/seeds/{partition}", as_json(int))
-# For each partition of the seeds topic, the latest time at which a seed that was applied had been published.
-SEED_TIMES = Table("seed times", "coordinator/seed-times/{partition}", as_json(float))
 # What the partitions have already done of a crawl that a power cut took from its coordinator.
 ORPHANED_PROGRESS = Table(
     "orphaned progress", "coordinator/orphaned/{crawl_id}", as_json(dict[int, PartitionProgress])
@@ -55,22 +52,6 @@ def new_crawl_id(seed: ValidatedSeed) -> str:
     origin = seed.origin
     position = f"Origin(topic={origin.topic!r}, partition={origin.partition}, offset={origin.offset})"
     return digest(seed.crawl, position, seed.published_at, size=8)
-
-
-def _is_repeat(tx: Transaction, seed: ValidatedSeed) -> bool:
-    next_offset = tx[SEED_OFFSETS].get(seed.origin.partition) or 0
-    if seed.origin.offset >= next_offset:
-        return False
-    # A topic that was created again gives old offsets to new seeds, which their times tell apart.
-    latest_time = tx[SEED_TIMES].get(seed.origin.partition)
-    return latest_time is None or seed.published_at <= latest_time
-
-
-def _mark_applied(tx: Transaction, seed: ValidatedSeed) -> None:
-    partition = seed.origin.partition
-    latest_time = tx[SEED_TIMES].get(partition) or 0.0
-    tx[SEED_TIMES].put(partition, value=max(latest_time, seed.published_at))
-    tx[SEED_OFFSETS].put(partition, value=seed.origin.offset + 1)
 
 
 def _is_of_same_batch(seed: ValidatedSeed, state: CrawlState) -> bool:
@@ -186,9 +167,9 @@ class Coordinator:
         check_crawl_name(seed.crawl)
 
         # Intake repeats itself after a crash, and a repeated seed must not reopen its crawl.
-        if _is_repeat(tx, seed):
+        if is_repeat(tx, seed):
             return
-        _mark_applied(tx, seed)
+        mark_applied(tx, seed)
 
         try:
             crawl = self._crawl_for(tx, seed) if url else self._existing_crawl(tx, seed)

@@ -7,14 +7,13 @@ from typing import Any
 import msgspec
 import orjson
 
-from trotline.agents.web.text.words import pieces
-from trotline.agents.web.urls import check_routed_url, check_seed_url, route_in
+from trotline.agents.intake.options import check_options
+from trotline.agents.web.urls import check_routed_url, route_in
 from trotline.schemas.errors import BadMessage, UsageError, did_you_mean
 from trotline.schemas.migrations import MESSAGE_FORMAT
-from trotline.schemas.options import SELECTOR_OPTIONS, CrawlOptions, OperatorOptions, with_options
+from trotline.schemas.options import CrawlOptions, OperatorOptions
 from trotline.schemas.progress import ValidatedSeed
 from trotline.schemas.public import Seed, check_crawl_name
-from trotline.schemas.settings import flag
 from trotline.schemas.wire import dump, encode
 from trotline.streams.topics import Incoming, Outgoing, Topic, partition_of, to_dead_letters
 
@@ -24,41 +23,10 @@ MAX_META_DEPTH = 16
 _HEX_ID = re.compile(r"[0-9a-f]{16}")
 
 
-def check_options(given: dict[str, Any]) -> CrawlOptions:
-    options = with_options(CrawlOptions(), given)
-    terms = [*options.about, *options.avoid]
-    if options.describe:
-        terms.append(options.describe)
-    for term in terms:
-        if not pieces(term):
-            raise UsageError(f"the term {term!r} has no letters or digits, so it can match nothing")
-    for url in options.like:
-        check_seed_url(url)
-    for name in SELECTOR_OPTIONS:
-        for selector in getattr(options, name):
-            _check_selector(name, selector)
-    if options.wait_for:
-        _check_selector("wait_for", options.wait_for)
-    for name in ("wait_for", "scroll"):
-        if getattr(options, name) and not options.renders:
-            raise UsageError(f"{flag(name)} is for pages in a browser; add --render auto or --render always")
-    return options
-
-
 @lru_cache(maxsize=16)
 def _check_options_once(as_json: bytes) -> None:
     """The seeds of a long list all have the same options."""
     check_options(orjson.loads(as_json))
-
-
-def _check_selector(name: str, selector: str) -> None:
-    # The import is slow, and most crawls have no selectors.
-    from trotline.agents.extraction.selectors import compile_selector
-
-    try:
-        compile_selector(selector)
-    except UsageError as error:
-        raise UsageError(f"{name} ({flag(name)}): {error}") from None
 
 
 def options_of(seed: Seed) -> dict[str, Any]:

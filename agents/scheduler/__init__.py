@@ -10,6 +10,8 @@ frontier/     The queues, and the state of each URL.
 scoring/      How a URL is scored.
 politeness/   When a site may be fetched: its throttle and its robots.txt.
 
+Any of them may use redirect_hops.py, which names the URLs in a chain of redirects.
+
 Where to find the main decisions:
 
 - The next request is chosen in dispatcher.py, and made in state/requests.py. slots.py limits a crawl's share.

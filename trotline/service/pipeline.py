@@ -12,7 +12,8 @@ from typing import Any
 import msgspec
 
 from trotline.agents.control.view import ControlView
-from trotline.agents.intake.seeds import check_options, parse_seed
+from trotline.agents.intake.options import check_options
+from trotline.agents.intake.seeds import parse_seed
 from trotline.agents.web.urls import check_routed_url, split
 from trotline.schemas.control import ControlMessage, CrawlCommand, CrawlDefinition, Worker
 from trotline.schemas.errors import UsageError, did_you_mean

@@ -13,5 +13,6 @@ outlinks.py      Remembers which URLs were found on which page, for relabel.py.
 directories.py   The priority queue of a site, in two levels: directories, and the URLs in each.
 exploration.py   A second queue, which gets a share of the requests while the pages are poor.
 queues.py        The priority queues that the others are built from.
+guesses.py       How well each way of guessing links has done on the site.
 sitemaps.py      How much of a crawl goes to sitemaps.
 """

@@ -30,7 +30,8 @@ from trotline.agents.scheduler.quality.records import (
     reason_for_no_record,
     set_version,
 )
-from trotline.agents.scheduler.scoring.focus import focus_of, is_example
+from trotline.agents.scheduler.scoring.examples import is_example
+from trotline.agents.scheduler.scoring.focus import focus_of
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT, PageOutcome, probabilities_of
 from trotline.agents.scheduler.scoring.link_score import reward_for_links
 from trotline.agents.scheduler.state.departures import STAND_INS

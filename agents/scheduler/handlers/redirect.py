@@ -7,7 +7,8 @@ from trotline.agents.scheduler.handlers.context import VerdictContext
 from trotline.agents.scheduler.handlers.guesses import count_guess
 from trotline.agents.scheduler.handlers.links import send_links
 from trotline.agents.scheduler.handlers.moved_seeds import moved_root
-from trotline.agents.scheduler.scoring.focus import is_example, redirect_hop
+from trotline.agents.scheduler.redirect_hops import redirect_hop
+from trotline.agents.scheduler.scoring.examples import is_example
 from trotline.agents.web.sign_in import is_sign_in_url
 from trotline.schemas.links import MAX_REDIRECTS, DiscoveryPath, Link, Referrer, Urls
 

@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, url_id_of
 from trotline.agents.scheduler.handlers.context import VerdictContext
-from trotline.agents.scheduler.scoring.focus import redirect_hop
+from trotline.agents.scheduler.redirect_hops import redirect_hop
 from trotline.agents.scheduler.state.login import Redirect
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.web.sign_in import is_sign_in_url

@@ -19,7 +19,7 @@ from trotline.agents.scheduler.quality.duplicates import (
     as_soft_404,
     is_soft_404,
 )
-from trotline.agents.scheduler.scoring.focus import example_terms_of
+from trotline.agents.scheduler.scoring.examples import example_terms_of
 from trotline.agents.scheduler.scoring.harvest import ONE_HOT
 from trotline.agents.web.formats import media_type_as_read
 from trotline.agents.web.scope import matches

@@ -7,15 +7,8 @@ from trotline.agents.control.view import Crawl
 from trotline.agents.scheduler.scoring.term_weights import AnchorSample, term_weights
 from trotline.agents.scheduler.scoring.weights import WEIGHTS, Weights
 from trotline.agents.web.text.terms import Terms, terms_in_sentence, terms_of
-from trotline.agents.web.text.words import stem
-from trotline.agents.web.urls import resolve, split
 from trotline.schemas.fetches import ReadOptions
-from trotline.schemas.links import DiscoveryPath
 from trotline.schemas.options import CrawlOptions, Scorer
-from trotline.schemas.verdicts import Page
-from trotline.schemas.wire import digest
-
-_TERMS_PER_EXAMPLE = 8
 
 
 @dataclass(frozen=True)
@@ -98,32 +91,3 @@ def read_options_for(crawl: Crawl, url: str, sample: AnchorSample) -> ReadOption
         renders=options.renders,
         wait_for=options.wait_for,
     )
-
-
-def redirect_hop(url: str) -> str:
-    """Returns what stands for this URL in `DiscoveryPath.hops`."""
-    return digest(split(url).key, size=4)
-
-
-def is_example(options: CrawlOptions, url: str, discovery_path: DiscoveryPath) -> bool:
-    """Whether the URL was given with --like, or a URL that was given so redirected to it."""
-    for example in _resolve_all(options.like):
-        if split(url).key == split(example).key:
-            return True
-        if discovery_path.hops and redirect_hop(example) in discovery_path.hops:
-            return True
-    return False
-
-
-@lru_cache(maxsize=256)
-def _resolve_all(urls: tuple[str, ...]) -> list[str]:
-    resolved = [resolve(url, "") for url in urls]
-    return [url for url in resolved if url]
-
-
-def example_terms_of(page: Page) -> tuple[str, ...]:
-    """Returns the page's most frequent words, with one spelling for each stem."""
-    spellings: dict[str, str] = {}
-    for word in page.words:
-        spellings.setdefault(stem(word), word)
-    return tuple(spellings.values())[:_TERMS_PER_EXAMPLE]

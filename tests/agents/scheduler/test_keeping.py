@@ -7,7 +7,7 @@ import pytest
 from tests.support.driver import START, Driver
 from tests.support.pages import Response, article, listing, prose, redirect, robots
 from tests.support.recorded_cluster import RecordedCluster
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.web.url_dates import month_in_url
 from trotline.schemas.errors import UsageError
 from trotline.summary import summary

@@ -9,7 +9,7 @@ from tests.support import driver as driver_module
 from tests.support.driver import START, Driver
 from tests.support.pages import Response, article, listing, prose, response_for, robots
 from tests.support.recorded_cluster import RecordedCluster
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.reader import documents
 from trotline.schemas.control import CrawlCommand
 from trotline.schemas.errors import UsageError

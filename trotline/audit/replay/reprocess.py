@@ -24,7 +24,9 @@ from trotline.agents.scheduler.quality.records import (
     reason_for_no_record,
     set_version,
 )
-from trotline.agents.scheduler.scoring.focus import is_example, read_options_for, redirect_hop
+from trotline.agents.scheduler.redirect_hops import redirect_hop
+from trotline.agents.scheduler.scoring.examples import is_example
+from trotline.agents.scheduler.scoring.focus import read_options_for
 from trotline.agents.scheduler.scoring.term_weights import AnchorSample
 from trotline.audit.journal_reader import JournalReader, commits
 from trotline.audit.rendered_pages import RenderedPages

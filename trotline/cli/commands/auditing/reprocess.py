@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.reader.readers import Readers
 from trotline.audit.journal_reader import JournalReader
 from trotline.audit.replay.reprocess import ReprocessCounts, reprocess_crawl

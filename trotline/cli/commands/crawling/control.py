@@ -4,7 +4,7 @@ import shlex
 from functools import partial
 from typing import Literal, cast
 
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.web.urls import site_named, split
 from trotline.approval.service import login_name
 from trotline.cli.commands.crawling.declarations import ControlArguments, SeedArguments

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.web.urls import check_routed_url
 from trotline.cli.commands.crawling.declarations import CrawlArguments
 from trotline.cli.commands.crawling.includes import include_warnings

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.reader.documents import read_document
 from trotline.agents.reader.html.dom.parsing import MAX_TAGS
 from trotline.agents.reader.html.metadata.json_ld import things_in, types_of

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from trotline.agents.archive import html_of, latest_pages
 from trotline.agents.extraction.testing import NamedPage
-from trotline.agents.intake.seeds import check_options
+from trotline.agents.intake.options import check_options
 from trotline.agents.web.scope import matches
 from trotline.agents.web.urls import check_routed_url, check_seed_url
 from trotline.cli.commands.extraction.declarations import PageArguments
