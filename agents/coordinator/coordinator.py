@@ -211,11 +211,14 @@ class Coordinator:
 
     # Which crawl a seed belongs to
 
+    def _newest_crawl(self, tx: Transaction, name: str) -> CrawlLifecycle | None:
+        crawl_id = tx[CRAWL_IDS].get(name)
+        return self._load(tx, crawl_id) if crawl_id else None
+
     def _existing_crawl(self, tx: Transaction, seed: ValidatedSeed) -> CrawlLifecycle:
         """Finds the crawl of a seed that has no URL, and so can neither start a crawl nor change one."""
-        current_id = tx[CRAWL_IDS].get(seed.crawl)
-        current = self._load(tx, current_id) if current_id else None
-        if current is None or seed.crawl_id not in (None, current_id):
+        current = self._newest_crawl(tx, seed.crawl)
+        if current is None or seed.crawl_id not in (None, current.state.crawl_id):
             raise BadMessage(
                 f"a seed with no URL needs the newest crawl named {seed.crawl!r}, and there is no such"
             )
@@ -227,9 +230,8 @@ class Coordinator:
         A seed with a crawl id is from a command that starts or resumes exactly that crawl. A seed with only a
         name joins the newest crawl of that name, unless it says `fresh`.
         """
-        current_id = tx[CRAWL_IDS].get(seed.crawl)
-        current = self._load(tx, current_id) if current_id else None
-        if current is None or seed.crawl_id not in (None, current_id):
+        current = self._newest_crawl(tx, seed.crawl)
+        if current is None or seed.crawl_id not in (None, current.state.crawl_id):
             return self._define(tx, seed, replaced=current)
 
         state = current.state

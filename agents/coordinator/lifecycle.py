@@ -361,14 +361,16 @@ class CrawlLifecycle:
     def _ask_for_last_tries(self) -> None:
         for progress in self.state.partitions.values():
             if progress.report.counts.last_tries:
-                self._set_grant(progress, replace(progress.grant, last_tries=progress.grant.last_tries + 1))
+                grant = replace(progress.grant, last_tries=progress.grant.last_tries + 1)
+                self._set_grant(progress, grant)
                 progress.must_see = progress.grant.number
 
     def _ask_for_held_failures(self) -> None:
         """They must all be published before `finished` is."""
         for progress in self.state.partitions.values():
             if progress.report.counts.held_failures:
-                self._set_grant(progress, replace(progress.grant, releases=progress.grant.releases + 1))
+                grant = replace(progress.grant, releases=progress.grant.releases + 1)
+                self._set_grant(progress, grant)
                 progress.must_see = progress.grant.number
 
     def _schedule_reminder(self, now: float) -> None:

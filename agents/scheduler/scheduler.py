@@ -213,8 +213,7 @@ class Scheduler:
             return
         crawl_partition = self._loaded.load_crawl(tx, grant.crawl_id)
         if crawl_partition.is_closed and not grant.closed:
-            for site in crawl_partition.queues:
-                self._loaded.mark_for_rescheduling(site)
+            self._reschedule_sites_of(crawl_partition)
         if grant.requeues > crawl_partition.budget.grant.requeues:
             resumed = self._control_view.resumed_sites(grant.crawl_id)
             sites = [site for site in resumed if has_stopped_urls(tx, grant.crawl_id, site)]
@@ -335,7 +334,8 @@ class Scheduler:
         for crawl_partition in self._loaded.crawls.values():
             if crawl_partition.owes_revisits:
                 queue_known_urls(tx, self._loaded, crawl_partition)
-                self._end_refill_if_done(crawl_partition)
+                if not crawl_partition.is_refreshing:
+                    self._reschedule_sites_of(crawl_partition)
             if crawl_partition.owes_retries:
                 queue_failed_urls(tx, self._loaded, crawl_partition)
             if crawl_partition.owes_last_tries:
@@ -343,10 +343,9 @@ class Scheduler:
             if crawl_partition.owes_release:
                 release_failures(tx, crawl_partition)
 
-    def _end_refill_if_done(self, crawl_partition: CrawlPartition) -> None:
-        if not crawl_partition.is_refreshing:
-            for site in crawl_partition.queues:
-                self._loaded.mark_for_rescheduling(site)
+    def _reschedule_sites_of(self, crawl_partition: CrawlPartition) -> None:
+        for site in crawl_partition.queues:
+            self._loaded.mark_for_rescheduling(site)
 
     def prepare_commit(self, tx: Transaction) -> None:
         # A report could wrongly say "idle" while the responses to a former owner's requests are outstanding.

@@ -52,6 +52,12 @@ def _gets_another_chance(known: CrawlUrl, link: Link, batch: Urls) -> bool:
     return known.reason == SITE_STOPPED and batch.requeues_stopped
 
 
+def _merged_with_link(known: CrawlUrl, link: Link, batch: Urls) -> CrawlUrl:
+    """Returns a copy with the lesser depth. It stays a guess only if this link is a guess too."""
+    guess = known.guess if link.guess else ""
+    return replace(known, depth=min(known.depth, batch.depth), guess=guess)
+
+
 def _update_settled_url(frontier: Frontier, known: CrawlUrl, link: Link, batch: Urls) -> None:
     """Takes a URL whose score and meta no link can change: a seed, a sitemap, or one already requested."""
     bounds = frontier.crawl.definition.options.revisit_bounds
@@ -60,7 +66,7 @@ def _update_settled_url(frontier: Frontier, known: CrawlUrl, link: Link, batch: 
 
     updated = known
     if known.state == "pending":
-        updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)
+        updated = _merged_with_link(known, link, batch)
     if frontier.seeds.add_alias(known, link, batch):
         updated = replace(updated, has_aliases=True)
     if updated is not known and updated != known:
@@ -130,7 +136,7 @@ def _new_crawl_url(frontier: Frontier, url_id: str, link: Link, batch: Urls) -> 
 def _update_waiting_url(
     frontier: Frontier, known: CrawlUrl, link: Link, batch: Urls, discovered: list[DiscoveredUrl]
 ) -> float:
-    updated = replace(known, depth=min(known.depth, batch.depth), guess=link.guess and known.guess)
+    updated = _merged_with_link(known, link, batch)
     if batch.depth < known.depth:
         updated.is_next_page = link.role == "next"
     if link.role == "document":

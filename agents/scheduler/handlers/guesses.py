@@ -3,7 +3,7 @@
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.frontier.guesses import WRONG_GUESS, GuessScore
 from trotline.agents.scheduler.handlers.context import VerdictContext
-from trotline.agents.scheduler.politeness.responses import describe, is_refusal
+from trotline.agents.scheduler.politeness.responses import is_refusal, what_came_instead
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.schemas.verdicts import Verdict
 
@@ -27,7 +27,7 @@ def handle_wrong_guess(context: VerdictContext, crawl_url: CrawlUrl) -> None:
     verdict = context.verdict
     queue = context.queue
     count_guess(queue, crawl_url, is_right=False)
-    detail = verdict.media_type if verdict.exchange.status == 200 else describe(verdict).detail
+    detail = what_came_instead(verdict)
     if not crawl_url.is_sitemap:
         queue.frontier.refund_page()
     queue.finish_without_page(context.tx, crawl_url, "skipped", WRONG_GUESS, detail)

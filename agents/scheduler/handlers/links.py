@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from trotline.agents.scheduler.frontier.crawl_url import url_id_of
 from trotline.agents.scheduler.frontier.discovery import add_link
-from trotline.agents.scheduler.politeness.robots import Robots
 from trotline.agents.scheduler.state.site_queue import SiteQueue
 from trotline.agents.scheduler.state.working_set import WorkingSet
 from trotline.agents.transaction import Transaction, how_many_fit
@@ -87,7 +86,6 @@ def handle_urls(tx: Transaction, loaded: WorkingSet, batch: Urls) -> None:
             # A person who gives a seed wants a fresh try, whatever stopped the site before.
             loaded.sites[url.site].forget_challenge()
             queue.set_login_lost(is_lost=False)
-            if queue.robots.get(url.origin).failure:
-                queue.robots.put(url.origin, Robots())
+            queue.robots.forget_failure(url.origin)
         queue.receive_link(link, batch, discovered)
     tx.log_discovered(batch, discovered)

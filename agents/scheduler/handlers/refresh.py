@@ -8,7 +8,6 @@ from trotline.agents.scheduler.frontier.crawl_url import (
     url_id_of,
 )
 from trotline.agents.scheduler.frontier.visits import VISITS, Visit
-from trotline.agents.scheduler.politeness.robots import Robots
 from trotline.agents.scheduler.state import known_urls
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.departures import forget_departure
@@ -81,8 +80,7 @@ def _queue_again(tx: Transaction, loaded: WorkingSet, crawl_id: str, finished: C
         queue.stored.listed_urls = 0
         queue.stored.departures_in_run = 0
         loaded.sites[url.site].forget_challenge()
-    if queue.robots.get(url.origin).failure:
-        queue.robots.put(url.origin, Robots())
+    queue.robots.forget_failure(url.origin)
 
     if finished.state != "fetched":
         frontier.unfinish(finished)

@@ -6,7 +6,6 @@ Each function stops when the commit is full, and must then be called again.
 from msgspec.structs import replace
 
 from trotline.agents.scheduler.frontier.crawl_url import CRAWL_URLS, CrawlUrl
-from trotline.agents.scheduler.politeness.robots import Robots
 from trotline.agents.scheduler.state import known_urls
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.last_tries import LAST_TRIES, forget_last_try, start_last_try
@@ -67,8 +66,7 @@ def _retry(tx: Transaction, loaded: WorkingSet, crawl_partition: CrawlPartition,
     url = split(finished.url)
     queue = loaded.queue_for_update(tx, crawl_partition.crawl_id, url.site)
     loaded.sites[url.site].forget_challenge()
-    if queue.robots.get(url.origin).failure:
-        queue.robots.put(url.origin, Robots())
+    queue.robots.forget_failure(url.origin)
 
     crawl_url = crawl_partition.failures.as_it_failed(finished.id)
     if crawl_url is None:

@@ -12,7 +12,13 @@ from trotline.agents.scheduler.handlers.revisit import handle_revisit
 from trotline.agents.scheduler.handlers.sign_in import handle_sign_in
 from trotline.agents.scheduler.handlers.sitemap import handle_sitemap
 from trotline.agents.scheduler.handlers.throttle import update_throttle
-from trotline.agents.scheduler.politeness.responses import describe, is_bot_wall, is_refusal, may_pass
+from trotline.agents.scheduler.politeness.responses import (
+    describe,
+    is_bot_wall,
+    is_refusal,
+    may_pass,
+    what_came_instead,
+)
 from trotline.agents.scheduler.state.last_tries import keep_for_last_try
 from trotline.agents.scheduler.state.site_queue import InFlightRequest, SiteQueue
 from trotline.agents.transaction import Transaction
@@ -76,7 +82,7 @@ def handle_final_response(context: VerdictContext, crawl_url: CrawlUrl) -> None:
     elif verdict.page and _may_be_a_page(crawl_url, verdict.page, context.scope):
         handle_page(context, crawl_url, verdict.page)
     else:
-        detail = verdict.media_type if verdict.exchange.status == 200 else describe(verdict).detail
+        detail = what_came_instead(verdict)
         queue.finish_without_page(tx, crawl_url, "skipped", "not-a-page", detail)
 
 

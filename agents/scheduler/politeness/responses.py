@@ -48,3 +48,10 @@ def describe(verdict: Verdict) -> Reason:
     if exchange.failure:
         return Reason(exchange.failure.kind, exchange.failure.detail)
     return Reason(f"http-{exchange.status}", f"HTTP {exchange.status}")
+
+
+def what_came_instead(verdict: Verdict) -> str:
+    """Describes a response that was no page: by its media type if it succeeded, and else by its error."""
+    if verdict.exchange.status == 200:
+        return verdict.media_type
+    return describe(verdict).detail

@@ -82,7 +82,7 @@ def _can_be_settled(queue: SiteQueue, departure: Departure) -> bool:
     """Whether all that can speak for or against it is known."""
     stored = queue.stored
     if not queue.crawl.definition.options.revisit:
-        return not queue.has_work and not stored.expected_links and not queue.is_refilling
+        return queue.is_idle and not queue.is_refilling
     # A standing crawl's queue may never be empty, and only an answer from after the departure counts.
     target = queue.frontier.get(url_id_of(queue.crawl_id, departure.target)) if departure.target else None
     has_waited_long = stored.answered_at > departure.exchange.answered_at + _TARGET_SECONDS

@@ -96,7 +96,7 @@ def follow_pager(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, page: P
 
 def settle_pager_if_idle(tx: Transaction, queue: SiteQueue) -> bool:
     """Returns whether it has dealt with a pager."""
-    if not queue.stored.pagers or queue.has_work or queue.stored.expected_links:
+    if not queue.stored.pagers or not queue.is_idle:
         return False
     url_id = next(tx[PAGERS].scan(queue.crawl_id, queue.site))
     pager = _take(tx, queue, url_id)

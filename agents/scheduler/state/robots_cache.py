@@ -28,5 +28,10 @@ class RobotsCache:
         self.allowed_until = {}
         self._stored.put(origin, value=robots)
 
+    def forget_failure(self, origin: str) -> None:
+        """If the origin's robots.txt could not be read, it will be requested afresh."""
+        if self.get(origin).failure:
+            self.put(origin, Robots())
+
     def is_known_allowed(self, url_id: str, now: float) -> bool:
         return self.allowed_until.get(url_id, 0) > now

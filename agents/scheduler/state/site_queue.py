@@ -142,6 +142,11 @@ class SiteQueue:
         return has_urls or bool(self.in_flight or self.robots_requests or self.resources or self.renders)
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it has no work, and no links are on their way that could give it some."""
+        return not self.has_work and not self.stored.expected_links
+
+    @property
     def request_count(self) -> int:
         """The requests for its URLs and for pages' resources, but not those for robots.txt."""
         return self.stored.frontier.requests + self.stored.resource_requests

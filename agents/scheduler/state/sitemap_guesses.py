@@ -33,7 +33,7 @@ def plan_guess(queue: SiteQueue, seed: CrawlUrl) -> None:
 
 def queue_guess_if_idle(tx: Transaction, queue: SiteQueue) -> bool:
     """Returns whether it has used up a guess."""
-    if not queue.stored.sitemap_guesses or queue.has_work or queue.stored.expected_links:
+    if not queue.stored.sitemap_guesses or not queue.is_idle:
         return False
     guess = queue.stored.sitemap_guesses.pop(0)
     link = Link(guess.url, guess="sitemap")
