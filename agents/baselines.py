@@ -72,7 +72,7 @@ async def baseline_messages(
 async def supply_baselines(
     cluster: Cluster, read_all: ReadAll, wanted: Callable[[], Iterable[tuple[str, int]]]
 ) -> None:
-    """`wanted` gives the crawls and partitions that are waiting. It never returns."""
+    """Runs for ever. `wanted` gives the crawls and partitions that are waiting."""
     supplied: set[tuple[str, int]] = set()
     while True:
         await asyncio.sleep(_POLL_SECONDS)

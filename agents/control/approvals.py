@@ -42,7 +42,8 @@ _TRANSITIONS: dict[tuple[ProposalStatus, str], ProposalStatus] = {
     ("pending", "reject"): "rejected",
     ("approved", "revoke"): "revoked",
 }
-_DEFAULT_THRESHOLDS = Thresholds()
+# Nothing is discarded until a person has approved some thresholds.
+_NO_THRESHOLDS = Thresholds()
 _GLOB_WILDCARD = re.compile(r"[*?]|\[.*?\]")
 
 
@@ -54,7 +55,7 @@ class ProposalState:
     version: str | None = None
     # The decisions that took effect.
     history: list[ApprovalDecision] = field(default_factory=list)
-    # How often a decision has put it back to work: by approving it again, or by revoking its replacement.
+    # How often a decision has reactivated it: by approving it again, or by revoking its replacement.
     restorations: int = 0
 
     @cached_property
@@ -88,7 +89,7 @@ class _ApprovedSchema(NamedTuple):
 class Approvals:
     def __init__(self) -> None:
         self.proposals: dict[str, ProposalState] = {}  # By id, oldest first.
-        self.thresholds = _DEFAULT_THRESHOLDS
+        self.thresholds = _NO_THRESHOLDS
         self.drifts: dict[str, Drift] = {}  # By id.
         self.repairs: dict[str, RepairResult] = {}  # By the drift's id.
         # A URL is appended each time that its label may have changed.
@@ -154,7 +155,7 @@ class Approvals:
 
     def _collect_schemas_and_thresholds(self) -> None:
         self._schemas = []
-        self.thresholds = _DEFAULT_THRESHOLDS
+        self.thresholds = _NO_THRESHOLDS
         for approved in self._approved:
             content = approved.proposal.content
             if isinstance(content, SchemaContent):

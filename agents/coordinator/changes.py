@@ -5,11 +5,11 @@ import math
 from trotline.agents.coordinator.crawl_state import CrawlState
 from trotline.schemas.stats import NAMED_CHANGES, CrawlCounts, changes_between
 
-# A standing crawl tells of its changes at most this often.
+# A standing crawl raises an alert about its changes at most this often.
 _GATHERING_SECONDS = 300
 
 
-def _untold(state: CrawlState) -> str | None:
+def _describe_new_changes(state: CrawlState) -> str | None:
     told = state.told_counts or CrawlCounts()
     counts = state.counts()
     changes = changes_between(told, counts)
@@ -28,15 +28,15 @@ def _untold(state: CrawlState) -> str | None:
     return f"{text}: {' '.join(named)}{rest}"
 
 
-def next_telling_at(state: CrawlState) -> float:
-    if not state.definition.options.revisit or state.ended or _untold(state) is None:
+def next_alert_at(state: CrawlState) -> float:
+    if not state.definition.options.revisit or state.ended or _describe_new_changes(state) is None:
         return math.inf
     return (state.told_at or state.created_at) + _GATHERING_SECONDS
 
 
 def take_changes(state: CrawlState, now: float) -> str | None:
     """Returns the text for the changes since the last call, if there are any."""
-    text = _untold(state)
+    text = _describe_new_changes(state)
     if text:
         state.told_counts = state.counts()
         state.told_at = now

@@ -163,7 +163,10 @@ class Coordinator:
         crawl.close_if_dry(self._control_view.approvals.thresholds.dry_after)
 
     def on_seed(self, tx: Transaction, seed: ValidatedSeed) -> None:
-        url = "" if not seed.url and (seed.retry_failed or seed.refresh) else check_seed_url(seed.url)
+        needs_url = not seed.retry_failed and not seed.refresh
+        url = ""
+        if seed.url or needs_url:
+            url = check_seed_url(seed.url)
         check_crawl_name(seed.crawl)
 
         # Intake repeats itself after a crash, and a repeated seed must not reopen its crawl.
@@ -268,9 +271,9 @@ class Coordinator:
         """Whether a finished crawl may have skipped URLs that it is now free to fetch."""
         if self._worker.is_from_first_release or state.ended != "done":
             return False
-        return SITE_STOPPED in state.counts().skipped and bool(
-            self._control_view.resumed_sites(state.crawl_id)
-        )
+        if SITE_STOPPED not in state.counts().skipped:
+            return False
+        return bool(self._control_view.resumed_sites(state.crawl_id))
 
     def _define(
         self, tx: Transaction, seed: ValidatedSeed, replaced: CrawlLifecycle | None

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from trotline.agents.coordinator.budget import PartitionProgress, allocate
-from trotline.agents.coordinator.changes import next_telling_at, take_changes
+from trotline.agents.coordinator.changes import next_alert_at, take_changes
 from trotline.agents.coordinator.crawl_state import CrawlState
 from trotline.agents.coordinator.dry_spell import DrySpell
 from trotline.agents.transaction import Transaction
@@ -49,7 +49,7 @@ class CrawlLifecycle:
         self._status_due_at = 0.0
         self._silent_since = now
         self._remind_at = _NEVER
-        self._tell_at = _NEVER
+        self._changes_alert_at = _NEVER
         # What the present commit is to send. The dicts whose values are None are ordered sets.
         self._unsent_grants: dict[int, None] = {}  # By partition.
         self._unsent_seeds: dict[tuple[int, bytes], Urls] = {}  # By partition and meta.
@@ -60,7 +60,7 @@ class CrawlLifecycle:
         state = self.state
         if state.outbox or (state.delete_pending and self.is_inactive):
             return 0.0
-        times = [self._status_due_at, self._remind_at, self._tell_at]
+        times = [self._status_due_at, self._remind_at, self._changes_alert_at]
         if state.awaits_seeds_until:
             times.append(state.awaits_seeds_until)
         if self._is_running and state.is_open:
@@ -149,7 +149,7 @@ class CrawlLifecycle:
 
     def _end(self, tx: Transaction, reason: EndReason) -> None:
         if self.state.refresh_run == self.state.run or self.state.definition.options.revisit:
-            self._tell_of_changes(tx)
+            self._alert_on_changes(tx)
         self.state.ended = reason
         counts = self.state.counts()
         run_start = self.state.run_start
@@ -266,13 +266,13 @@ class CrawlLifecycle:
             )
             state.outbox.append(alert)
 
-    def _tell_of_changes(self, tx: Transaction) -> None:
+    def _alert_on_changes(self, tx: Transaction) -> None:
         text = take_changes(self.state, tx.now)
         if text:
             self._add_notice(tx, Notice(site="", text=text, alert="changes"))
             self.mark_changed()
 
-    def _tell_of_page_limit(self, tx: Transaction) -> None:
+    def _alert_on_page_limit(self, tx: Transaction) -> None:
         """A standing crawl does not end at its limit, so nothing else would show that it misses new pages."""
         state = self.state
         if not state.definition.options.revisit or state.told_page_limit == state.page_limit:
@@ -318,16 +318,16 @@ class CrawlLifecycle:
         if state.seconds_left <= _TIME_TOLERANCE_SECONDS:
             self.close("max-time")
 
-        if self._tell_at <= tx.now:
-            self._tell_of_changes(tx)
-        if self.has_unsaved_changes or self._tell_at <= tx.now:
-            self._tell_at = next_telling_at(state)
+        if self._changes_alert_at <= tx.now:
+            self._alert_on_changes(tx)
+        if self.has_unsaved_changes or self._changes_alert_at <= tx.now:
+            self._changes_alert_at = next_alert_at(state)
 
         # No record may come before the `started` event, so nothing is granted until that is published.
         is_starting = any(isinstance(event, Started) for event in state.outbox)
         if self.has_unsaved_changes:
             if not state.ended and not is_starting:
-                self._tell_of_page_limit(tx)
+                self._alert_on_page_limit(tx)
                 self._end_or_allocate(tx)
             self._schedule_reminder(tx.now)
         if not is_starting:

@@ -10,4 +10,5 @@ def is_raised(old_limit: float, new_limit: float) -> bool:
 
 
 def lowers_a_limit(old: CrawlOptions, new: CrawlOptions) -> bool:
+    """A limit has been lowered if going back from the new one to the old would raise it."""
     return any(is_raised(getattr(new, name), getattr(old, name)) for name in LIMITS)

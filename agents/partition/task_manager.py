@@ -275,9 +275,12 @@ class TaskManager:
     def _decide(self, task: PartitionTask, *, takes_backlog: bool) -> None:
         is_first = self._first_in_line([*self._able_to_send(), task.partition]) == task.partition
         held = self._slots_by_crawl()
-        held_here = task.scheduler.in_flight_by_crawl()
-        elsewhere = {each: held[each] - here for each, here in held_here.items() if held[each] > here}
-        task.decide(self._free_slots() if is_first else 0, elsewhere, takes_backlog=takes_backlog)
+        held_elsewhere = {}
+        for crawl_id, held_here in task.scheduler.in_flight_by_crawl().items():
+            if held[crawl_id] > held_here:
+                held_elsewhere[crawl_id] = held[crawl_id] - held_here
+        slots = self._free_slots() if is_first else 0
+        task.decide(slots, held_elsewhere, takes_backlog=takes_backlog)
 
     async def _decide_and_commit(self, task: PartitionTask, *, takes_backlog: bool = False) -> None:
         tx = task.tx

@@ -2,7 +2,11 @@
 
 from trotline.agents.control.view import ControlView
 from trotline.agents.scheduler.frontier.crawl_url import Rejection
-from trotline.agents.scheduler.handlers.render_jobs import has_backlog, return_to_frontier, start_renders
+from trotline.agents.scheduler.handlers.render_jobs import (
+    has_render_backlog,
+    return_to_frontier,
+    start_renders,
+)
 from trotline.agents.scheduler.slots import may_take_slot
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.preconditions import reject_disallowed, rejection_by_limit
@@ -14,16 +18,10 @@ from trotline.agents.scheduler.state.requests import (
 from trotline.agents.scheduler.state.resource_checks import check_resources
 from trotline.agents.scheduler.state.site import Site
 from trotline.agents.scheduler.state.site_queue import SiteQueue
-from trotline.agents.scheduler.state.stopped_urls import (
-    STOPPED_BY_COMMAND,
-    requeue_stopped,
-    skip_and_keep,
-)
+from trotline.agents.scheduler.state.stopped_urls import STOPPED_BY_COMMAND, requeue_stopped, skip_and_keep
 from trotline.agents.scheduler.state.working_set import WorkingSet
 from trotline.agents.transaction import Transaction
-from trotline.schemas.control import (
-    Worker,
-)
+from trotline.schemas.control import Worker
 
 _LONGEST_WAIT_IN_BROWSER_SECONDS = 20
 
@@ -59,8 +57,9 @@ class Dispatcher:
 
     def _load_reserve_sites(self, tx: Transaction) -> None:
         for crawl_partition in self._loaded.crawls.values():
-            while name := crawl_partition.reserve.site_to_load():
-                if not self._is_running(crawl_partition):
+            while True:
+                name = crawl_partition.reserve.site_to_load()
+                if not name or not self._is_running(crawl_partition):
                     break
                 if tx.is_full or crawl_partition.reserve.must_unload_first:
                     self.has_more_requests = True
@@ -91,8 +90,9 @@ class Dispatcher:
             if tx.state.puts != puts_before or not queue.must_stay_loaded:
                 self._loaded.mark_unsaved(queue)
 
-        wake_times = [readiness.recheck_at, *(queue.wake_at for queue in site.queues.values())]
-        wake_times += [queue.resources_wait_until for queue in site.queues.values()]
+        wake_times = [readiness.recheck_at]
+        for queue in site.queues.values():
+            wake_times += [queue.wake_at, queue.resources_wait_until]
         future_times = [time for time in wake_times if time and time > tx.now]
         self._loaded.timers.set(site.name, min(future_times, default=None))
 
@@ -128,7 +128,7 @@ class Dispatcher:
             skip_and_keep(tx, queue)
         while reject_disallowed(tx, queue, site.options, site_rejection):
             if not _set_aside_next_if_too_deep(queue):
-                if has_backlog(queue):
+                if has_render_backlog(queue):
                     queue.next_new = None
                 return has_started_all
         return False

@@ -23,9 +23,7 @@ from trotline.agents.scheduler.handlers.verdict import (
 from trotline.agents.scheduler.state.crawl_partition import CrawlPartition
 from trotline.agents.scheduler.state.revisits import plan_revisits
 from trotline.agents.scheduler.state.site import CLOCK_SKEW_SECONDS
-from trotline.agents.scheduler.state.stopped_urls import (
-    has_stopped_urls,
-)
+from trotline.agents.scheduler.state.stopped_urls import has_stopped_urls
 from trotline.agents.scheduler.state.working_set import WorkingSet
 from trotline.agents.transaction import LINKS_PER_MESSAGE, Transaction
 from trotline.agents.web.urls import split

@@ -72,8 +72,8 @@ def _spared_by_site(harvest: HarvestStats, page: Page, focus: Focus) -> float:
     if harvest.pages_since_content >= _MAX_SPARED_IN_A_ROW:
         return 0.0
     links = page.links[:_MAX_SAMPLED_LINKS]
-    matching = sum(match_score(link.url, link.anchor, focus.terms) > 0 for link in links)
-    matching_share = matching / max(len(links), 1)
+    matching = [link for link in links if match_score(link.url, link.anchor, focus.terms) > 0]
+    matching_share = len(matching) / max(len(links), 1)
     return 1 - matching_share**2
 
 

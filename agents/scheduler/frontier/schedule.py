@@ -56,7 +56,8 @@ class Schedule:
     def put(self, url_id: str, plan: Plan, due_at: float) -> None:
         if plan.rank:
             self.stored.queue.remove(self._rows, plan.rank)
-        plan.rank = f"{int(due_at * 1000) + 1:0{_TIME_DIGITS}x}{url_id[:8]}"
+        due_milliseconds = int(due_at * 1000) + 1  # It is rounded up, so that no visit comes early.
+        plan.rank = f"{due_milliseconds:0{_TIME_DIGITS}x}{url_id[:8]}"
         self.stored.queue.push(self._rows, plan.rank, url_id)
         self.plans.put(url_id, value=plan)
 

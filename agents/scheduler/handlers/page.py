@@ -10,7 +10,7 @@ from trotline.agents.scheduler.handlers.items import track_items
 from trotline.agents.scheduler.handlers.moved_seeds import extend_scope
 from trotline.agents.scheduler.handlers.page_links import follow_links
 from trotline.agents.scheduler.handlers.page_notices import (
-    count_urls,
+    format_url_count,
     notify_of_learned_terms,
     notify_of_moves_up,
     notify_of_problems,
@@ -96,10 +96,12 @@ def handle_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
 
     # 3. Reorder the queue by how the page turned out.
     reward = reward_of(queue.frontier, checked.page)
-    moved_down = 0 if before else reorder_after_page(queue.frontier, crawl_url, checked.page, outcome, reward)
+    moved_down = 0
+    if not before:
+        moved_down = reorder_after_page(queue.frontier, crawl_url, checked.page, outcome, reward)
     if moved_down:
         directory = split(crawl_url.url).directory
-        queue.notify(f"junk under {directory}: {count_urls(moved_down)} there moved down the queue")
+        queue.notify(f"junk under {directory}: {format_url_count(moved_down)} there moved down the queue")
 
     # 4. Follow its links.
     referrer = _as_referrer(context, crawl_url, checked.page, outcome, reward)
@@ -138,7 +140,15 @@ def _handle_known_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page,
         return False
 
     # Its menus may lead to new pages although its text is the same.
-    checked = CheckedPage(page, page, None, None, None, is_soft_404=False, example_terms=())
+    checked = CheckedPage(
+        page=page,
+        unlabelled=page,
+        label=None,
+        original=None,
+        look_alike=None,
+        is_soft_404=False,
+        example_terms=(),
+    )
     reward = reward_of(context.queue.frontier, page)
     referrer = _as_referrer(context, crawl_url, page, _outcome_of(crawl_url, checked), reward)
     follow_links(context, crawl_url, checked, referrer)
@@ -159,7 +169,7 @@ def _remember_visit(
     visit = Visit(
         validators=verdict.validators,
         reading=reading_of(verdict, page),
-        version=before.version + int(has_record),
+        version=before.version + 1 if has_record else before.version,
         is_live=before.is_live or has_record,
     )
     context.tx[VISITS].put(context.queue.crawl_id, crawl_url.id, value=visit)
@@ -197,7 +207,7 @@ def _count_page(context: VerdictContext, crawl_url: CrawlUrl, page: Page) -> Non
 
 
 def _count_without_record(stats: CrawlStats, reason: NoRecordReason) -> None:
-    """The pages that say noindex are those that are left over."""
+    """Pages that say noindex have no count of their own, since it follows from the other counts."""
     if reason == "withheld":
         stats.withheld += 1
     elif reason == "not-kept":

@@ -71,7 +71,9 @@ def follow_links(
     deeper = replace(batch, links=[link for link in batch.links if link.role not in level_roles])
     level = replace(batch, links=[link for link in batch.links if link.role in level_roles])
     level.depth = crawl_url.depth
-    return send_links(context.tx, context.queue, deeper) + send_links(context.tx, context.queue, level)
+    score_changes = send_links(context.tx, context.queue, deeper)
+    score_changes += send_links(context.tx, context.queue, level)
+    return score_changes
 
 
 def _with_attachments_marked(context: VerdictContext, page: Page) -> list[Link]:

@@ -2,9 +2,7 @@
 
 from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl
 from trotline.agents.scheduler.quality.duplicates import SOFT_404_URLS
-from trotline.agents.scheduler.quality.records import (
-    CheckedPage,
-)
+from trotline.agents.scheduler.quality.records import CheckedPage
 from trotline.agents.scheduler.scoring.link_context import MAX_LEARNED_TERMS
 from trotline.agents.scheduler.state.crawl_partition import PartitionBudget
 from trotline.agents.scheduler.state.site_queue import SiteQueue
@@ -45,8 +43,8 @@ def notify_of_moves_up(
     if moved_up:
         budget.moved_up_notices += 1
         path = split(crawl_url.url).path
-        queue.notify(f"{count_urls(len(moved_up))} moved up the queue, linked from relevant {path}")
+        queue.notify(f"{format_url_count(len(moved_up))} moved up the queue, linked from relevant {path}")
 
 
-def count_urls(count: int) -> str:
+def format_url_count(count: int) -> str:
     return "1 URL" if count == 1 else f"{count:,} URLs"

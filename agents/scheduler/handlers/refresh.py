@@ -42,8 +42,10 @@ def apply_baselines(tx: Transaction, crawl_partition: CrawlPartition, baselines:
 
 
 def _visit_of_first_release(finished: CrawlUrl) -> Visit:
-    has_record = not finished.reason
-    return Visit(version=int(has_record), is_live=has_record)
+    """A fetched page has a reason only if it gave no record."""
+    if finished.reason:
+        return Visit()
+    return Visit(version=1, is_live=True)
 
 
 def queue_known_urls(tx: Transaction, loaded: WorkingSet, crawl_partition: CrawlPartition) -> None:

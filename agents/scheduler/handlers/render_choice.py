@@ -35,7 +35,8 @@ def reason_to_render(context: VerdictContext, crawl_url: CrawlUrl) -> RenderReas
     advice = renders.trials.advice_for(crawl_url.url, signs)
     if advice == "skip":
         is_cheap = verdict.exchange.size <= _MAX_SPOT_CHECK_BYTES
-        return "spot check" if renders.trials.take_spot_check(is_cheap=is_cheap) and _fits(verdict) else None
+        is_spot_check = renders.trials.take_spot_check(is_cheap=is_cheap)
+        return "spot check" if is_spot_check and _fits(verdict) else None
     # A trial needs the page as it was fetched, to compare it with.
     return "auto" if advice == "render" or _fits(verdict) else None
 

@@ -21,10 +21,11 @@ _MAX_BACKLOG = 250
 _MAX_BACKLOG_WITH_FOCUS = 8
 
 
-def has_backlog(queue: SiteQueue) -> bool:
+def has_render_backlog(queue: SiteQueue) -> bool:
     if not queue.renders:
         return False
-    return len(queue.renders) >= (_MAX_BACKLOG_WITH_FOCUS if focus_of(queue.crawl).learns else _MAX_BACKLOG)
+    limit = _MAX_BACKLOG_WITH_FOCUS if focus_of(queue.crawl).learns else _MAX_BACKLOG
+    return len(queue.renders) >= limit
 
 
 def start_renders(tx: Transaction, crawl_partition: CrawlPartition, site: Site, queue: SiteQueue) -> bool:

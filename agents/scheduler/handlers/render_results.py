@@ -75,9 +75,9 @@ def take_page(context: VerdictContext, crawl_url: CrawlUrl) -> None:
     queue = context.queue
     if _is_surely_bot_wall(context.verdict):
         update_throttle(context.tx, context.site, queue, context.verdict, is_retry=False)
-    known_urls = queue.stored.frontier.last_order
+    last_order_before = queue.stored.frontier.last_order
     handle_final_response(context, crawl_url)
-    queue.note_new_urls(crawl_url.id, known_urls)
+    queue.note_new_urls(crawl_url.id, last_order_before)
 
 
 def _is_surely_bot_wall(verdict: Verdict) -> bool:

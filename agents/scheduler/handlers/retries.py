@@ -20,15 +20,16 @@ def queue_last_tries(tx: Transaction, loaded: WorkingSet, crawl_partition: Crawl
     """Queues the URLs that failed for a cause that may pass, just before the crawl would end."""
     rows = tx[LAST_TRIES].under(crawl_partition.crawl_id)
     crawl_partition.has_unreported_changes = True
-    url_id: str | None = ""
+    last_url_id = ""
     while not tx.is_full:
-        url_id = next(rows.scan(start=url_id or ""), None)
+        url_id = next(rows.scan(start=last_url_id), None)
         if url_id is None:
             crawl_partition.budget.last_tries_done = crawl_partition.budget.grant.last_tries
             return
         crawl_url = rows.require(url_id)
         queue = loaded.queue_for_update(tx, crawl_partition.crawl_id, split(crawl_url.url).site)
         start_last_try(tx, queue, crawl_url)
+        last_url_id = url_id
 
 
 def release_failures(tx: Transaction, crawl_partition: CrawlPartition) -> None:

@@ -24,7 +24,8 @@ def handle_sitemap(context: VerdictContext, crawl_url: CrawlUrl, sitemap: Sitema
     queue.finish_without_page(tx, crawl_url, "skipped", "sitemap", f"{listed:,} URLs listed")
     # A standing crawl reads the same sitemap many times.
     if not (crawl_url.is_revisit and crawl_url.is_free):
-        queue.stored.listed_urls += sum(not context.is_known_too_old(link) for link in sitemap.pages)
+        recent_enough = [link for link in sitemap.pages if not context.is_known_too_old(link)]
+        queue.stored.listed_urls += len(recent_enough)
 
     extend_scope(context, crawl_url, page=None)
     scope = context.scope

@@ -47,9 +47,8 @@ def handle_url(context: VerdictContext, request: InFlightRequest) -> None:
     if not (is_wrong and is_refusal(verdict)):
         # An app's shell may look like a bot wall, so it is judged once it has been rendered.
         is_shell = render_reason and is_bot_wall(verdict)
-        update_throttle(
-            tx, context.site, queue, replace(verdict, page=None) if is_shell else verdict, is_retry=is_retry
-        )
+        for_throttle = replace(verdict, page=None) if is_shell else verdict
+        update_throttle(tx, context.site, queue, for_throttle, is_retry=is_retry)
     if not is_retry and _default_thresholds_would_skip(queue, crawl_url):
         context.crawl_partition.stats.would_skip += 1
 
@@ -75,7 +74,7 @@ def handle_final_response(context: VerdictContext, crawl_url: CrawlUrl) -> None:
         return
     if verdict.location:
         handle_redirect(context, crawl_url, verdict.location)
-    elif is_failure(verdict.exchange):
+    elif _is_failure(verdict.exchange):
         _fail(tx, queue, crawl_url, verdict)
     elif verdict.sitemap:
         handle_sitemap(context, crawl_url, verdict.sitemap)
@@ -86,7 +85,7 @@ def handle_final_response(context: VerdictContext, crawl_url: CrawlUrl) -> None:
         queue.finish_without_page(tx, crawl_url, "skipped", "not-a-page", detail)
 
 
-def is_failure(exchange: Exchange) -> bool:
+def _is_failure(exchange: Exchange) -> bool:
     """Only a 2xx status succeeds. A 304 gets here only if the request was not conditional."""
     return exchange.failure is not None or not 200 <= exchange.status < 300
 
@@ -106,8 +105,10 @@ def _fail(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl, verdict: Verdi
 
 def _may_be_a_page(crawl_url: CrawlUrl, page: Page, scope: Scope) -> bool:
     """A sitemap or an attachment may lie out of scope, which matters if it turns out to be a page."""
-    is_no_attachment = crawl_url.attachment_name and not crawl_url.is_seed and not page.file
-    return not (crawl_url.is_sitemap or is_no_attachment) or scope.filter_reason(crawl_url.url) is None
+    was_taken_for_attachment = crawl_url.attachment_name and not crawl_url.is_seed and not page.file
+    if crawl_url.is_sitemap or was_taken_for_attachment:
+        return scope.filter_reason(crawl_url.url) is None
+    return True
 
 
 def _default_thresholds_would_skip(queue: SiteQueue, crawl_url: CrawlUrl) -> bool:

@@ -62,20 +62,25 @@ def handle_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict) -> Non
     if not (is_standing and _may_be_for_revisit(queue, request)):
         queue.stored.downloaded_bytes += exchange.size
 
-    known_urls = queue.stored.frontier.last_order
+    last_order_before = queue.stored.frontier.last_order
     handler = _HANDLERS[_purpose_of(request)]
     handler(context, request)
     if request.url_id:
-        queue.note_new_urls(request.url_id, known_urls)
+        queue.note_new_urls(request.url_id, last_order_before)
 
 
 def _may_be_for_revisit(queue: SiteQueue, request: InFlightRequest) -> bool:
-    return bool(request.resource or (request.url_id and queue.frontier.require(request.url_id).is_revisit))
+    if request.resource:
+        return True
+    if not request.url_id:
+        return False
+    return queue.frontier.require(request.url_id).is_revisit
 
 
 def handle_render_verdict(tx: Transaction, loaded: WorkingSet, verdict: Verdict) -> None:
     """The verdict's job must be in the renderer."""
-    handle_rendered_page(_context_of(tx, loaded, verdict.request.crawl_id, verdict.request.site, verdict))
+    context = _context_of(tx, loaded, verdict.request.crawl_id, verdict.request.site, verdict)
+    handle_rendered_page(context)
 
 
 def _handle_local_failure(context: VerdictContext, failure: Failure) -> None:

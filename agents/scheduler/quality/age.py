@@ -46,8 +46,8 @@ def old_date_of(link: Link, since: str) -> str | None:
 def is_old_article(page: Page, since: str) -> bool:
     if not is_too_old(page, since) or page.page_class == "nav-shell":
         return False
-    links_in_text = sum(not link.aside for link in page.links)
-    return page.confidence >= _SURE_CONFIDENCE or links_in_text < _MIN_LINKS_OF_LIST
+    links_in_text = [link for link in page.links if not link.aside]
+    return page.confidence >= _SURE_CONFIDENCE or len(links_in_text) < _MIN_LINKS_OF_LIST
 
 
 def _shape_of(url: str) -> str:
@@ -78,5 +78,5 @@ def has_passed_date(entry_dates: list[str], since: str) -> bool:
     dates = [each for each in entry_dates if each]
     if len(dates) <= len(entry_dates) / 2 or max(dates) >= since:
         return False
-    out_of_order = sum(earlier < later for earlier, later in pairwise(dates))
+    out_of_order = sum(1 for earlier, later in pairwise(dates) if earlier < later)
     return out_of_order <= _MAX_SHARE_OUT_OF_ORDER * (len(dates) - 1)

@@ -117,7 +117,7 @@ class DriftDetector(msgspec.Struct, kw_only=True):
     restorations: int = 0  # Those of the schema, as of the last page.
 
     def follow_restorations(self, restorations: int) -> None:
-        """A schema that is back at work may raise an alarm again, since the cure for its last is undone."""
+        """A schema that is active again may raise a new alarm, since its repair has been undone."""
         if restorations == self.restorations:
             return
         self.restorations = restorations
@@ -128,7 +128,8 @@ class DriftDetector(msgspec.Struct, kw_only=True):
         """Returns the fields that have fallen, if this page raises an alarm."""
         if any(filled.values()):
             weight = _LISTING_WEIGHT if self.before else 1.0
-            self.listing_share += (float(is_listing) - self.listing_share) * weight
+            sample = 1.0 if is_listing else 0.0
+            self.listing_share += (sample - self.listing_share) * weight
         elif is_listing and self.listing_share < _MIN_LISTING_SHARE:
             # A glob that is meant for articles often matches their listings too, which have no items.
             return []

@@ -5,7 +5,7 @@ rendered as a trial, and the rest only if that paid. A trial costs as much as do
 an allowance of vain ones. Now and then one of its skipped pages is rendered as a spot check.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -63,15 +63,25 @@ RENDER_TRIALS = Table(
 )
 
 
+class _Groups(NamedTuple):
+    here: str  # The page's own group.
+    anywhere: str  # The group of all such pages in any directory.
+
+
 class RenderTrials:
     def __init__(self, state: State, crawl_id: str, site: str, stored: SiteTrials) -> None:
         self._counts = state[RENDER_TRIALS].under(crawl_id, site)
         self._stored = stored
 
+    def _counts_of(self, group: str) -> TrialCounts:
+        return self._counts.get(group) or TrialCounts()
+
     def advice_for(self, url: str, signs: ScriptSigns) -> Advice:
         if signs.need is None:
             return "skip"
-        here, anywhere = (self._counts.get(group) or TrialCounts() for group in _groups_of(url, signs))
+        groups = _groups_of(url, signs)
+        here = self._counts_of(groups.here)
+        anywhere = self._counts_of(groups.anywhere)
         if here.pays:
             return "render"
         trials = _TRIALS[signs.need]
@@ -111,16 +121,17 @@ class RenderTrials:
         stored = self._stored
         groups = _groups_of(url, signs)
         # What adds the same to page after page is a notice about cookies, or a footer.
-        anywhere = self._counts.get(groups[1]) or TrialCounts()
+        anywhere = self._counts_of(groups.anywhere)
         is_notice = gain.side_growth > 0 and gain.side_growth == anywhere.last_side_growth
         has_gained = bool(gain) and not is_notice
         if is_spot_check:
             stored.vain_spot_checks = 0 if has_gained else stored.vain_spot_checks + 1
         elif not has_gained and self.advice_for(url, signs) == "trial":
-            increment(self._spent(is_known_template=anywhere.misses >= _TRIALS[signs.need]), signs.need)
+            is_known_template = anywhere.misses >= _TRIALS[signs.need]
+            increment(self._spent(is_known_template=is_known_template), signs.need)
 
         for group in groups:
-            counts = self._counts.get(group) or TrialCounts()
+            counts = self._counts_of(group)
             if has_gained and not counts.pays:
                 counts = TrialCounts()  # The group gets a fresh start.
             if has_gained:
@@ -133,7 +144,9 @@ class RenderTrials:
             self._counts.put(group, value=counts)
 
 
-def _groups_of(url: str, signs: ScriptSigns) -> tuple[str, str]:
-    """Returns the page's group, and the group of all such pages in any directory."""
+def _groups_of(url: str, signs: ScriptSigns) -> _Groups:
     directory = split(url).directory
-    return digest(directory, signs.template, signs.need, size=8), digest(signs.template, signs.need, size=8)
+    return _Groups(
+        here=digest(directory, signs.template, signs.need, size=8),
+        anywhere=digest(signs.template, signs.need, size=8),
+    )

@@ -17,7 +17,7 @@ PageKind = Literal["content", "list", "junk"]
 
 # With this factor, a page that changes every half of the shortest interval is visited at that interval.
 _SCALE = 2
-# An estimate forgets what lies further back than about this many visits, since pages wake and fall asleep.
+# An estimate forgets what lies further back than about this many visits, since a page's rate can change.
 _PAGE_MEMORY = 60
 _GROUP_MEMORY = 5000
 # In a crawl with a topic, a page of no relevance counts for this much of a fully relevant one.

@@ -30,7 +30,7 @@ class AnchorSample(msgspec.Struct, omit_defaults=True):
         self.anchors += len(anchors)
         for word in sentence_words:
             term = terms_of((word,))
-            count = sum(term.overlap(anchor).matching_words > 0 for anchor in anchors)
+            count = sum(1 for anchor in anchors if term.overlap(anchor).matching_words > 0)
             if count:
                 self.with_word[word] = self.with_word.get(word, 0) + count
 
