@@ -7,7 +7,7 @@ from trotline.schemas.journal import Score
 from trotline.schemas.public import Alert
 from trotline.schemas.rendering import Rendering, Shortfall
 from trotline.schemas.stats import total
-from trotline.schemas.status import CrawlStatus, SiteWait
+from trotline.schemas.status import CrawlStatus, Notice, SiteWait
 from trotline.schemas.wire import timestamp
 
 # Control characters, and the marks that reverse the direction of what follows them.
@@ -282,6 +282,10 @@ def wait_line(wait: SiteWait, now: float) -> str:
     }
     gear = wait.gear if wait.gear == "cool-down" else f"{wait.gear} gear"
     return f"{wait.site}: {gear}, every {wait.interval:.3g} s; {explanations[wait.why]}"
+
+
+def notice_line(notice: Notice) -> str:
+    return f"{notice.site}: {notice.text}" if notice.site else notice.text
 
 
 def site_remark(blocked: str | None, cause: str) -> str:

@@ -5,6 +5,7 @@ Lexbor lacks `:scope` and `:contains()`. Each is translated into a test for a ma
 """
 
 import re
+import sys
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -38,7 +39,8 @@ _COMBINATORS = ("", ">", "+", "~")  # Without their spaces, so the descendant co
 _CONTAINS_ARGUMENT = re.compile(rf"{_STRING}|[^\s,]+")
 _NOT_EQUAL_TEST = re.compile(r"\[[\w\s-]+!=")
 _ROW_WITHOUT_TBODY = re.compile(r"(?<!tbody)(?<!tbody )>\s*tr\b")
-_ESCAPE = re.compile(r"\\(?:(?P<hex>[0-9a-fA-F]{1,5})\s?|(?P<character>.))", re.DOTALL)
+_SURROGATES = range(0xD800, 0xE000)
+_ESCAPE = re.compile(r"\\(?:(?P<hex>[0-9a-fA-F]{1,6})\s?|(?P<character>.))", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LOOKS_LIKE_XPATH = re.compile(r"\s*\(?\.?/|.*\[@")
 
@@ -166,7 +168,8 @@ def _unescape(escape: re.Match[str]) -> str:
     if escape["character"]:
         return escape["character"]
     code_point = int(escape["hex"], 16)
-    return chr(code_point) if code_point else "\N{REPLACEMENT CHARACTER}"
+    is_character = 0 < code_point <= sys.maxunicode and code_point not in _SURROGATES
+    return chr(code_point) if is_character else "\N{REPLACEMENT CHARACTER}"
 
 
 def _variants_with_tbody(alternatives: list[str]) -> list[str]:

@@ -50,7 +50,8 @@ class Embedder:
         try:
             self._model = _load_model(SentenceTransformer, name)
         except Exception as error:  # The library raises many kinds.
-            reason = str(error).strip().splitlines()[0][:_SHOWN_ERROR_LENGTH]
+            first_line, _, _ = str(error).strip().partition("\n")
+            reason = first_line[:_SHOWN_ERROR_LENGTH] or type(error).__name__
             raise UsageError(
                 f"cannot load the embedding model {name}: {reason}; give "
                 "--embedding-model the name or folder of a sentence-transformers model, or set "

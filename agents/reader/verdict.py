@@ -246,7 +246,7 @@ def _read_sitemap(request: Request, media_type: str, inflated: Inflated, text: s
     page_format = page_format_of(media_type, request.url)
     if page_format and not page_format.may_list_urls:
         return None
-    if not (request.may_list or "sitemap" in request.url):
+    if not (request.may_list or "sitemap" in request.url.lower()):
         return None
     if inflated.failure:
         text = text.rpartition("\n")[0]  # The last URL may be incomplete.

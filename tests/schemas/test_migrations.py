@@ -42,7 +42,7 @@ def test_an_unknown_version_is_refused(version):
 
 def test_a_migration_of_one_format_leaves_the_other_versions_alone():
     formats = [value for value in vars(migrations).values() if isinstance(value, Format)]
-    assert len({id(each.migrations) for each in formats}) == 5
+    assert len({id(each.migrations) for each in formats}) == len(formats) == 6
 
 
 def subclasses(base):

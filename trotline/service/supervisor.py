@@ -29,6 +29,7 @@ _MAX_FAILED_STARTS = 5
 _FIRST_BACKOFF_SECONDS = 0.1
 _BACKOFF_FACTOR = 3
 _MAX_BACKOFF_SECONDS = 5
+_MAX_BACKOFF_STEPS = 10
 
 # Only the supervisor holds this lock, so it is free as soon as the supervisor dies.
 _SUPERVISOR_LOCK = "supervisor.lock"
@@ -166,7 +167,8 @@ class Supervisor:
                     "Nothing is lost: once the cause is fixed, the same command resumes"
                 )
             self._report_restart(slot, exit_status)
-            backoff = _FIRST_BACKOFF_SECONDS * _BACKOFF_FACTOR**failed_starts
+            # Without a cap, the power would overflow after an hour of failed starts.
+            backoff = _FIRST_BACKOFF_SECONDS * _BACKOFF_FACTOR ** min(failed_starts, _MAX_BACKOFF_STEPS)
             await asyncio.sleep(min(backoff, _MAX_BACKOFF_SECONDS))
 
     def _report_restart(self, slot: int, exit_status: int) -> None:

@@ -55,7 +55,8 @@ def first(headers: Headers, wanted: str) -> str:
     """Returns the first value of a header, or an empty string."""
     for name, value in headers:
         if name == wanted:
-            return value.strip()
+            # A value is read as Latin-1, where the last byte of a character such as 章 counts as white space.
+            return value.strip(" \t")
     return ""
 
 

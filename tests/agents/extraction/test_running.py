@@ -149,3 +149,11 @@ def test_a_schema_test_says_which_step_of_a_selector_stopped_matching():
         "on p.html, `ul > li` matches 2, but `ul > li.blue` matches nothing",
         "on p.html, <a> has no src; it has href, rel",
     ]
+
+
+@pytest.mark.parametrize(
+    ("escape", "text"), [(r"\000041", "A"), (r"\d800", "\ufffd"), (r"\ffffff", "\ufffd")]
+)
+def test_an_escape_in_contains_is_read_as_css_reads_it(escape, text):
+    schema = {"baseSelector": f'p:contains("{escape}")', "fields": [{"name": "text", "type": "text"}]}
+    assert trotline.extract(schema, f"<p>b</p><p>{text}</p>") == [{"text": text}]

@@ -74,7 +74,7 @@ def test_every_request_keeps_its_own_sites_pace_and_is_audited_replayed_and_repr
     assert not recorded.replay().mismatches
     assert reprocess(recorded) == live_records(driver)
     assert "a rendered page asked for it" in why(driver, f"{A}/api/s/1")
-    assert "read as              content" in why(driver, f"{A}/s/1")
+    assert "read as                  content" in why(driver, f"{A}/s/1")
 
 
 def test_without_the_option_nothing_is_rendered_and_the_summary_counts_the_shells():

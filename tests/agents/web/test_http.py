@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.pages import CHINESE
 from trotline.agents.web.http.charsets import decode
-from trotline.agents.web.http.headers import retry_after
+from trotline.agents.web.http.headers import location, retry_after
 
 GBK = CHINESE.encode("gbk")
 ENCODED = {
@@ -43,3 +43,9 @@ def test_retry_after_in_seconds():
 def test_a_date_in_retry_after_is_measured_by_the_servers_clock():
     headers = [("retry-after", "Fri, 25 Dec 2026 08:02:00 GMT"), ("date", "Fri, 25 Dec 2026 08:00:00 GMT")]
     assert retry_after(headers, now=0) == 120
+
+
+@pytest.mark.parametrize(("path", "sent"), [("/文章", "/%E6%96%87%E7%AB%A0"), ("/voilà", "/voil%C3%A0")])
+def test_a_location_in_raw_utf_8_keeps_its_last_byte(path, sent):
+    headers = [("location", f" {path} ".encode().decode("latin-1"))]
+    assert location(headers, "https://a.example/") == f"https://a.example{sent}"

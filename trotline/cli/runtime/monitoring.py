@@ -19,6 +19,7 @@ from trotline.monitor.metrics import Metrics
 from trotline.monitor.monitor import Monitor
 from trotline.monitor.webhook import Webhook
 from trotline.schemas.public import Alert
+from trotline.service.pipeline import Pipeline
 
 _GRADE_STYLES = {"note": "", "warning": "yellow", "page": "red"}
 T = TypeVar("T")
@@ -65,7 +66,9 @@ class MonitoringServices:
         if self._access:
             home.create()
         history_file = HistoryFile(home.charts(connection.cluster.address.prefix), terminal.warn)
-        monitor = Monitor(connection.pipeline, on_alert, history_file if self._access else None)
+        # A pipeline hands each status to only one reader, and the command's own progress must miss none.
+        pipeline = Pipeline(connection.cluster)
+        monitor = Monitor(pipeline, on_alert, history_file if self._access else None)
 
         async def work_and_drain() -> T:
             await monitor.refresh()

@@ -11,7 +11,7 @@ from trotline.agents.control.approvals import Approvals
 from trotline.agents.web.urls import readable
 from trotline.approval.evidence import drift_lines
 from trotline.cli.terminal.output import Terminal
-from trotline.formatting import counted, counts_line, safe, wait_line
+from trotline.formatting import counted, counts_line, notice_line, safe, wait_line
 from trotline.schemas.proposals import Thresholds
 from trotline.schemas.status import CrawlStatus
 from trotline.streams.topics import Incoming
@@ -59,7 +59,7 @@ class Progress:
         for notice in status.notices[-unseen:]:
             if notice.alert == "changes":
                 continue  # The records and the summary say as much.
-            self._terminal.say(f"{notice.site}: {notice.text}", "red" if notice.alert else "yellow")
+            self._terminal.say(notice_line(notice), "red" if notice.alert else "yellow")
             if notice.alert == "login-lost":
                 self._has_lost_login = True
         self._notices_shown = status.notice_count

@@ -17,10 +17,10 @@ from trotline.dashboard.api.endpoint import (
     refresh_and_confirm,
 )
 from trotline.dashboard.state import Dashboard
-from trotline.formatting import wait_line
+from trotline.formatting import notice_line, wait_line
 from trotline.schemas.control import CrawlCommand, SiteCommand
 from trotline.schemas.errors import TrotlineError, UsageError
-from trotline.schemas.status import CrawlStatus, Notice
+from trotline.schemas.status import CrawlStatus
 from trotline.service.pipeline import status_json
 from trotline.summary import summary
 
@@ -50,10 +50,6 @@ def unfinished_first(crawls: Iterable[CrawlStatus]) -> list[CrawlStatus]:
     return sorted(crawls, key=lambda crawl: (crawl.state == "finished", -crawl.created_at))
 
 
-def _notice_line(notice: Notice) -> str:
-    return f"{notice.site}: {notice.text}" if notice.site else notice.text
-
-
 def crawl_json(status: CrawlStatus, now: float) -> dict[str, Any]:
     waits = status.waits if status.state == "running" else []
     latest_notices = status.notices[-_MAX_NOTICES:]
@@ -62,7 +58,7 @@ def crawl_json(status: CrawlStatus, now: float) -> dict[str, Any]:
         "pages_before": status.pages_before,
         "summary": summary(status),
         "waits": [wait_line(wait, now) for wait in waits],
-        "notes": [_notice_line(notice) for notice in reversed(latest_notices)],
+        "notes": [notice_line(notice) for notice in reversed(latest_notices)],
     }
 
 

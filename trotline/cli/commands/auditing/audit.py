@@ -67,7 +67,7 @@ def _title(site: str | None, crawl: CrawlDefinition | None) -> str:
 
 
 def _print_report(report: AuditReport, title: str) -> None:
-    print(one_line(title))
+    print(one_line(f"{title}, with times in UTC"))
     if report.sites:
         headings = ["site", *(f">{figure}" for figure in _FIGURES)]
         print_table(headings, map(_site_row, report.sites[:_SHOWN_SITES]))
