@@ -3,7 +3,7 @@
     uv run python -m benchmarks.cpu PEERS SITE --python PYTHON
 
 PEERS is a folder with peer_scrapy.py, peer_crawlee.py and common.py, SITE what its make_site.py made, and
-PYTHON one that has those crawlers. docs/performance.md gives the method.
+PYTHON one that has those crawlers. docs/measurements.md gives the method.
 """
 
 import argparse

@@ -3,7 +3,7 @@
     uv run python -m benchmarks.focus TASKS.json
 
 A task has R relevant pages and a budget of 2R fetches. Its site is a file beside TASKS.json, or a Debian
-package, which is downloaded into --cache. docs/focus.md says more.
+package, which is downloaded into --cache. docs/measurements.md says more.
 """
 
 import argparse

@@ -30,8 +30,8 @@ READ_IN_ORDER = [
     "documents.md",
     "rendering.md",
 ]
-# The test itself runs `up` and the shop's server.
-NOT_RUN = re.compile(r"uv |export |docker |sudo |trotline (up|worker)\b|python3 -m http.server")
+# The test itself runs `up` and the shop's server, and another test runs the demo.
+NOT_RUN = re.compile(r"uv |export |docker |sudo |trotline (up|worker|demo)\b|python3 -m http.server")
 # A `trotline` command that uses none of the shell's pipes, redirections or expansions.
 NEEDS_NO_SHELL = re.compile(r"trotline [^|&;<>$`*~]*")
 
@@ -86,7 +86,8 @@ def replace_all(line, replacements):
 @pytest.mark.skipif(not shutil.which("kcat") or not has_browser(""), reason="needs kcat and Chromium")
 def test_the_docs(trotline, shell, shop):
     pages = {page.name: page for page in PAGES if commands_in(page)}
-    assert pages.keys() == {*READ_IN_ORDER, "README.zh.md", "recipes.md"}  # See test_recipes.py.
+    # The recipes and the tutorial have tests of their own.
+    assert pages.keys() == {*READ_IN_ORDER, "README.zh.md", "recipes.md", "tutorial.md"}
     with Site(star("", 3)) as site:
         replacements = {
             r"https://docs\.python\.org/3|https://example\.org|example\.org": site.url,

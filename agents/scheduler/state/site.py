@@ -78,7 +78,9 @@ class Site:
             return True
         (queue,) = self.queues.values()
         options = queue.crawl.definition.options
-        return options.has_topic or options.renders
+        # A page in the browser must not wait behind many others for what it requests.
+        is_rendering = options.render == "always" or bool(queue.renders or queue.resources)
+        return options.has_topic or is_rendering
 
     @property
     def is_next_request_ahead(self) -> bool:

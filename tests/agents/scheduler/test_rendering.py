@@ -1,10 +1,12 @@
 """Which pages go to the renderer, what becomes of their requests, and what is made of the result."""
 
+from collections import Counter
+
 import orjson
 import pytest
 
 from tests.support.driver import Driver
-from tests.support.pages import Response, article, in_turn, listing, prose, redirect, robots
+from tests.support.pages import Response, article, in_turn, listing, prose, redirect, robots, star
 from tests.support.recorded_cluster import RecordedCluster
 from tests.support.scripted_renderer import EMPTY_APP, Built
 from tests.trotline.audit.test_reprocess import live_records, reprocess
@@ -313,3 +315,17 @@ def test_a_crawl_at_its_page_limit_still_renders_what_it_has_fetched():
     driver = crawl(app(8), max_pages=3)
     assert_whole(driver, 3)
     assert driver.finished["reason"] == "max-pages"
+
+
+def test_with_no_delay_pages_are_decided_ahead_but_not_what_a_rendered_page_requests():
+    driver = app(20, delay=0, floor=0)
+    plain = star(A, 150)
+    plain[f"{A}/"] = listing(*(f"/p{n}" for n in range(150)), "/s/", *(f"/s/{n}" for n in range(20)))
+    driver.pages |= plain | {f"{A}/s/": listing("/")}
+    crawl(driver)
+    assert Counter(record["rendered"] for record in driver.records) == {False: 152, True: 20}
+    requests = [each["request"] for each in driver.json("verdicts") if each["type"] == "verdict"]
+    ahead = [request["url"] for request in requests if request.get("is_ahead")]
+    assert len(ahead) > 75
+    assert [url for url in ahead if "/api/" in url or url.startswith(CDN)] == []
+    assert not RecordedCluster(driver).replay().mismatches
