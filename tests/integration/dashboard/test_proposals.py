@@ -44,17 +44,14 @@ def test_a_double_click_on_approve_does_not_revoke(service, page):
     service.send_control(proposal)
     open_view(page, "proposals", id=proposal.id)
     expect(button(page, "Approve")).to_be_enabled()
-    # The page's clock stands still, so the clicks are 400 ms apart for it, however busy the machine is.
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    # The page's clock moves only when the test says so, so the timing holds however busy the machine is.
+    page.clock.install(time=0)
+    page.clock.pause_at(600)
     button(page, "Approve").click()
-    eventually(lambda: decisions_on(service, proposal.id))
-    page.clock.run_for(200)
-    page.clock.run_for(200)
-    button(page, "Approve").or_(button(page, "Revoke")).click(force=True)
-    page.clock.resume()
-    # It is also too early for a click just after the button has changed.
+    eventually(lambda: page.clock.run_for(20) or button(page, "Revoke").is_visible())
+    page.clock.run_for(400)
     button(page, "Revoke").click(force=True)
+    page.clock.resume()
     expect(button(page, "Revoke")).to_be_enabled()
     assert [decision["action"] for decision in decisions_on(service, proposal.id)] == ["approve"]
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support import shop
 from tests.support.approvals import approved, proposed
-from tests.support.commands import json_lines
+from tests.support.commands import eventually, json_lines
 from tests.support.dashboard import (
     ESCAPED,
     MARKS,
@@ -127,21 +127,27 @@ def test_a_crawl_a_search_and_items_are_downloaded(library, page):
     expect(said(page)).to_contain_text("Cut 1 row to Excel's 32,767 characters")
 
 
-def test_a_downloads_link_works_once_and_one_that_breaks_is_not_taken_for_whole(service, library, page):
+def test_a_downloads_link_works_once_and_needs_no_token(service, library, page):
     link = f"download/{service.post('download', crawl=library, format='csv')['id']}"
     response = page.request.get(link)
     assert len(list(csv.DictReader(response.text().splitlines(keepends=True)))) >= 43
     assert page.request.get(link).status == 410
 
-    open_view(page, "records", crawl=library)
+
+def test_a_download_that_breaks_off_is_not_taken_for_whole(service, page):
+    with Site({"/": article()}) as site:
+        service.post("start", urls=[site.url], name="spoilt", options={"revisit": "1d"})
+        eventually(lambda: service.get("crawl", crawl="spoilt").get("records"))
+    crawl = service.get("crawl", crawl="spoilt")
+    not_a_record = Outgoing(Topic.RECORDS, 0, None, b"[", crawl_id=crawl["id"])
+    service.trotline.on_cluster(lambda cluster: cluster.send([not_a_record]))
+    open_view(page, "records", crawl=crawl["id"])
     with page.expect_download() as started:
-        button(page, "Download all records: Excel").click()
-        page.wait_for_timeout(1)
-        while not service.up.descendants("downloads.exporter"):
-            page.wait_for_timeout(10)
-        service.up.descendants("downloads.exporter")[0].kill()
+        button(page, "Download all records: JSON Lines").click()
     assert started.value.failure()
-    expect(said(page)).to_contain_text("图书馆-records.xlsx is not whole")
+    expect(said(page)).to_contain_text("spoilt-records.jsonl is not whole")
+    service.post("order", crawl="spoilt", action="stop")
+    service.finished("spoilt")
 
 
 def test_failures_are_listed_downloaded_and_tried_again(service, page):
