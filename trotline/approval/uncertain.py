@@ -52,6 +52,9 @@ async def least_certain(
             url = verdict.request.url
             if not page or verdict.request.crawl_id != crawl_id or control_view.approvals.label_of(url):
                 continue
+            # A page that was revisited has a verdict for each version, and the newest comes first.
+            if any(kept.verdict.request.url == url for kept in heap):
+                continue
             text_key = page.fingerprint.text if page.fingerprint else url
             _offer(heap, _Candidate(-page.confidence, searched, text_key, verdict, page), limit)
     return [(candidate.verdict, candidate.page) for candidate in sorted(heap, reverse=True)]

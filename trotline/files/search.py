@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from trotline.agents.web.urls import readable
+from trotline.formatting import reason_words
 
 _RECORD_FIELDS = ("title", "author", "text", "items", "meta", "attachments", "extra")
-_FAILURE_FIELDS = ("reason", "detail", "meta")
+_FAILURE_FIELDS = ("reason", "reason_words", "detail", "meta")
 
 
 def _values_in(value: object) -> Iterator[str]:
@@ -35,4 +36,5 @@ def record_has_words(record: dict[str, Any], words: str) -> bool:
 
 
 def failure_has_words(failure: dict[str, Any], words: str) -> bool:
-    return _has_words(failure, _FAILURE_FIELDS, words)
+    as_shown = failure | {"reason_words": reason_words(failure["reason"])}
+    return _has_words(as_shown, _FAILURE_FIELDS, words)

@@ -82,6 +82,7 @@ def test_point_at_two_rows_of_a_list_with_their_links(service, page):
     expect(cells).to_have_text([last["headline"], site.url + last["link"], last["date"]])
 
     type_into(page.get_by_label("For URLs like"), "*/elsewhere/*")
+    button(page, "Propose it").click(force=True)
     expect(page.get_by_role("alert")).to_contain_text("where you pointed")
     expect(button(page, "Propose it")).to_be_disabled()
 

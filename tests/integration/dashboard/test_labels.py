@@ -39,6 +39,9 @@ def test_keys_label_after_a_crawl_is_chosen_and_a_label_can_be_seen_and_correcte
     expect(selector).to_have_value(crawl_id)
     junk_chance = labels_on(service, site)[url]["junk_chance"]
 
+    button(page, "skip").dblclick()
+    expect(page.locator("main")).to_contain_text("3 of 5")
+
     page.reload()
     row = page.get_by_role("row", name=url)
     expect(button(row, "junk")).to_have_attribute("aria-pressed", "true")

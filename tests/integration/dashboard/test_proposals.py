@@ -42,11 +42,11 @@ def test_the_why_box_takes_keys_and_tab_and_the_list_says_who_decided(service, p
 def test_a_double_click_on_approve_does_not_revoke(service, page):
     proposal = schema("*/twice/*", "twice")
     service.send_control(proposal)
+    page.clock.install()
     open_view(page, "proposals", id=proposal.id)
     expect(button(page, "Approve")).to_be_enabled()
     # The page's clock moves only when the test says so, so the timing holds however busy the machine is.
-    page.clock.install(time=0)
-    page.clock.pause_at(600)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 8)
     button(page, "Approve").click()
     eventually(lambda: page.clock.run_for(20) or button(page, "Revoke").is_visible())
     page.clock.run_for(400)

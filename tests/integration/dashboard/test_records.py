@@ -160,6 +160,8 @@ def test_failures_are_listed_downloaded_and_tried_again(service, page):
         with download(page, "Download all failures: CSV").open(encoding="utf-8-sig") as file:
             assert [row["url"] for row in csv.DictReader(file)] == [f"{site.url}/late", f"{site.url}/never"]
 
+        assert service.get("failures", crawl="patchy", words="with HTTP 404 late")["matching"] == 1
+
         pages["/late"] = article()
         button(page, "Retry 2 failed URLs").click()
         expect(page.locator("tbody tr")).to_contain_text(["/never"])
@@ -191,7 +193,26 @@ def test_a_refresh_shows_what_changed_with_diffs(service, page):
     page.get_by_label("Show").select_option("gone")
     expect(page.get_by_role("article")).to_contain_text(["Lantern"])
 
+    urls = [each["url"] for each in service.get("uncertain", crawl="prices")]
+    assert len(urls) == len(set(urls))
     visit(page, "Records")
     page.get_by_label("Only each page's newest version").click()
     latest = json_lines(download(page, "Download all records: JSON Lines").read_text())
     assert sorted(record["version"] for record in latest) == [1, 1, 1, 2]
+
+
+def test_a_refresh_that_fails_is_not_shown_as_no_change_and_its_retry_hides_nothing(service, page):
+    pages = {"/a": article(title="First", text=prose(1)), "/b": article(title="Second", text=prose(2))}
+    with Site(pages) as site:
+        crawl_id = service.crawl("half broken", f"{site.url}/a", f"{site.url}/b")
+        pages |= {"/a": article(title="First", text=prose(3)), "/b": Response(status=400)}
+        service.post("again", crawl=crawl_id, action="refresh")
+        service.finished("half broken", run=2)
+        open_view(page, "changes", crawl=crawl_id)
+        expect(page.get_by_role("alert")).to_contain_text("1 URL failed, so any change there is not known")
+        page.get_by_role("link", name="See the failures").click()
+        button(page, "Retry 1 failed URL").click()
+        service.finished("half broken", run=3)
+    page.reload()
+    visit(page, "Changes")
+    expect(page.locator("main")).to_contain_text("1 changed")

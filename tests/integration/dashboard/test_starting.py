@@ -59,9 +59,11 @@ def test_a_name_that_is_taken_shows_its_crawl_and_asks_what_to_do(service, page)
         newer = service.finished("taken")
     assert newer["id"] != first_id
     assert newer["options"]["scope"] == "host"
+    expect(page.get_by_role("article").filter(has_text="superseded").get_by_role("button")).to_have_count(0)
+    assert service.get("crawl", crawl=first_id)["is_replaced"]
 
 
-def test_the_further_options_are_sent_and_a_mistake_loses_nothing_that_was_typed(service, page):
+def test_the_further_options_are_sent_and_neither_a_mistake_nor_a_reload_loses_them(service, page):
     open_view(page, "crawls")
     with Site(PAGES) as site:
         type_into(page.get_by_label("Seed URLs"), f"{site.url}/a\nnonsense")
@@ -74,6 +76,7 @@ def test_the_further_options_are_sent_and_a_mistake_loses_nothing_that_was_typed
         button(page, "Start the crawl").click()
         expect(said(page)).to_contain_text("Line 2: 'nonsense' is not an http(s) URL")
 
+        page.reload()
         type_into(page.get_by_label("Seed URLs"), f"{site.url}/a")
         button(page, "Start the crawl").click()
         options = service.finished("further")["options"]

@@ -47,6 +47,18 @@ def test_a_click_may_land_on_a_currency_sign_or_inside_a_link_or_mean_only_some_
     assert item == {"cost": 30, "link": "https://a.example/d/30", "source": "人民日报"}
 
 
+def test_the_first_two_values_of_a_list_beside_a_title_mean_the_whole_list():
+    def page(*tags):
+        return (
+            f"<h1>Lamp</h1><ul class=tags>{''.join(f'<li>{tag}</li>' for tag in tags)}</ul><ul><li>Help</ul>"
+        )
+
+    example = page("brass", "oil lamps", "marine")
+    picks = [pick(example, "h1", "title"), pick(example, "li", "tag"), pick(example, "li + li", "tag")]
+    tags = ["steel", "wind proof", "red", "small"]
+    assert item_of_other_page(example, page(*tags), *picks)["tag"] == tags
+
+
 @pytest.mark.parametrize(("value_type", "cause"), [("url", "is no link"), ("number", "is no number")])
 def test_a_value_of_the_wrong_type_fails_with_the_cause(value_type, cause):
     html = "<h1>Lamp</h1>"

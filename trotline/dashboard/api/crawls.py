@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from trotline.agents.control.view import ControlView
 from trotline.agents.web.urls import site_named
 from trotline.dashboard.api.endpoint import (
     ActionBody,
@@ -50,10 +51,12 @@ def unfinished_first(crawls: Iterable[CrawlStatus]) -> list[CrawlStatus]:
     return sorted(crawls, key=lambda crawl: (crawl.state == "finished", -crawl.created_at))
 
 
-def crawl_json(status: CrawlStatus, now: float) -> dict[str, Any]:
+def crawl_json(status: CrawlStatus, control_view: ControlView, now: float) -> dict[str, Any]:
     waits = status.waits if status.state == "running" else []
     latest_notices = status.notices[-_MAX_NOTICES:]
+    newest_of_its_name = control_view.find(status.name)
     return status_json(status) | {
+        "is_replaced": newest_of_its_name is not None and newest_of_its_name.crawl_id != status.id,
         "limit": status.page_limit,
         "pages_before": status.pages_before,
         "summary": summary(status),
@@ -69,7 +72,8 @@ async def crawls(dashboard: Dashboard, query: CrawlsQuery) -> object:
     matching = [crawl for crawl in all_crawls if words in crawl.name.casefold() or words == crawl.id]
     paging = Paging.of(len(matching), query.page, _CRAWLS_PER_PAGE)
     now = time.time()
-    return paging.as_json() | {"rows": [crawl_json(crawl, now) for crawl in paging.cut(matching)]}
+    rows = [crawl_json(crawl, dashboard.monitor.control_view, now) for crawl in paging.cut(matching)]
+    return paging.as_json() | {"rows": rows}
 
 
 async def crawl(dashboard: Dashboard, query: CrawlQuery) -> object:
@@ -77,7 +81,7 @@ async def crawl(dashboard: Dashboard, query: CrawlQuery) -> object:
     definition = await dashboard.pipeline.crawl(query.crawl)
     for status in await dashboard.pipeline.listed():
         if status.id == definition.crawl_id:
-            return crawl_json(status, time.time())
+            return crawl_json(status, dashboard.monitor.control_view, time.time())
     if definition.crawl_id in dashboard.monitor.control_view.deleted:
         raise UsageError(f"the crawl {definition.name} has been deleted")
     raise TrotlineError(f"the crawl {definition.name} is only just starting")

@@ -39,7 +39,7 @@ async def cluster(dashboard: Dashboard, query: NoQuery) -> object:
         "workers": len(monitor.workers),
         "bounds_differ": len(distinct_options) > 1,
         "user": login_name(),
-        "crawls": [crawl_json(crawl, now) for crawl in crawls[:_MAX_CRAWLS]],
+        "crawls": [crawl_json(crawl, monitor.control_view, now) for crawl in crawls[:_MAX_CRAWLS]],
         "crawl_count": len(crawls),
         "pending": sum(proposed.state == "pending" for proposed in all_proposals),
         "alerts": sum(alert.grade != "note" and alert.at > recent_since for alert in monitor.alerts),

@@ -12,6 +12,7 @@ from trotline.agents.extraction.schema import Schema, schema_of
 from trotline.agents.extraction.testing import NamedPage
 from trotline.approval.drafts import draft_from_examples
 from trotline.dashboard.pointing.jobs import DraftJob, DraftResult, PageItems, Pick
+from trotline.dashboard.pointing.lists import whole_list
 from trotline.dashboard.pointing.outline import address_of, numbered_elements
 from trotline.extracting import parse_tree
 from trotline.schemas.errors import TrotlineError, UsageError
@@ -44,29 +45,46 @@ def _nearest_with_digits(element: LexborNode) -> LexborNode:
     return element
 
 
+def _element_of(pick: Pick, elements: list[LexborNode]) -> LexborNode:
+    if pick.element >= len(elements):
+        raise UsageError(f"the value for {pick.field!r} is not on its page; remove it, and point again")
+    element = elements[pick.element]
+    if pick.type == "url":
+        return _nearest_with_address(element, pick)
+    if pick.type != "text" and not pick.text:
+        return _nearest_with_digits(element)
+    return element
+
+
+def _value_of(element: LexborNode, pick: Pick) -> str:
+    if pick.type == "url":
+        return address_of(element)
+    return pick.text or text_of(element)
+
+
 def _examples_from(page: NamedPage, picks: list[Pick]) -> _Examples:
     """The fields stay in the order that they were named in.
 
     Each field's values are put in the page's order, so that those of one row of a list line up.
     """
-    elements = numbered_elements(page.tree)
-    examples = _Examples({f"{pick.field}:{pick.type}": [] for pick in picks}, {})
+    all_elements = numbered_elements(page.tree)
+    picks_by_field: dict[str, list[Pick]] = {pick.field: [] for pick in picks}
     for pick in sorted(picks, key=lambda pick: pick.element):
-        if pick.element >= len(elements):
-            raise UsageError(f"the value for {pick.field!r} is not on its page; remove it, and point again")
-        element = elements[pick.element]
-        if pick.type == "url":
-            element = _nearest_with_address(element, pick)
-            value = address_of(element)
-        elif pick.text or pick.type == "text":
-            value = pick.text or text_of(element)
-        else:
-            element = _nearest_with_digits(element)
-            value = text_of(element)
-        if not value:
-            raise UsageError(f"the value for {pick.field!r} has no text; choose another type")
-        examples.values[f"{pick.field}:{pick.type}"].append(value)
-        examples.elements.setdefault(pick.field, []).append(element)
+        picks_by_field[pick.field].append(pick)
+    are_rows = len({len(each) for each in picks_by_field.values()}) == 1
+
+    examples = _Examples({}, {})
+    for field, field_picks in picks_by_field.items():
+        first = field_picks[0]
+        elements = [_element_of(pick, all_elements) for pick in field_picks]
+        values = list(map(_value_of, elements, field_picks))
+        if not all(values):
+            raise UsageError(f"the value for {field!r} has no text; choose another type")
+        if not are_rows and not any(pick.text for pick in field_picks):
+            elements = whole_list(elements)
+            values = [_value_of(element, first) for element in elements]
+        examples.values[f"{field}:{first.type}"] = values
+        examples.elements[field] = elements
     return examples
 
 

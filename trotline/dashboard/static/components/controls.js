@@ -93,19 +93,25 @@ export function SettlingInput({ value = "", onSettle, ...attributes }) {
   }, [value]);
   useEffect(() => () => clearTimeout(timer.current), []);
 
+  function settle(text) {
+    clearTimeout(timer.current);
+    if (text === settled.current) return;
+    settled.current = text;
+    onSettle(text);
+  }
+
   function onInput(event) {
     const text = event.target.value;
     setTyped(text);
     clearTimeout(timer.current);
     // An input method, as for Chinese, has not produced its text until the composition ends.
-    if (event.isComposing) return;
-    timer.current = setTimeout(() => {
-      settled.current = text;
-      onSettle(text);
-    }, SEARCH_DEBOUNCE_MS);
+    if (!event.isComposing) timer.current = setTimeout(() => settle(text), SEARCH_DEBOUNCE_MS);
   }
 
-  return html`<input value=${typed} onInput=${onInput} oncompositionend=${onInput} ...${attributes} />`;
+  // A button that is clicked straight after typing must act on what was typed.
+  const onChange = (event) => settle(event.target.value);
+  const handlers = { onInput, onChange, oncompositionend: onInput };
+  return html`<input value=${typed} ...${handlers} ...${attributes} />`;
 }
 
 /** Sets the parameter `words`. */

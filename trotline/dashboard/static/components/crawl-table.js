@@ -16,7 +16,7 @@ export function CrawlButtons({ crawl }) {
 }
 
 export function RefreshButton({ crawl }) {
-  if (crawl.state !== "finished" || crawl.options.revisit) return null;
+  if (crawl.state !== "finished" || crawl.options.revisit || crawl.is_replaced) return null;
   const question = t("Ask again for every page of {name}, to find what has changed?", { name: crawl.name });
   const body = { crawl: crawl.id, action: "refresh" };
   return html`<${ActionButton} route="again" body=${body} question=${question}>${t("Refresh the crawl")}<//>`;

@@ -1,7 +1,7 @@
 // The messages in the corner: what came of a change, the downloads, and labels that are not saved yet.
 
 import { size } from "../format.js";
-import { html } from "../html.js";
+import { html, useEffect } from "../html.js";
 import { sentence, t } from "../language/translate.js";
 import { toast } from "../state/action.js";
 import { downloads, forgetDownload } from "../state/downloads.js";
@@ -9,6 +9,8 @@ import { saveError, unsavedLabels } from "../state/labels.js";
 import { useQuery } from "../state/query.js";
 import { useStore } from "../state/store.js";
 import { ErrorText, Sentence, Sentences } from "./basics.js";
+
+const FINISHED_DOWNLOAD_MS = 15_000;
 
 function Notice({ tone = "", onClose, closeLabel = t("Close"), children }) {
   return html`
@@ -36,6 +38,12 @@ function hasEnded(progress) {
 function DownloadNotice({ id, file_name: name }) {
   const { data, error } = useQuery("download", { id }, { poll: (progress) => !hasEnded(progress) });
   const close = () => forgetDownload(id);
+  const needsNoAttention = data?.state === "done" && data.warnings.length === 0;
+  useEffect(() => {
+    const timer = needsNoAttention && setTimeout(close, FINISHED_DOWNLOAD_MS);
+    return () => clearTimeout(timer);
+  }, [needsNoAttention]);
+
   if (error || data?.state === "failed") {
     const cause = sentence(error?.message ?? data.error);
     return html`

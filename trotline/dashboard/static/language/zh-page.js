@@ -51,6 +51,7 @@ export const PAGE_TEXTS = {
   no: "否",
   "(empty)": "（空）",
   "(no title)": "（无标题）",
+  "(the page is gone)": "（页面已消失）",
   "(no text)": "（无正文）",
   "{count} s": "{count} 秒",
   "{count} min": "{count} 分钟",
@@ -249,6 +250,9 @@ export const PAGE_TEXTS = {
   "{count} change(s)": "{count} 项变更",
   "No such change was found.": "没有发现这类变更。",
   "Reading the crawl's records: {count} so far.": "正在读取该任务的记录，已读 {count} 条。",
+  "{count} URL(s) failed, so any change there is not known.":
+    "有 {count} 个 URL 抓取失败，无法得知它们是否有变更。",
+  "The run ended before it reached {count} URL(s).": "这一轮结束时，还有 {count} 个 URL 没有轮到。",
   "The crawl has a later run.": "该任务有更新的一轮。",
   "Show run {run}": "显示第 {run} 轮",
   "This run has not finished, so it may find more.": "这一轮还没有结束，可能还会有新的发现。",
@@ -352,6 +356,7 @@ export const PAGE_TEXTS = {
   // Drafting a schema.
   "Choose a page that shows the values you want, such as one product or one list.":
     "选一个包含所需数据的页面，例如某个商品页或列表页。",
+  "A draft takes values from up to {count} pages.": "一份草稿最多只能从 {count} 个页面取值。",
   "Choose another page": "换一个页面",
   "Click a value in the page, or drag over a part of one, and name it.":
     "点击页面中的一个值，或拖选其中一部分，然后给它命名。",

@@ -19,7 +19,7 @@ import { useQuery } from "../state/query.js";
  * Returns the `advice` and the `tools` for a kind of alert that can be dealt with on this page. The others
  * have no entry, and get the advice of the server's runbook.
  */
-function remedy({ kind, site, crawl, crawl_id: crawlId }) {
+function remedy({ kind, site, crawl, crawl_id: crawlId, run }) {
   const link = (view, text, params) =>
     html`<${ViewLink} view=${view} params=${{ crawl: crawlId, ...params }}>${text}<//>`;
   const stopSite = html`<${StopButton} target=${{ site }} name=${site} />`;
@@ -82,7 +82,7 @@ function remedy({ kind, site, crawl, crawl_id: crawlId }) {
       advice: t("Stop the site if it is junk, or approve thresholds. If the pages are good, label some."),
       tools: [link("records", t("See the junk"), { only: "junk" }), link("labels", t("Label pages"))],
     },
-    changes: { advice: "", tools: [link("changes", t("See the changes"))] },
+    changes: { advice: "", tools: [link("changes", t("See the changes"), { run })] },
     "page-limit": {
       advice: t("Stop the crawl, and start it again with a higher page limit."),
       tools: [stopCrawl],

@@ -5,7 +5,7 @@ import { Pager, ParamSelect } from "../components/controls.js";
 import { CrawlView } from "../components/crawl-choice.js";
 import { RefreshButton } from "../components/crawl-table.js";
 import { Table, Value } from "../components/table.js";
-import { html, useLayoutEffect } from "../html.js";
+import { html, useLayoutEffect, useState } from "../html.js";
 import { t, word } from "../language/translate.js";
 import { setParams } from "../state/address.js";
 import { useQuery } from "../state/query.js";
@@ -67,24 +67,25 @@ function ChangeCard({ crawl, row }) {
   `;
 }
 
-function ChangeList({ crawl, params }) {
-  const run = params.run ?? String(crawl.run);
-  // The run goes into the address, so that a list which is being read stays when the next run starts.
-  useLayoutEffect(() => {
-    if (!params.run) setParams({ run });
-  }, [params.run]);
-  const search = { crawl: crawl.id, run: run === ALL_RUNS ? "" : run, only: params.only, page: params.page };
-  const query = useQuery("changes", search, {
-    watch: `${crawl.state} ${crawl.run}`,
-    poll: (data) => crawl.state === "running" || data?.is_complete === false,
-  });
+/** A retry of failed URLs is a run too. Showing only that would hide what the refresh before it has found. */
+function runOf(crawl, params) {
+  const isLatestOfInterest = crawl.run === 1 || crawl.changes || crawl.options.revisit;
+  return params.run ?? (isLatestOfInterest ? String(crawl.run) : ALL_RUNS);
+}
+
+function ChangeList({ crawl, search }) {
+  // The list holds still while a person reads it, and offers any newer changes.
+  const [seenRecords, setSeenRecords] = useState(crawl.records);
+  const watch = `${crawl.state} ${crawl.run} ${seenRecords}`;
+  const query = useQuery("changes", search, { watch, poll: (data) => data?.is_complete === false });
+  const count = crawl.state === "finished" ? 0 : crawl.records - seenRecords;
+  const button = html`<button onClick=${() => setSeenRecords(crawl.records)}>${t("Show the newest")}</button>`;
+  const news = t("The crawl has {count} newer record(s).", { count });
 
   function draw(data) {
-    const count = data.counts.new + data.counts.changed + data.counts.gone;
     if (!data.is_complete) {
-      return html`
-        <p class="empty" aria-busy="true">${t("Reading the crawl's records: {count} so far.", { count })}</p>
-      `;
+      const read = { count: data.counts.new + data.counts.changed + data.counts.gone };
+      return html`<p class="empty" aria-busy="true">${t("Reading the crawl's records: {count} so far.", read)}</p>`;
     }
     const total = t("{count} change(s)", { count: data.matching });
     const cards = data.rows.map(
@@ -98,19 +99,46 @@ function ChangeList({ crawl, params }) {
     `;
   }
 
-  const hasLaterRun = run !== ALL_RUNS && Number(run) < crawl.run;
+  return html`
+    ${count > 0 && html`<${Banner} tone="news" button=${button}>${news}<//>`}
+    <${Loaded} query=${query}>${draw}<//>
+  `;
+}
+
+/** Says what the list may lack, so that "no change" is not read into pages that were never compared. */
+function Caveats({ crawl, run }) {
+  if (run !== ALL_RUNS && Number(run) < crawl.run) {
+    const showLatest = () => setParams({ run: crawl.run, page: "" });
+    const button = html`<button onClick=${showLatest}>${t("Show run {run}", { run: crawl.run })}</button>`;
+    return html`<${Banner} tone="news" button=${button}>${t("The crawl has a later run.")}<//>`;
+  }
   const isFirstVisit = crawl.run === 1 && !crawl.options.revisit;
-  const isUnderWay = !hasLaterRun && crawl.state !== "finished" && !crawl.options.revisit;
-  const showLatest = () => setParams({ run: crawl.run, page: "" });
-  const button = html`<button onClick=${showLatest}>${t("Show run {run}", { run: crawl.run })}</button>`;
+  const isFinished = crawl.state === "finished";
+  const isUnderWay = !isFinished && !crawl.options.revisit;
   const firstVisit = t(
     "In a crawl's first run, every page is new. Refresh it to find what has changed since.",
   );
+  const failed = t("{count} URL(s) failed, so any change there is not known.", { count: crawl.failed });
+  const left = t("The run ended before it reached {count} URL(s).", { count: crawl.queued });
+  const link = html`<${ViewLink} view="failures" params=${{ crawl: crawl.id }}>${t("See the failures")}<//>`;
   return html`
-    ${hasLaterRun && html`<${Banner} tone="news" button=${button}>${t("The crawl has a later run.")}<//>`}
     ${isUnderWay && html`<${Banner} tone="news">${t("This run has not finished, so it may find more.")}<//>`}
+    ${crawl.failed > 0 && html`<${Banner}>${failed} ${link}<//>`}
+    ${isFinished && crawl.queued > 0 && html`<${Banner}>${left}<//>`}
     ${isFirstVisit && html`<p class="dim">${firstVisit}</p>`}
-    <${Loaded} query=${query}>${draw}<//>
+  `;
+}
+
+function RunChanges({ crawl, params }) {
+  const run = runOf(crawl, params);
+  // The run goes into the address, so that a list which is being read stays when the next run starts.
+  useLayoutEffect(() => {
+    if (!params.run) setParams({ run });
+  }, [params.run]);
+  const search = { crawl: crawl.id, run: run === ALL_RUNS ? "" : run, only: params.only, page: params.page };
+  return html`
+    <${Caveats} crawl=${crawl} run=${run} />
+    <${ChangeList} key=${JSON.stringify(search)} crawl=${crawl} search=${search} />
   `;
 }
 
@@ -122,12 +150,12 @@ export function Changes({ params, cluster }) {
     return html`
       <${RefreshButton} crawl=${crawl} />
       <${ParamSelect} name="only" label=${t("Show")} options=${kinds} value=${params.only} />
-      <${ParamSelect} name="run" label=${t("Run")} options=${runs} value=${params.run ?? String(crawl.run)} />
+      <${ParamSelect} name="run" label=${t("Run")} options=${runs} value=${runOf(crawl, params)} />
     `;
   }
   return html`
     <${CrawlView} title=${t("Changes")} params=${params} cluster=${cluster} tools=${tools}>
-      ${(crawl) => html`<${ChangeList} crawl=${crawl} params=${params} />`}
+      ${(crawl) => html`<${RunChanges} crawl=${crawl} params=${params} />`}
     <//>
   `;
 }

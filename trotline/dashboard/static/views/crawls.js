@@ -21,6 +21,7 @@ function CrawlCard({ crawl, settings }) {
       <div class="heading">
         <div class="tools">
           <h2>${crawl.name} <${Badge} name=${crawl.state} /></h2>
+          ${crawl.is_replaced && html`<${Badge} name="superseded" />`}
           <${Time} at=${crawl.created_at} />
         </div>
         <${CrawlButtons} crawl=${crawl} /><${RefreshButton} crawl=${crawl} />

@@ -11,6 +11,8 @@ import { useQuery } from "../state/query.js";
 import { DraftResult } from "./draft-result.js";
 import { StoredPage } from "./stored-page.js";
 
+const MAX_EXAMPLE_PAGES = 10; // The server refuses more.
+
 function typeNames() {
   return { text: t("Text"), number: t("Number"), date: t("Date"), url: t("Link or picture") };
 }
@@ -109,6 +111,11 @@ function Pointing({ crawl, page, draft }) {
     setChoiceCount(isChosen ? choiceCount + 1 : 0);
   }
   function onAdd({ field, type }) {
+    const otherPages = new Set(draft.picks.map((pick) => pick.page).filter((each) => each !== key));
+    if (otherPages.size >= MAX_EXAMPLE_PAGES) {
+      alert(t("A draft takes values from up to {count} pages.", { count: MAX_EXAMPLE_PAGES }));
+      return;
+    }
     const { element, text, preview } = target;
     if (draft.picks.length === 0) draft.update({ match: page.match });
     draft.addPick({ page: key, element, text, preview, field, type });

@@ -25,6 +25,12 @@ function cause({ reason, reason_words: words, detail }) {
   `;
 }
 
+function RetryButton({ crawl, count }) {
+  const body = { crawl: crawl.id, action: "retry" };
+  const label = t("Retry {count} failed URL(s)", { count });
+  return html`<${ActionButton} class="primary" route="again" body=${body}>${label}<//>`;
+}
+
 function FailureList({ crawl, params }) {
   const { only = "", words = "", page } = params;
   // Each load reads the whole topic, so it polls only while there can be news.
@@ -49,12 +55,7 @@ function FailureList({ crawl, params }) {
       ${warning}
       <div class="heading">
         <${DownloadButtons} label=${label} body=${{ crawl: crawl.id, contents: "failures", only, words }} />
-        ${
-          data.failed > 0 &&
-          html`<${ActionButton} class="primary" route="again" body=${{ crawl: crawl.id, action: "retry" }}>
-          ${t("Retry {count} failed URL(s)", { count: data.failed })}
-        <//>`
-        }
+        ${data.failed > 0 && !crawl.is_replaced && html`<${RetryButton} crawl=${crawl} count=${data.failed} />`}
       </div>
       ${
         data.matching === 0

@@ -72,10 +72,11 @@ function Batch({ loadedPages, loadedAt, onWantMore }) {
       <//>
     `;
   }
-  const buttons = keys.map(
-    ({ key, text, act }) =>
-      html`<button aria-keyshortcuts=${key} onClick=${act}><${KeyHint} name=${key} />${text}</button>`,
-  );
+  const buttons = keys.map(({ key, text, act }) => {
+    // The second click of a double click would label the next page unseen.
+    const onClick = (event) => event.detail <= 1 && act();
+    return html`<button aria-keyshortcuts=${key} onClick=${onClick}><${KeyHint} name=${key} />${text}</button>`;
+  });
   const place = t("{index} of {count}, least certain first", { index: index + 1, count: pages.length });
   return html`
     <div class="tools keys">${buttons}<span class="dim">${place}</span></div>

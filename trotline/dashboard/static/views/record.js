@@ -24,7 +24,7 @@ function describeFile({ name, bytes, pages }) {
 function RecordFacts({ record }) {
   const meta = Object.keys(record.meta).length > 0 && JSON.stringify(record.meta);
   const values = {
-    [t("Class")]: describeClass(record),
+    [t("Class")]: record.change !== "gone" && describeClass(record),
     [t("Relevance")]: record.relevance.toFixed(2),
     [t("Depth")]: String(record.depth),
     [t("Rendered")]: record.rendered ? t("yes") : t("no"),
@@ -101,6 +101,7 @@ export function Record({ record, loadedAt }) {
   const [isOpen, setOpen] = useState(false);
   const label = useLabel(record.url, record.label, loadedAt);
   const attachments = record.attachments?.length ?? 0;
+  const noTitle = record.change === "gone" ? t("(the page is gone)") : t("(no title)");
   const remarks = [
     record.item_count > 0 && t("{count} item(s)", { count: record.item_count }),
     attachments > 0 && t("{count} attachment(s)", { count: attachments }),
@@ -111,7 +112,7 @@ export function Record({ record, loadedAt }) {
     <details onToggle=${(event) => setOpen(event.target.open)}>
       <summary>
         <span class="main">
-          <span lang=${record.language}>${record.title ?? t("(no title)")}</span>
+          <span lang=${record.language}>${record.title ?? noTitle}</span>
           <small>${record.shown}</small>
         </span>
         ${remarks.filter(Boolean).map((remark) => html`<span class="remark dim">${remark}</span>`)}

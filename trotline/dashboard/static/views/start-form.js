@@ -3,9 +3,10 @@
 import { Badge, Facts, Field } from "../components/basics.js";
 import { Button, Select } from "../components/controls.js";
 import { capitalize, number } from "../format.js";
-import { html, useState } from "../html.js";
+import { html } from "../html.js";
 import { sentence, t } from "../language/translate.js";
 import { useAction } from "../state/action.js";
+import { SavedStore, useStore } from "../state/store.js";
 
 // The others are folded away.
 const MAIN_OPTIONS = ["about", "avoid", "scope", "max_pages"];
@@ -13,6 +14,8 @@ const MAIN_OPTIONS = ["about", "avoid", "scope", "max_pages"];
 const TERM_OPTIONS = ["about", "avoid"];
 const EXAMPLES = { about: "batteries, 电池" };
 const EMPTY_FORM = { urls: "", name: "", ifExists: "", options: {} };
+// What was typed is kept while the person looks at another view, or reloads.
+const typedForm = new SavedStore(sessionStorage, "start-form/1", EMPTY_FORM);
 
 function optionLabel({ name, flag }) {
   const labels = {
@@ -153,9 +156,9 @@ function ExistingCrawl({ crawl, settings, choice, onChoose }) {
 }
 
 export function StartForm({ settings, crawls }) {
-  const [form, setForm] = useState(EMPTY_FORM);
+  const form = useStore(typedForm);
   const { send, isBusy } = useAction();
-  const update = (fields) => setForm((earlier) => ({ ...earlier, ...fields }));
+  const update = (fields) => typedForm.set({ ...typedForm.value, ...fields });
   const existing = crawls.find(({ name }) => name === form.name.trim());
   // If the name is taken and this page does not know it yet, the server refuses.
   const ifExists = (existing && form.ifExists) || "refuse";
@@ -166,13 +169,12 @@ export function StartForm({ settings, crawls }) {
     const values = settings.map((setting) => [setting.name, parseValue(setting, form.options[setting.name])]);
     const options = isAdding ? {} : Object.fromEntries(values);
     const body = { urls: form.urls.split("\n"), name: form.name, options, if_exists: ifExists };
-    if (await send("start", body)) setForm(EMPTY_FORM);
+    if (await send("start", body)) typedForm.set(EMPTY_FORM);
   }
 
   function optionField(setting, hint) {
     const { name } = setting;
-    const onChange = (value) =>
-      setForm((earlier) => ({ ...earlier, options: { ...earlier.options, [name]: value } }));
+    const onChange = (value) => update({ options: { ...typedForm.value.options, [name]: value } });
     return html`
       <${Field} key=${name} label=${optionLabel(setting)} hint=${hint}>
         <${OptionControl} setting=${setting} value=${form.options[name]} onChange=${onChange} />

@@ -64,11 +64,12 @@ export function StoredPage({ page, picks, target, onPoint }) {
   const find = (number) => pane.current.querySelector(`[data-n="${number}"]`);
 
   useLayoutEffect(() => {
-    const marks = [...picks, ...(target ? [{ ...target, field: "?" }] : [])];
-    const elements = marks.map(({ element }) => find(element));
-    for (const [index, element] of elements.entries())
-      element?.setAttribute("data-field", marks[index].field);
-    return () => elements.forEach((element) => element?.removeAttribute("data-field"));
+    const names = new Map(); // By element. Several values may be parts of one.
+    for (const { element, field } of picks) names.set(element, [...(names.get(element) ?? []), field]);
+    if (target) names.set(target.element, ["?"]);
+    const elements = [...names.keys()].map(find).filter(Boolean);
+    for (const element of elements) element.dataset.field = names.get(Number(element.dataset.n)).join(", ");
+    return () => elements.forEach((element) => element.removeAttribute("data-field"));
   });
 
   // With no style sheet, a site's menus can fill several screens above its headline.
