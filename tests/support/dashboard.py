@@ -63,7 +63,7 @@ class Service:
             crawl = self.get("crawl", crawl=name)
             return crawl.get("state") == "finished" and crawl["run"] == run and crawl
 
-        finished = eventually(status)
+        finished = eventually(status, pause=0.15)
         # What the page gets may be a second old. Any command has the server look again at once.
         self.post("order", site="unused.example", action="resume")
         return finished

@@ -4,6 +4,8 @@ import contextlib
 import itertools
 import select
 import socket
+import struct
+import sys
 import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +14,9 @@ import pytest
 
 from tests.support.pages import is_vain_guess, response_for
 from tests.support.serving import BackgroundServer
+
+_SO_TIMESTAMP = 29  # Python has no name for this option of Linux.
+_TIMEVAL = struct.Struct("ll")
 
 
 @dataclass
@@ -22,13 +27,30 @@ class Hit:
     is_vain_guess: bool = False
 
 
+def _arrival_time(connection):
+    """Waits for a request, and returns when the kernel got it, if it says.
+
+    On a busy machine this thread may run much later, and the gap to the next request would then look short.
+    """
+    with contextlib.suppress(OSError, NotImplementedError):  # A TLS socket cannot tell.
+        _, notes, _, _ = connection.recvmsg(1, socket.CMSG_SPACE(_TIMEVAL.size), socket.MSG_PEEK)
+        for _, _, data in notes:
+            seconds, microseconds = _TIMEVAL.unpack(data)
+            return seconds + microseconds / 1e6
+    return None
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     wbufsize = -1
     disable_nagle_algorithm = True
 
+    def handle_one_request(self):
+        self.arrived_at = _arrival_time(self.connection)
+        super().handle_one_request()
+
     def do_GET(self):
-        hit = Hit(time.time(), self.path, dict(self.headers))
+        hit = Hit(self.arrived_at or time.time(), self.path, dict(self.headers))
         self.server.all_hits.append(hit)
         answer = response_for(self.server.pages, self.path)
         hit.is_vain_guess = is_vain_guess(self.path, answer)
@@ -77,6 +99,8 @@ class Site(BackgroundServer, ThreadingHTTPServer):
 
     def __init__(self, pages, host="127.0.0.1", tls=None, port=0):
         super().__init__((host, port), _Handler)
+        if sys.platform == "linux":
+            self.socket.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMP, 1)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.pages = pages

@@ -33,7 +33,9 @@ def new_tab(browser, service):
     errors = []
 
     def open_tab(*, is_signed_in=True, **options):
-        context = browser.new_context(base_url=service.url, **{"locale": "en-GB"} | options)
+        # With no graphics card, an animation costs much CPU.
+        defaults = {"locale": "en-GB", "reduced_motion": "reduce"}
+        context = browser.new_context(base_url=service.url, **defaults | options)
         context.set_default_timeout(40_000)
         if is_signed_in:
             context.add_init_script(f"sessionStorage.setItem('token', '{TOKEN}')")

@@ -44,6 +44,7 @@ def test_a_double_click_on_approve_does_not_revoke(service, page):
     service.send_control(proposal)
     page.clock.install()
     open_view(page, "proposals", id=proposal.id)
+    expect(page.get_by_role("link", name="schema twice")).to_be_visible()
     expect(button(page, "Approve")).to_be_enabled()
     # The page's clock moves only when the test says so, so the timing holds however busy the machine is.
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 8)
