@@ -9,7 +9,7 @@ const DEFAULT_TIMEOUT_MS = 35_000;
 export const needsSignIn = new Store(false);
 
 /** `status` is that of the response, or 0 if none came. The message is in English, like the server's own. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(message, status = 0) {
     super(message);
     this.status = status;
