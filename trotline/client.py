@@ -113,7 +113,7 @@ class Client:
 
         pipeline = self._pipeline
         last = await self._newest(crawl)
-        status = (await pipeline.statuses()).get(last.crawl_id) if last else None
+        status = await pipeline.status_of(last.crawl_id) if last else None
         new_id = None
         if (retry_failed or refresh) and not all_urls:
             await pipeline.run_again(await pipeline.crawl(crawl), refresh=refresh)

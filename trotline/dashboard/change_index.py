@@ -48,7 +48,7 @@ class ChangeIndex:
         """Reads on for a short time. Returns whether it has reached the crawl's last record."""
         cluster = pipeline.cluster
         async with self._lock:
-            status = (await pipeline.statuses()).get(self._crawl_id)
+            status = await pipeline.status_of(self._crawl_id)
             ends = record_ends(status, await cluster.ends(Topic.RECORDS))
             self._positions = record_starts(status, cluster.partitions) | self._positions
             if all(position >= ends[partition] for partition, position in self._positions.items()):

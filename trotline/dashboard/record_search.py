@@ -94,7 +94,7 @@ async def _search_partition(
 async def _offsets_to_search(pipeline: Pipeline, crawl_id: str, cursor: str) -> dict[int, range]:
     """Returns, by partition, the offsets at which the crawl may have records that are before the cursor."""
     cluster = pipeline.cluster
-    status = (await pipeline.statuses()).get(crawl_id)
+    status = await pipeline.status_of(crawl_id)
     starts = record_starts(status, cluster.partitions)
     ends = record_ends(status, await cluster.ends(Topic.RECORDS))
     beginnings = await cluster.beginnings(Topic.RECORDS)

@@ -232,8 +232,7 @@ class Pipeline:
     async def _check_options_agree(self, existing: CrawlDefinition, options: dict[str, Any]) -> None:
         """New seeds may contradict a crawl's options only once that crawl has finished."""
         requested = with_options(existing.options, options)
-        statuses = await self.statuses()
-        status = statuses.get(existing.crawl_id)
+        status = await self.status_of(existing.crawl_id)
         has_finished = status is not None and status.state == "finished"
         if existing.options.differences(requested) and not has_finished:
             raise UsageError(contradiction(existing.name, existing.options, requested))
@@ -249,11 +248,19 @@ class Pipeline:
 
     # The status topic
 
-    async def statuses(self) -> dict[str, CrawlStatus]:
-        """Returns each crawl's latest status by its id, oldest crawl first. Deleted crawls are included."""
+    async def _read_new_statuses(self) -> None:
         async for message in self.cluster.read(Topic.STATUS, self._status_view.offsets):
             self._status_view.apply(message)
+
+    async def statuses(self) -> dict[str, CrawlStatus]:
+        """Returns each crawl's latest status by its id, oldest crawl first. Deleted crawls are included."""
+        await self._read_new_statuses()
         return self._status_view.statuses()
+
+    async def status_of(self, crawl_id: str) -> CrawlStatus | None:
+        """Returns the crawl's latest status, or None if no worker has published one yet."""
+        await self._read_new_statuses()
+        return self._status_view.status_of(crawl_id)
 
     async def listed(self) -> list[CrawlStatus]:
         """Returns the crawls that have not been deleted, oldest first."""
@@ -264,7 +271,7 @@ class Pipeline:
     async def settled(self, crawl_id: str, watch: Callable[[CrawlStatus], None]) -> None:
         """Returns when the counts of a crawl that has been paused are final. `watch` gets each status."""
         while True:
-            status = (await self.statuses()).get(crawl_id)
+            status = await self.status_of(crawl_id)
             if status:
                 watch(status)
                 if status.state == "finished" or (status.state == "paused" and status.is_settled):
@@ -273,7 +280,7 @@ class Pipeline:
 
     async def frontier_previews(self, crawl_id: str) -> list[FrontierPreview]:
         """Returns each partition's latest preview of the crawl's frontier, in the order of the partitions."""
-        await self.statuses()
+        await self._read_new_statuses()
         return self._status_view.previews_of(crawl_id)
 
     async def frontier(self, crawl_id: str) -> dict[str, Any]:
@@ -311,7 +318,7 @@ class Pipeline:
                 if status and watch and name_or_id in (status.id, status.name):
                     watch(status)
 
-        await self.statuses()
+        await self._read_new_statuses()
         async with self.cluster.reader(Topic.STATUS, self._status_view.offsets) as reader:
             # 1. Wait for the seeds. They may start a new crawl under this name, or restart a finished one.
             seeds_accepted = asyncio.create_task(self.wait_for_seeds())
@@ -353,12 +360,12 @@ class Pipeline:
             return [message for message in batch if message.crawl_id == crawl_id]
 
         if starts is None:
-            starts = record_starts((await self.statuses()).get(crawl_id), self.cluster.partitions)
+            starts = record_starts(await self.status_of(crawl_id), self.cluster.partitions)
         async with self.cluster.reader(Topic.RECORDS, starts) as reader:
             while until and not until.done():
                 yield of_this_crawl(await reader.poll(_RECORDS_POLL_SECONDS))
             topic_ends = await self.cluster.ends(Topic.RECORDS)
-            ends = record_ends((await self.statuses()).get(crawl_id), topic_ends)
+            ends = record_ends(await self.status_of(crawl_id), topic_ends)
             async for batch in reader.only_until(ends):
                 yield of_this_crawl(batch)
 

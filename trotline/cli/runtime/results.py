@@ -38,7 +38,7 @@ def refuse_to_destroy(outputs: dict[str, Path | None], arguments: Arguments, **i
 
 
 async def warn_if_incomplete(failures: Failures, crawl_id: str, connection: Connection) -> None:
-    status = (await connection.pipeline.statuses()).get(crawl_id)
+    status = await connection.pipeline.status_of(crawl_id)
     connection.terminal.warn(failures.warning(status))
 
 

@@ -100,8 +100,7 @@ async def send_command(dashboard: Dashboard, body: CommandBody) -> Confirmation:
         return await refresh_and_confirm(dashboard, f"{done} {site}, in every crawl.")
 
     definition = await pipeline.crawl(body.crawl)
-    statuses = await pipeline.statuses()
-    status = statuses.get(definition.crawl_id)
+    status = await pipeline.status_of(definition.crawl_id)
     if status and status.state == "finished":
         raise TrotlineError(f"the crawl {definition.name} has already finished; a new seed reopens it")
     command = CrawlCommand(crawl_id=definition.crawl_id, action=body.action, by=body.author())

@@ -20,7 +20,7 @@ class FailuresQuery(CrawlQuery):
 async def failures(dashboard: Dashboard, query: FailuresQuery) -> object:
     pipeline = dashboard.pipeline
     crawl = await pipeline.crawl(query.crawl)
-    status = (await pipeline.statuses()).get(crawl.crawl_id)
+    status = await pipeline.status_of(crawl.crawl_id)
     async with read_failures(pipeline.cluster, crawl.crawl_id) as entries:
         counts = {state: entries.count(state) for state in ("failed", "skipped")}
         if query.words:

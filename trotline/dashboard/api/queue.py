@@ -34,9 +34,9 @@ async def why(dashboard: Dashboard, query: UrlQuery) -> object:
     pipeline = dashboard.pipeline
     url = check_routed_url(repair(query.url))
     crawl = await pipeline.crawl(query.crawl)
-    statuses = await pipeline.statuses()
+    status = await pipeline.status_of(crawl.crawl_id)
     journal = await JournalReader.of(pipeline.cluster)
-    tracer = UrlTracer(journal, crawl.crawl_id, url, statuses.get(crawl.crawl_id))
+    tracer = UrlTracer(journal, crawl.crawl_id, url, status)
     trace = await tracer.trace(SEARCH_SECONDS)
     return {
         "state": trace.state,

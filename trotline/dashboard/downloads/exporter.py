@@ -37,7 +37,7 @@ async def _write_records(
             async for batch in batches:
                 output.write(message.value for message in batch)
 
-    status = (await pipeline.statuses()).get(job.crawl_id)
+    status = await pipeline.status_of(job.crawl_id)
     if status and status.state != "finished":
         report.warn("The crawl has not finished, so the file has only what it has found so far.")
     elif status and output.record_count < status.counts.records:
@@ -51,7 +51,7 @@ async def _write_records(
 async def _write_failures(
     pipeline: Pipeline, job: ExportJob, destination: Destination, report: ExportReport
 ) -> int:
-    status = (await pipeline.statuses()).get(job.crawl_id)
+    status = await pipeline.status_of(job.crawl_id)
     async with read_failures(pipeline.cluster, job.crawl_id) as failures:
         report.warn(failures.warning(status))
         return write_rows(destination, FAILURE_COLUMNS, failures.matching(job.only, job.words), report)

@@ -18,7 +18,7 @@ def why(arguments: WhyArguments) -> int:
 
     async def explain(connection: Connection) -> int:
         crawl = await connection.pipeline.crawl(arguments.name)
-        status = (await connection.pipeline.statuses()).get(crawl.crawl_id)
+        status = await connection.pipeline.status_of(crawl.crawl_id)
         journal = await JournalReader.of(connection.cluster)
         trace = await UrlTracer(journal, crawl.crawl_id, url, status).trace(search_seconds)
         if arguments.json:

@@ -167,7 +167,7 @@ async def _control_crawl(action: Action, name: str, connection: Connection) -> i
     pipeline = connection.pipeline
     terminal = connection.terminal
     crawl = await pipeline.crawl(name)
-    status = (await pipeline.statuses()).get(crawl.crawl_id)
+    status = await pipeline.status_of(crawl.crawl_id)
     if status and status.state == "finished":
         terminal.say(f"The crawl {crawl.name!r} has already finished; a new seed reopens it.")
         return 0

@@ -114,7 +114,7 @@ class CrawlJob:
         if last and last.crawl_id in control_view.deleted:
             last = None
 
-        status = (await pipeline.statuses()).get(last.crawl_id) if last else None
+        status = await pipeline.status_of(last.crawl_id) if last else None
         plan = make_plan(
             last,
             status,
@@ -274,7 +274,7 @@ class CrawlJob:
 
     async def _resume_signed_out_sites(self, pipeline: Pipeline, crawl_id: str) -> None:
         """A seed resumes its own site, but the config file may give other sites a login too."""
-        status = (await pipeline.statuses()).get(crawl_id)
+        status = await pipeline.status_of(crawl_id)
         if status is None:
             return
         for wait in status.waits:

@@ -19,7 +19,7 @@ async def _delete(arguments: DeleteArguments, connection: Connection) -> int:
     pipeline = connection.pipeline
     terminal = connection.terminal
     crawl = await pipeline.crawl(arguments.name)
-    status = (await pipeline.statuses()).get(crawl.crawl_id)
+    status = await pipeline.status_of(crawl.crawl_id)
     control_view = await pipeline.control_view()
     if crawl.crawl_id in control_view.deleted:
         terminal.say(f"The crawl {crawl.name!r} ({crawl.crawl_id}) was already deleted.")

@@ -29,7 +29,7 @@ def changes(arguments: ChangesArguments) -> int:
     async def report(connection: Connection) -> int:
         pipeline = connection.pipeline
         crawl = await pipeline.crawl(arguments.name)
-        status = (await pipeline.statuses()).get(crawl.crawl_id)
+        status = await pipeline.status_of(crawl.crawl_id)
 
         counts: Counter[str] = Counter()
         with contextlib.closing(sqlite3.connect("")) as database:

@@ -22,7 +22,7 @@ def wait(arguments: WaitArguments) -> int:
 async def _wait(arguments: WaitArguments, connection: Connection) -> int:
     pipeline = connection.pipeline
     crawl = (await pipeline.control_view()).find(arguments.name)
-    earlier = (await pipeline.statuses()).get(crawl.crawl_id) if crawl else None
+    earlier = await pipeline.status_of(crawl.crawl_id) if crawl else None
     progress = Progress(connection.terminal, earlier)
     try:
         async with asyncio.timeout(arguments.timeout) as deadline:
