@@ -19,7 +19,7 @@ from trotline.dashboard.api.endpoint import (
 )
 from trotline.dashboard.state import Dashboard
 from trotline.formatting import notice_line, wait_line
-from trotline.schemas.control import CrawlCommand, SiteCommand
+from trotline.schemas.control import CrawlCommand, CrawlDefinition, SiteCommand
 from trotline.schemas.errors import TrotlineError, UsageError
 from trotline.schemas.status import CrawlStatus
 from trotline.service.pipeline import status_json
@@ -65,6 +65,11 @@ def crawl_json(status: CrawlStatus, control_view: ControlView, now: float) -> di
     }
 
 
+def _refuse_if_deleted(dashboard: Dashboard, definition: CrawlDefinition) -> None:
+    if definition.crawl_id in dashboard.monitor.control_view.deleted:
+        raise UsageError(f"the crawl {definition.name} has been deleted")
+
+
 async def crawls(dashboard: Dashboard, query: CrawlsQuery) -> object:
     """Returns one page of the crawls whose name or id has the words."""
     words = query.words.strip().casefold()
@@ -82,8 +87,7 @@ async def crawl(dashboard: Dashboard, query: CrawlQuery) -> object:
     for status in await dashboard.pipeline.listed():
         if status.id == definition.crawl_id:
             return crawl_json(status, dashboard.monitor.control_view, time.time())
-    if definition.crawl_id in dashboard.monitor.control_view.deleted:
-        raise UsageError(f"the crawl {definition.name} has been deleted")
+    _refuse_if_deleted(dashboard, definition)
     raise TrotlineError(f"the crawl {definition.name} is only just starting")
 
 
@@ -110,8 +114,7 @@ async def send_command(dashboard: Dashboard, body: CommandBody) -> Confirmation:
 
 async def run_again(dashboard: Dashboard, body: RunAgainBody) -> Confirmation:
     definition = await dashboard.pipeline.crawl(body.crawl)
-    if definition.crawl_id in dashboard.monitor.control_view.deleted:
-        raise UsageError(f"the crawl {definition.name} has been deleted")
+    _refuse_if_deleted(dashboard, definition)
     is_refresh = body.action == "refresh"
     await dashboard.pipeline.run_again(definition, refresh=is_refresh)
     pages = "its known pages" if is_refresh else "its failed URLs"

@@ -57,8 +57,9 @@ def _outline_of_element(element: LexborNode, number: int) -> Outline:
     outline: Outline = {"tag": tag, "n": number, "children": []}
 
     attributes = element.attributes
-    if address_of(element):
-        outline["address"] = address_of(element)[:_MAX_SHOWN_ADDRESS]
+    address = address_of(element)
+    if address:
+        outline["address"] = address[:_MAX_SHOWN_ADDRESS]
     if tag == "img":
         outline["alt"] = attributes.get("alt") or ""
     # What a page hides may be a tab that its script would show, so it is kept, and only marked.

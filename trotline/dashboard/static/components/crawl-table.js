@@ -41,7 +41,8 @@ function relevantShare({ options, relevant, fetched }) {
   return hasTopic && fetched > 0 ? percent(relevant / fetched) : "–";
 }
 
-function linkTo(view, crawl, text) {
+/** Links to a view of one crawl. */
+export function linkTo(view, crawl, text) {
   return html`<${ViewLink} view=${view} params=${{ crawl: crawl.id }}>${text}<//>`;
 }
 

@@ -46,6 +46,14 @@ function Search({ search, Row }) {
   return html`<div class="card flush records"><${RecordsFrom} ...${props} /></div>`;
 }
 
+/** Offers the records that have come since a list was loaded, if there are any. */
+export function NewerRecords({ count, onShow }) {
+  if (count <= 0) return null;
+  const button = html`<button onClick=${onShow}>${t("Show the newest")}</button>`;
+  const news = t("The crawl has {count} newer record(s).", { count });
+  return html`<${Banner} tone="news" button=${button}>${news}<//>`;
+}
+
 /** `Row` draws a record. The list holds still while a person reads it, and offers any newer records. */
 export function RecordList({ crawl, only, words, Row }) {
   const search = { crawl: crawl.id, only, words };
@@ -55,11 +63,8 @@ export function RecordList({ crawl, only, words, Row }) {
   const isFirstRecord = loaded.count === 0 && crawl.records > 0;
   if (loaded.searchKey !== searchKey || isFirstRecord) reload();
 
-  const count = crawl.records - loaded.count;
-  const button = html`<button onClick=${reload}>${t("Show the newest")}</button>`;
-  const news = t("The crawl has {count} newer record(s).", { count });
   return html`
-    ${count > 0 && html`<${Banner} tone="news" button=${button}>${news}<//>`}
+    <${NewerRecords} count=${crawl.records - loaded.count} onShow=${reload} />
     <${Search} key="${searchKey} ${loaded.count}" search=${search} Row=${Row} />
   `;
 }

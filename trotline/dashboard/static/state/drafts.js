@@ -37,6 +37,11 @@ export function useDraft(crawlId) {
   return { ...current(), update, addPick, removePick, clear: () => update(EMPTY_DRAFT) };
 }
 
+/** A document, or a page that is gone, has no stored HTML to point at. */
+export function canPointAt(record) {
+  return !record.file && record.change !== "gone";
+}
+
 export function pageKey({ partition, offset }) {
   return `${partition}:${offset}`;
 }

@@ -3,7 +3,8 @@
 import { Badge, Banner, Diff, Empty, ExternalLink, Loaded, Time, ViewLink } from "../components/basics.js";
 import { Pager, ParamSelect } from "../components/controls.js";
 import { CrawlView } from "../components/crawl-choice.js";
-import { RefreshButton } from "../components/crawl-table.js";
+import { RefreshButton, linkTo } from "../components/crawl-table.js";
+import { NewerRecords } from "../components/record-list.js";
 import { Table, Value } from "../components/table.js";
 import { html, useLayoutEffect, useState } from "../html.js";
 import { t, word } from "../language/translate.js";
@@ -78,9 +79,7 @@ function ChangeList({ crawl, search }) {
   const [seenRecords, setSeenRecords] = useState(crawl.records);
   const watch = `${crawl.state} ${crawl.run} ${seenRecords}`;
   const query = useQuery("changes", search, { watch, poll: (data) => data?.is_complete === false });
-  const count = crawl.state === "finished" ? 0 : crawl.records - seenRecords;
-  const button = html`<button onClick=${() => setSeenRecords(crawl.records)}>${t("Show the newest")}</button>`;
-  const news = t("The crawl has {count} newer record(s).", { count });
+  const newerCount = crawl.state === "finished" ? 0 : crawl.records - seenRecords;
 
   function draw(data) {
     if (!data.is_complete) {
@@ -100,7 +99,7 @@ function ChangeList({ crawl, search }) {
   }
 
   return html`
-    ${count > 0 && html`<${Banner} tone="news" button=${button}>${news}<//>`}
+    <${NewerRecords} count=${newerCount} onShow=${() => setSeenRecords(crawl.records)} />
     <${Loaded} query=${query}>${draw}<//>
   `;
 }
@@ -120,7 +119,7 @@ function Caveats({ crawl, run }) {
   );
   const failed = t("{count} URL(s) failed, so any change there is not known.", { count: crawl.failed });
   const left = t("The run ended before it reached {count} URL(s).", { count: crawl.queued });
-  const link = html`<${ViewLink} view="failures" params=${{ crawl: crawl.id }}>${t("See the failures")}<//>`;
+  const link = linkTo("failures", crawl, t("See the failures"));
   return html`
     ${isUnderWay && html`<${Banner} tone="news">${t("This run has not finished, so it may find more.")}<//>`}
     ${crawl.failed > 0 && html`<${Banner}>${failed} ${link}<//>`}

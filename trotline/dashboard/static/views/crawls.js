@@ -1,8 +1,8 @@
 // The view that starts crawls, and shows the status of each.
 
-import { Badge, Empty, Heading, Loaded, Sentences, Time, ViewLink } from "../components/basics.js";
+import { Badge, Empty, Heading, Loaded, Sentences, Time } from "../components/basics.js";
 import { Pager, SearchBox } from "../components/controls.js";
-import { CrawlButtons, PageMeter, RefreshButton } from "../components/crawl-table.js";
+import { CrawlButtons, PageMeter, RefreshButton, linkTo } from "../components/crawl-table.js";
 import { html } from "../html.js";
 import { t } from "../language/translate.js";
 import { useQuery } from "../state/query.js";
@@ -14,7 +14,7 @@ function Column({ title, lines }) {
 }
 
 function CrawlCard({ crawl, settings }) {
-  const link = (view, text) => html`<${ViewLink} view=${view} params=${{ crawl: crawl.id }}>${text}<//>`;
+  const link = (view, text) => linkTo(view, crawl, text);
   const comesBack = crawl.run > 1 || crawl.options.revisit;
   return html`
     <article class="card">

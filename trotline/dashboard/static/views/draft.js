@@ -6,7 +6,7 @@ import { CrawlView } from "../components/crawl-choice.js";
 import { RecordList } from "../components/record-list.js";
 import { html, useLayoutEffect, useRef, useState } from "../html.js";
 import { t } from "../language/translate.js";
-import { pageKey, parsePageKey, useDraft } from "../state/drafts.js";
+import { canPointAt, pageKey, parsePageKey, useDraft } from "../state/drafts.js";
 import { useQuery } from "../state/query.js";
 import { DraftResult } from "./draft-result.js";
 import { StoredPage } from "./stored-page.js";
@@ -18,7 +18,7 @@ function typeNames() {
 }
 
 function PageChoice({ record }) {
-  if (record.file || record.change === "gone") return null;
+  if (!canPointAt(record)) return null;
   return html`
     <${ViewLink} class="row" view="draft" params=${{ crawl: record.crawl_id, record: pageKey(record) }}>
       <span class="main">

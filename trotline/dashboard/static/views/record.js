@@ -6,7 +6,7 @@ import { Table, itemColumns } from "../components/table.js";
 import { percent, size } from "../format.js";
 import { html, useMemo, useState } from "../html.js";
 import { language, t, word } from "../language/translate.js";
-import { pageKey } from "../state/drafts.js";
+import { canPointAt, pageKey } from "../state/drafts.js";
 import { useLabel } from "../state/labels.js";
 import { useQuery } from "../state/query.js";
 
@@ -78,7 +78,7 @@ function Unfolded({ record, label }) {
   // A record can have thousands of items, which must not be drawn again with each poll.
   const whole = useMemo(() => html`<${WholeRecord} record=${query.data} />`, [query.data, language.value]);
   const draftParams = { crawl, record: pageKey(record) };
-  const isPage = !record.file && record.change !== "gone";
+  const draftLink = html`<${ViewLink} view="draft" params=${draftParams}>${t("Draft a schema")}<//>`;
   return html`
     <div class="stack">
       <${Loaded} query=${query}>${() => whole}<//>
@@ -86,7 +86,7 @@ function Unfolded({ record, label }) {
         <div class="tools">
           <${ExternalLink} url=${url}>${t("Open the page")}<//>
           <${ViewLink} view="queue" params=${{ crawl, url }}>${t("Why")}<//>
-          ${isPage && html`<${ViewLink} view="draft" params=${draftParams}>${t("Draft a schema")}<//>`}
+          ${canPointAt(record) && draftLink}
         </div>
         <div class="tools">
           <span class="dim">${t("Label")}</span>
