@@ -201,6 +201,25 @@ def test_a_refresh_shows_what_changed_with_diffs(service, page):
     assert sorted(record["version"] for record in latest) == [1, 1, 1, 2]
 
 
+def test_a_standing_crawl_offers_its_newer_changes_with_diffs(service, page):
+    pages = {"/": shop.old(0)}
+    with Site(pages) as site:
+        service.post("start", urls=[site.url], name="watch", options={"revisit": "1s", "scope": "seeds"})
+        eventually(lambda: any(crawl["records"] for crawl in service.get("crawls", words="watch")["rows"]))
+        open_view(page, "changes", crawl="watch")
+        expect(page.locator("main")).to_contain_text("1 new, 0 changed, 0 gone")
+
+        pages["/"] = shop.old(0).replace(prose(0, 90), "Now on sale")
+        expect(page.locator("main")).to_contain_text("The crawl has 1 newer record.")
+        button(page, "Show the newest").click()
+        expect(page.locator("main")).to_contain_text("1 new, 1 changed, 0 gone")
+        expect(page.locator("pre .added").filter(has_text="Now on sale")).to_be_visible()
+        expect(button(page, "Show the newest")).to_have_count(0)
+
+        service.post("order", crawl="watch", action="stop")
+        service.finished("watch")
+
+
 def test_a_refresh_that_fails_is_not_shown_as_no_change_and_its_retry_hides_nothing(service, page):
     pages = {"/a": article(title="First", text=prose(1)), "/b": article(title="Second", text=prose(2))}
     with Site(pages) as site:
