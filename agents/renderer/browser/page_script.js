@@ -89,6 +89,9 @@
     },
   });
 
+  // The browser would send this beacon after its page has gone, when it could pass for the next page's request.
+  if (window.fetchLater) window.fetchLater = () => ({ activated: false });
+
   // What the page shows
 
   const roots = [document];

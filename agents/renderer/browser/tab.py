@@ -16,6 +16,7 @@ from trotline.agents.renderer.browser.process import BrowserProcess
 
 _SET_UP_SECONDS = 30
 _BLANK_SECONDS = 5
+_BLANK_URL = "about:blank"
 
 
 @cache
@@ -37,6 +38,7 @@ class Tab:
         self.on_request: Callable[[Json], None] | None = None
         self._context_id = ""
         self._session = ""
+        self._is_blank = asyncio.Event()
 
     async def prepare_for(self, owner: Hashable) -> None:
         if self._session and owner == self.owner:
@@ -59,7 +61,7 @@ class Tab:
         context = await devtools.call("Target.createBrowserContext")
         self._context_id = context["browserContextId"]
         await devtools.call("Browser.setDownloadBehavior", behavior="deny", **context)
-        target = await devtools.call("Target.createTarget", url="about:blank", **context)
+        target = await devtools.call("Target.createTarget", url=_BLANK_URL, **context)
         self.frame_id = target["targetId"]
         attached = await devtools.call("Target.attachToTarget", flatten=True, **target)
         self._session = attached["sessionId"]
@@ -84,15 +86,28 @@ class Tab:
             return
         try:
             async with asyncio.timeout(_BLANK_SECONDS):
-                await self.call("Page.navigate", url="about:blank")
+                await self._show_blank_page()
         except (TimeoutError, CallFailed, BrowserError):
             self.is_spent = True
+
+    async def _show_blank_page(self) -> None:
+        # A script that ran as its page was left could make a request in the next page's name, or hang it.
+        await self.call("Emulation.setScriptExecutionDisabled", value=True)
+        self._is_blank.clear()
+        # This call is answered before the old page has gone.
+        await self.call("Page.navigate", url=_BLANK_URL)
+        await self._is_blank.wait()
+        await self.call("Emulation.setScriptExecutionDisabled", value=False)
 
     def _on_event(self, method: str, parameters: Json) -> None:
         if method == "Fetch.requestPaused" and self.on_request:
             self.on_request(parameters)
         elif method == "Fetch.requestPaused":
             self.devtools.send("Fetch.failRequest", requestId=parameters["requestId"], errorReason="Aborted")
+        elif method == "Page.frameNavigated":
+            frame = parameters["frame"]
+            if frame["id"] == self.frame_id and frame["url"] == _BLANK_URL:
+                self._is_blank.set()
         elif method == "Page.javascriptDialogOpening":
             # To confirm anything else might be to agree to a change.
             self.send("Page.handleJavaScriptDialog", accept=parameters["type"] == "beforeunload")

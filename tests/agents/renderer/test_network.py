@@ -49,6 +49,7 @@ SCRIPT_WAYS = {
     "beacon": "navigator.sendBeacon('OUT/NAME')",
     "beacon-on-leaving": "onpagehide = () => navigator.sendBeacon('OUT/NAME')",
     "fetch-on-leaving": "addEventListener('pagehide', () => fetch('OUT/NAME', {keepalive: true}))",
+    "fetch-later": "fetchLater('OUT/NAME', {activateAfter: 0})",
     "popup": "open('OUT/NAME')",
     "socket": "new WebSocket('OUT/NAME'.replace('http', 'ws'))",
     "worker-socket": """
@@ -148,6 +149,28 @@ def test_the_flags_alone_close_every_way_out(monkeypatch):
         hits, _, has_udp = try_every_way_out(browser)
     assert has_udp
     assert "/socket" in [hit.path for hit in hits if "trotline/" not in hit.headers["User-Agent"][:9]]
+
+
+@pytest.mark.parametrize(
+    "on_leaving",
+    [
+        "const start = performance.now(); while (performance.now() < start + 300); ask()",
+        "while (true);",
+    ],
+    ids=["late request", "endless loop"],
+)
+def test_what_a_page_does_as_it_is_left_does_not_reach_the_next(browser, on_leaving):
+    code = f"""
+        const ask = () => fetch('/on-leaving', {{keepalive: true}});
+        onpagehide = () => {{ {on_leaving} }};
+    """
+    pages = {"/": app(code, TEXT), "/next": app("load('/story')", TEXT), "/story": data(STORY)}
+    with Site(pages) as site:
+        browser.render(f"{site.url}/")
+        result = browser.render(f"{site.url}/next")
+    assert STORY in result.text
+    assert result.verdict.rendering.shortfalls == []
+    assert site.requested == ["/", "/next", "/story"]
 
 
 def test_scripts_are_fetched_once_and_data_each_time(browser):
