@@ -109,7 +109,7 @@ def _reject_one(
                 queue.frontier.failures.count_try(crawl_url, status=0)
             if not site_rejection and queue.robots.get(split(crawl_url.url).origin).may_pass:
                 keep_for_last_try(tx, queue, crawl_url)
-            queue.finish(tx, crawl_url, rejection.disposition, rejection.reason, rejection.detail)
+            queue.reject(tx, crawl_url, rejection)
             return True
     return False
 

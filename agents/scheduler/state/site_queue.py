@@ -6,7 +6,7 @@ import msgspec
 from msgspec import field
 
 from trotline.agents.control.view import Crawl
-from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Disposition, ScoredUrl
+from trotline.agents.scheduler.frontier.crawl_url import CrawlUrl, Disposition, Rejection, ScoredUrl
 from trotline.agents.scheduler.frontier.discovery import add_link
 from trotline.agents.scheduler.frontier.frontier import Accounts, Frontier, FrontierState
 from trotline.agents.scheduler.frontier.guesses import NO_SITEMAP, GuessScore
@@ -256,6 +256,14 @@ class SiteQueue:
             if reason not in ("sitemap", "redirect"):
                 reason = "bad-sitemap"
         self.finish(tx, crawl_url, disposition, reason, detail)
+
+    def reject(self, tx: Transaction, crawl_url: CrawlUrl, rejection: Rejection) -> None:
+        """Finishes a URL in place of its next request, which may have been a retry."""
+        has_taken_page = crawl_url.state == "pending" and not crawl_url.is_free
+        # The first release kept such a sitemap's page, and a replay of its commits must do the same.
+        if crawl_url.is_sitemap and has_taken_page and self.frontier.failures.is_kept:
+            self.frontier.refund_page()
+        self.finish(tx, crawl_url, *rejection)
 
     def note_new_urls(self, url_id: str, last_order_before: int) -> None:
         """Notes for a standing crawl whether a URL that has just finished led to any that are new."""

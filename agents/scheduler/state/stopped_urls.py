@@ -32,7 +32,7 @@ def skip_and_keep(tx: Transaction, queue: SiteQueue) -> None:
         if crawl_url is None:
             return
         frontier.stored.stopped.push(rows, rank_by_order(crawl_url.order), replace(crawl_url, rank=""))
-        queue.finish(tx, crawl_url, *STOPPED_BY_COMMAND)
+        queue.reject(tx, crawl_url, STOPPED_BY_COMMAND)
 
 
 def requeue_stopped(tx: Transaction, queue: SiteQueue) -> bool:
@@ -51,8 +51,5 @@ def requeue_stopped(tx: Transaction, queue: SiteQueue) -> bool:
 def _requeue(tx: Transaction, queue: SiteQueue, crawl_url: CrawlUrl) -> None:
     frontier = queue.frontier
     frontier.unfinish(frontier.require(crawl_url.id))
-    if crawl_url.state == "pending":
-        frontier.reopen(crawl_url)
-    else:
-        frontier.enqueue(crawl_url, queue.crawl.definition.options.max_depth)
+    frontier.put_back(crawl_url)
     tx.log_decision(UrlRequeued(crawl_id=queue.crawl_id, url=crawl_url.url))

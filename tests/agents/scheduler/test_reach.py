@@ -213,6 +213,24 @@ def test_a_missing_sitemap_costs_one_request_and_nothing_else(answer):
     assert "out of reach" not in summary_of(driver)
 
 
+def test_a_sitemap_whose_site_is_given_up_takes_no_page_from_the_budget():
+    other = "https://b.example"
+    pages = star(other, 20) | {
+        f"{A}/robots.txt": robots(f"Sitemap: {A}/map.xml"),
+        f"{A}/": story(1),
+        f"{A}/map.xml": Response(status=429, headers={"retry-after": "5000"}),
+    }
+    driver = Driver(pages).seed(f"{A}/", f"{other}/", max_pages=10).run()
+    assert f"{A}/map.xml" in driver.requested
+    assert driver.finished["pages"] == driver.finished["records"] == 10
+
+
+def test_a_text_sitemap_is_known_by_a_name_with_capitals():
+    listed = Response(f"{A}/unlinked\n", headers={"content-type": "text/plain"})
+    pages = {f"{A}/": story(1, "/Sitemap.txt"), f"{A}/Sitemap.txt": listed, f"{A}/unlinked": story(2)}
+    assert recorded(Driver(pages).seed(f"{A}/").run()) == {f"{A}/", f"{A}/unlinked"}
+
+
 @pytest.mark.parametrize(
     ("rules", "options"),
     [

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.driver import Driver
-from tests.support.pages import Response, article, in_turn, listing, star
+from tests.support.pages import Response, article, in_turn, listing, robots, star
 from tests.support.recorded_cluster import RecordedCluster
 from trotline.schemas.control import SiteCommand
 from trotline.summary import summary
@@ -110,3 +110,24 @@ def test_more_urls_than_one_commit_holds_are_brought_back():
     tell_a(driver, "resume").seed(f"{A}/").run()
     counts = driver.status().counts
     assert (counts.queued, counts.skipped) == (897, {})
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_a_sitemap_that_is_stopped_before_its_retry_takes_no_page_from_the_budget(is_resumed):
+    busy = Response(status=429, headers={"retry-after": "30"})
+    sitemap = Response(f"{A}/p0\n", headers={"content-type": "text/plain"})
+    pages = star(B, 40) | {
+        f"{A}/robots.txt": robots(f"Sitemap: {A}/sitemap.txt"),
+        f"{A}/sitemap.txt": in_turn(busy, sitemap),
+        f"{A}/": article(),
+        f"{A}/p0": PAGES[f"{A}/p0"],
+    }
+    driver = Driver(pages).seed(f"{A}/", f"{B}/", max_pages=35).run(10)
+    assert driver.requested.count(f"{A}/sitemap.txt") == 1
+    driver.send_control(SiteCommand(site="a.example", action="stop"))
+    driver.run(2)
+    if is_resumed:
+        driver.send_control(SiteCommand(site="a.example", action="resume"))
+    driver.run()
+    assert driver.requested.count(f"{A}/sitemap.txt") == (2 if is_resumed else 1)
+    assert driver.finished["pages"] == driver.finished["records"] == 35
