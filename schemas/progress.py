@@ -38,6 +38,13 @@ class ValidatedSeed(Message, kw_only=True, tag="offer"):
     refresh: bool = False
     route: str = ""  # A fragment such as "#/guide". Only a crawl that renders adds it to the URL.
 
+    def as_published(self) -> dict[str, Any]:
+        """Returns the fields of a seed that means the same, for a dead letter to show."""
+        # A dead letter is cut short, so the field that can be long comes last.
+        others = ("crawl_id", "more", "fresh", "retry_failed", "refresh", "meta")
+        given = {name: getattr(self, name) for name in others if getattr(self, name)}
+        return {"url": self.url + self.route, "crawl": self.crawl, **self.options, **given}
+
 
 class SeedBatch(Message, kw_only=True, tag="offers"):
     """Many seeds of one crawl. As single messages, they would hold up the reports behind them."""

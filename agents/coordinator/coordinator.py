@@ -177,8 +177,7 @@ class Coordinator:
         try:
             crawl = self._crawl_for(tx, seed) if url else self._existing_crawl(tx, seed)
         except UsageError as error:
-            as_published = {"url": url, "crawl": seed.crawl, **seed.options}
-            tx.outputs.results.append(to_dead_letters(seed.origin, error, dump(as_published)))
+            tx.outputs.results.append(to_dead_letters(seed.origin, error, dump(seed.as_published())))
             return
         if crawl.state.ended and (seed.refresh or seed.retry_failed):
             self._resume_if_paused(tx, crawl.state)

@@ -121,6 +121,14 @@ def test_a_seed_that_contradicts_the_running_crawl_is_a_dead_letter():
     assert f"{A}/other" not in driver.requested
 
 
+def test_the_dead_letter_of_a_refused_seed_holds_enough_to_publish_it_again():
+    seed = {"crawl": "news", "max_pages": 9, "meta": {"row": 7}, "more": True}
+    driver = Driver(star(A, 5)).seed(f"{A}/", crawl="news").run(3)
+    driver.seed(f"{A}/#/guide", **seed).run()
+    (letter,) = driver.json(Topic.DEAD_LETTERS)
+    assert orjson.loads(letter["message"]) == {"url": f"{A}/#/guide", **seed}
+
+
 def test_pause_resume_and_stop():
     driver = Driver(star(A, 50)).seed(f"{A}/", crawl_id=ID, max_time=60).run(5)
     driver.send_control(CrawlCommand(crawl_id=ID, action="pause"))
