@@ -1,12 +1,13 @@
 """Reading, searching and downloading records, with their changes and failures."""
 
 import csv
+import re
 
 import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import shop
+from tests.support import files, shop
 from tests.support.approvals import approved, proposed
 from tests.support.commands import eventually, json_lines
 from tests.support.dashboard import (
@@ -112,6 +113,17 @@ def test_a_record_shows_all_its_text_its_attachments_and_all_its_items_which_are
     expect(page.locator("details tbody tr")).to_have_count(45)
 
 
+def test_a_documents_record_shows_its_file_and_its_text(service, page):
+    guide = files.pdf(files.column("The boats leave at nine."), title="Harbour guide")
+    with Site({"/guide.pdf": files.download(guide)}) as site:
+        crawl = service.crawl("papers", f"{site.url}/guide.pdf", documents=True)
+    open_view(page, "records", crawl=crawl)
+    page.locator("summary", has_text="document").click()
+    expect(page.locator("details .text")).to_contain_text("The boats leave at nine.")
+    expect(page.locator("details")).to_contain_text(re.compile(r"guide\.pdf, .+, 1 page"))
+    expect(page.locator("details").get_by_role("link")).to_have_text(["Open the page", "Why"])
+
+
 def test_a_crawl_a_search_and_items_are_downloaded(library, page):
     open_view(page, "records", crawl=library)
     path = download(page, "Download all records: JSON Lines")
@@ -132,6 +144,14 @@ def test_a_downloads_link_works_once_and_needs_no_token(service, library, page):
     response = page.request.get(link)
     assert len(list(csv.DictReader(response.text().splitlines(keepends=True)))) >= 43
     assert page.request.get(link).status == 410
+
+
+def test_a_download_that_gets_no_answer_speaks_of_no_change(library, page):
+    page.route("**/api/download", lambda route: route.abort())
+    open_view(page, "records", crawl=library)
+    button(page, "Download all records: CSV").click()
+    expect(said(page)).to_contain_text("does not answer")
+    expect(said(page)).not_to_contain_text("The change")
 
 
 def test_a_download_that_breaks_off_is_not_taken_for_whole(service, page):

@@ -8,7 +8,7 @@ import { Button } from "./controls.js";
 const FORMATS = { jsonl: "JSON Lines", csv: "CSV", xlsx: "Excel" };
 
 function DownloadButton({ label, body }) {
-  const { send, isBusy } = useAction();
+  const { send, isBusy } = useAction({ onlyReads: true });
   async function onClick() {
     const download = await send("download", body);
     if (download) startDownload(download);

@@ -26,8 +26,7 @@ function Toast() {
   if (!shown) return null;
   const close = () => toast.set(null);
   if (!shown.error) return html`<${Notice} onClose=${close}><${Sentence} text=${shown.confirmation} /><//>`;
-  // A request that got no answer may still have arrived.
-  const doubt = shown.error.status === 0 && t("The change may or may not have been made.");
+  const doubt = shown.isInDoubt && t("The change may or may not have been made.");
   return html`<${Notice} tone="error" onClose=${close}><${ErrorText} error=${shown.error} /> ${doubt}<//>`;
 }
 

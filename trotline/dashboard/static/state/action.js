@@ -9,7 +9,7 @@ const CONFIRMATION_MS = 6000;
 // The second click of a double click comes within this time.
 const DOUBLE_CLICK_MS = 900;
 
-/** The message in the corner: `{ confirmation }`, `{ error }` or null. */
+/** The message in the corner: `{ confirmation }`, `{ error, isInDoubt }` or null. */
 export const toast = new Store(null);
 
 /** A confirmation closes by itself. An error stays until it is closed or replaced. */
@@ -22,9 +22,10 @@ export async function showConfirmation(confirmation) {
 
 /**
  * Returns `send(route, body)`, and whether it `isBusy`. It sends one change at a time, and only one for a
- * double click. `send` gives the server's response, or undefined if there is none.
+ * double click. `send` gives the server's response, or undefined if there is none. `onlyReads` is for an action
+ * that changes nothing, such as a download.
  */
-export function useAction() {
+export function useAction({ onlyReads = false } = {}) {
   const [isBusy, setBusy] = useState(false);
   // State changes only with the next render, which a second click may come before.
   const isSending = useRef(false);
@@ -39,7 +40,8 @@ export function useAction() {
       if (response.said) showConfirmation(response.said);
       return response;
     } catch (error) {
-      toast.set({ error });
+      // A request that got no answer may still have arrived.
+      toast.set({ error, isInDoubt: error.status === 0 && !onlyReads });
       return undefined;
     } finally {
       reloadPolled();
