@@ -91,6 +91,11 @@ class Worker(Message, kw_only=True, tag="worker"):
     def is_from_first_release(self) -> bool:
         return self.rules == 1
 
+    @property
+    def runs_any_crawl(self) -> bool:
+        """The workers in a group belong to one `trotline crawl` command, and run no other crawl."""
+        return self.worker_group is None
+
 
 ApprovalMessage = Proposal | ApprovalDecision | Label | Drift | RepairResult
 ControlMessage = (

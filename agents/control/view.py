@@ -92,7 +92,7 @@ class ControlView:
         if crawl_id in self.paused:
             return False
         # The workers that a `trotline crawl` command started must not run what earlier commands left.
-        return worker.worker_group is None or (worker.worker_group, crawl_id) in self._attached
+        return worker.runs_any_crawl or (worker.worker_group, crawl_id) in self._attached
 
     def site_command(self, site: str, crawl_id: str) -> str | None:
         """Returns "stop" or "pause" if a person has given that command, for this crawl or for all."""

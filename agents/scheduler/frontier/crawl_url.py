@@ -75,6 +75,11 @@ class CrawlUrl(msgspec.Struct, kw_only=True, omit_defaults=True):
         return self.sitemap_number > 0
 
     @property
+    def is_refundable(self) -> bool:
+        """Whether the page that its request takes from the budget is given back when it finishes."""
+        return self.is_sitemap and not self.is_free
+
+    @property
     def is_seed_or_sitemap(self) -> bool:
         """Every other URL is queued by the links that lead to it. A revisit has none, and so counts too."""
         return not self.features.link_weight

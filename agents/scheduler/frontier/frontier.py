@@ -292,8 +292,7 @@ class Frontier:
     def put_back(self, crawl_url: CrawlUrl) -> None:
         """Takes a finished URL as it was just before that. Call `unfinish` first."""
         # The budget has paid for a URL that was requested, unless it is a sitemap, whose page was given back.
-        was_refunded = crawl_url.is_sitemap and not crawl_url.is_free
-        if crawl_url.state == "pending" and not was_refunded:
+        if crawl_url.state == "pending" and not crawl_url.is_refundable:
             self.reopen(crawl_url)
         else:
             self.enqueue(crawl_url, self.crawl.definition.options.max_depth)

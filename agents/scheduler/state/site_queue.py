@@ -248,10 +248,10 @@ class SiteQueue:
         self, tx: Transaction, crawl_url: CrawlUrl, disposition: Disposition, reason: str, detail: str
     ) -> None:
         """Finishes a URL that was requested, and whose response was not a page."""
+        if crawl_url.is_refundable:
+            self.frontier.refund_page()
         if crawl_url.is_sitemap:
-            # A sitemap neither takes from the crawl's budget nor counts as one of its failures.
-            if not crawl_url.is_free:
-                self.frontier.refund_page()
+            # A sitemap does not count as one of the crawl's failures.
             disposition = "skipped"
             if reason not in ("sitemap", "redirect"):
                 reason = "bad-sitemap"
@@ -259,9 +259,9 @@ class SiteQueue:
 
     def reject(self, tx: Transaction, crawl_url: CrawlUrl, rejection: Rejection) -> None:
         """Finishes a URL in place of its next request, which may have been a retry."""
-        has_taken_page = crawl_url.state == "pending" and not crawl_url.is_free
+        was_requested = crawl_url.state == "pending"
         # The first release kept such a sitemap's page, and a replay of its commits must do the same.
-        if crawl_url.is_sitemap and has_taken_page and self.frontier.failures.is_kept:
+        if was_requested and crawl_url.is_refundable and self.frontier.failures.is_kept:
             self.frontier.refund_page()
         self.finish(tx, crawl_url, *rejection)
 

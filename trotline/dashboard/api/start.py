@@ -108,8 +108,7 @@ async def start_crawl(dashboard: Dashboard, body: StartCrawlBody) -> Confirmatio
         message = f"Added {seeds} to the existing crawl {name}."
     else:
         message = f"Published {seeds} for the crawl {name}."
-    # The workers in a group belong to one `trotline crawl`, and run no other crawl.
-    if not any(worker.worker_group is None for worker in dashboard.monitor.workers):
+    if not any(worker.runs_any_crawl for worker in dashboard.monitor.workers):
         message += " It waits for a worker of `trotline up` or `trotline worker`."
     return await refresh_and_confirm(dashboard, message)
 

@@ -90,8 +90,7 @@ async def _run_again(name: str, refresh: bool, connection: Connection) -> int:
 
 
 async def _warn_if_no_worker(connection: Connection) -> None:
-    """Workers in a group belong to a `crawl` command, and will not run this crawl."""
-    if all(worker.worker_group is not None for worker in await connection.workers()):
+    if not any(worker.runs_any_crawl for worker in await connection.workers()):
         connection.terminal.warn(NO_WORKER)
 
 
@@ -137,7 +136,7 @@ async def _check_workers_have_logins(
     """A seed cannot carry a login, because Kafka would keep it."""
     if not places:
         return
-    workers = [worker for worker in await connection.workers() if worker.worker_group is None]
+    workers = [worker for worker in await connection.workers() if worker.runs_any_crawl]
     for place in places:
         if workers and all(place in worker.operator_options.logins for worker in workers):
             continue
