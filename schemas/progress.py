@@ -39,7 +39,7 @@ class ValidatedSeed(Message, kw_only=True, tag="offer"):
     route: str = ""  # A fragment such as "#/guide". Only a crawl that renders adds it to the URL.
 
     def as_published(self) -> dict[str, Any]:
-        """Returns the fields of a seed that means the same, for a dead letter to show."""
+        """Rebuilds the seed in its public form, for a dead letter to show."""
         # A dead letter is cut short, so the field that can be long comes last.
         others = ("crawl_id", "more", "fresh", "retry_failed", "refresh", "meta")
         given = {name: getattr(self, name) for name in others if getattr(self, name)}

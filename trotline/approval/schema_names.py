@@ -42,7 +42,7 @@ def common_glob(urls: Sequence[str]) -> str:
 
 
 def glob_for_pages_like(url: str) -> str:
-    """Guesses the URLs of a page's template: in folders that differ only in digits, under a like name."""
+    """Guesses the URLs of a page's template. A folder that is a number may vary, and so may the name."""
     address, has_query, _ = url.partition("?")
     if has_query:
         return _escaped(f"{address}?") + "*"

@@ -25,6 +25,12 @@ def name_value(page, name, value_type=None):
     expect(page.get_by_label("Field name")).to_have_count(0)
 
 
+def pointed_text(page):
+    """It is empty while no value is pointed at."""
+    texts = page.locator(".pointing .text").all_inner_texts()
+    return texts[0] if texts else ""
+
+
 def test_point_at_a_products_values_see_the_items_of_other_pages_and_propose(service, page):
     pages = {}
     with Site(pages) as site:
@@ -44,7 +50,7 @@ def test_point_at_a_products_values_see_the_items_of_other_pages_and_propose(ser
         stored.get_by_text("$19.50").click()
         name_value(page, "价格", "Number")
         # The focus is back in the page, where the arrow keys go on from its start.
-        while "Northwind" not in "".join(page.locator(".pointing .text").all_inner_texts()[:1])[:9]:
+        while not pointed_text(page).startswith("Northwind"):
             page.keyboard.press("ArrowDown")
         page.keyboard.press("Enter")
         name_value(page, "maker")

@@ -28,7 +28,7 @@ class ExportReport(Struct, kw_only=True):
     error: str | None = None
 
     def say(self, text: str) -> None:
-        """What the writers say, other than warnings, is of files that they replace. There are none here."""
+        """The writers call this only when they replace or remove a file, which a download never does."""
 
     def warn(self, text: str | None) -> None:
         if text:

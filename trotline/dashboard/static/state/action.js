@@ -22,8 +22,8 @@ export async function showConfirmation(confirmation) {
 
 /**
  * Returns `send(route, body)`, and whether it `isBusy`. It sends one change at a time, and only one for a
- * double click. `send` gives the server's response, or undefined if there is none. `onlyReads` is for an action
- * that changes nothing, such as a download.
+ * double click. `send` gives the server's response, or undefined if there is none.
+ * Give `onlyReads` if the action changes nothing, as with a download.
  */
 export function useAction({ onlyReads = false } = {}) {
   const [isBusy, setBusy] = useState(false);
